@@ -1,0 +1,50 @@
+import { MAX_DURATION_MS } from '../../protocol/limits.js'
+import type { Order } from './log-format.js'
+import type { Reply } from './replies.js'
+import type { FoldState } from './state.js'
+import { dropped, type Table } from './table.js'
+
+/** Carries out an operator's order once per ID. Returns the code that it was refused with, or null. */
+export function obey(
+  state: FoldState,
+  table: Table,
+  id: string,
+  order: Order,
+  replies: Reply[],
+): string | null {
+  const earlier = state.orders.get(id)
+  if (earlier !== undefined) return earlier
+  if (state.world.endReason !== null) return 'battle_over'
+  const refusal = carryOut(state, table, order, replies)
+  state.orders.set(id, refusal)
+  return refusal
+}
+
+function carryOut(state: FoldState, table: Table, order: Order, replies: Reply[]): string | null {
+  switch (order.kind) {
+    case 'cancel':
+    case 'void':
+      state.world.endReason = order.kind === 'void' ? 'void' : 'cancelled'
+      return null
+    case 'pause':
+    case 'resume':
+      state.paused = order.kind === 'pause'
+      return null
+    case 'extend':
+      if (state.deadlineMs + order.byMs > MAX_DURATION_MS) return 'too_long'
+      state.deadlineMs += order.byMs
+      return null
+    case 'kick': {
+      const seat = table.seatOf(order.player)
+      if (!seat) return 'player_not_found'
+      seat.kicked = true
+      const { node, link } = seat
+      const refusal = table.bar(order.player)
+      if (node !== null && refusal) {
+        replies.push(dropped(node, link, refusal))
+        table.leave(node, link, order.player)
+      }
+      return null
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import type { Json } from '../../protocol/json.js'
+import type { Player } from '../../rules/rules.js'
+import type { Definition } from '../definition.js'
+import { type DiceState, seedDice } from './dice.js'
+
+/** The part of the state that hooks can change, and so the part that is undone when one throws. */
+export interface World {
+  game: unknown
+  dice: DiceState
+  /** Soonest first; of two at one time, the one set first. */
+  timers: { atMs: number; name: string; data: Json }[]
+  endReason: string | null
+}
+
+export interface Seat {
+  player: { -readonly [K in keyof Player]: Player[K] }
+  /** The connection that may act for the player; node is null while there is none. */
+  node: string | null
+  link: number
+  session: string | null
+  attempt: number
+  kicked: boolean
+  lastSeq: number
+  /** The latest answers, each at `seq % MAX_IN_FLIGHT`, as the JSON member that goes into the ack. */
+  answers: string[]
+}
+
+/** Where in the log a battle ended. */
+export interface EndMark {
+  readonly position: number
+  readonly stamp: number
+  /** The action that ended it, if one did. */
+  readonly player: string | null
+  readonly seq: number | null
+}
+
+/** Everything that a log folds into. A checkpoint is this as JSON, with each Map as its entries. */
+export interface FoldState {
+  /** How many segments are folded. */
+  position: number
+  /** Counts toward the next checkpoint; zero at one. */
+  work: number
+  /** The latest stamp so far. */
+  stamp: number
+  /** The stamp at which battle time is zero. It moves on by the length of each pause. */
+  zeroStamp: number
+  nowMs: number
+  deadlineMs: number
+  paused: boolean
+  world: World
+  seats: Seat[]
+  endMark: EndMark | null
+  /** Each node's latest batch. */
+  nodes: Map<string, { serial: number; stamp: number }>
+  /** How many commands each player has put in the log. */
+  usage: Map<string, number>
+  /** The answer to each order, by its ID. */
+  orders: Map<string, string | null>
+}
+
+export function newSeat(id: string, index: number, team: string | null): Seat {
+  const player = { id, index, name: id, team, joined: false, online: false }
+  return { player, node: null, link: 0, session: null, attempt: 0, kicked: false, lastSeq: 0, answers: [] }
+}
+
+export function initialState({ teams, startsAt, createdAt, config, seed }: Definition): FoldState {
+  const zeroStamp = startsAt ?? createdAt
+  const roster = teams.flatMap((team) => team.players.map((id) => ({ id, team: team.id })))
+  return {
+    position: 0,
+    work: 0,
+    stamp: createdAt,
+    zeroStamp,
+    nowMs: Math.min(0, createdAt - zeroStamp),
+    deadlineMs: config.durationMs,
+    paused: false,
+    world: { game: null, dice: seedDice(seed, 'play'), timers: [], endReason: null },
+    seats: roster.map(({ id, team }, index) => newSeat(id, index, team)),
+    endMark: null,
+    nodes: new Map(),
+    usage: new Map(),
+    orders: new Map(),
+  }
+}
+
+export function saveState(state: FoldState): string {
+  return JSON.stringify({
+    ...state,
+    nodes: [...state.nodes],
+    usage: [...state.usage],
+    orders: [...state.orders],
+  })
+}
+
+export function loadState(text: string): FoldState {
+  const state = JSON.parse(text)
+  return { ...state, nodes: new Map(state.nodes), usage: new Map(state.usage), orders: new Map(state.orders) }
+}

@@ -1,0 +1,122 @@
+import type { Json } from './json.js'
+import type { Change } from './messages.js'
+
+/**
+ * What changed in an array or object, as pairs of a slot and a value. A slot is an array's index or the
+ * place of an object's key. Slot `i` sets the value there; slot `~i` applies the value to it as a patch.
+ * A state is patched as the only element of an array, so that it can be replaced whole.
+ */
+export type Patch = readonly Json[]
+
+type Container = Record<string | number, unknown>
+
+/** Keeps a private copy of the last view it was shown, and tells what differs in the next. */
+export class Mirror {
+  readonly #root: Json[]
+
+  constructor(view: unknown) {
+    this.#root = [copy(view)]
+  }
+
+  get state(): Json {
+    return this.#root[0] ?? null
+  }
+
+  /** The patch shares values with the mirror: encode it before the next update. */
+  update(view: unknown): Patch {
+    return diff(this.#root, [view]) ?? []
+  }
+}
+
+function copy(value: unknown): Json {
+  if (typeof value !== 'object') return Number.isNaN(value) ? null : (value as Json)
+  return JSON.parse(JSON.stringify(value, (_, child) => child ?? null))
+}
+
+/** Brings `old` up to `next` in place. Null means that their shapes differ, and `old` is untouched. */
+function diff(old: unknown, next: unknown): Patch | null {
+  if (typeof old !== 'object' || typeof next !== 'object' || old === null || next === null) return null
+  let keys: string[] | undefined
+  let count: number
+  if (Array.isArray(old)) {
+    if (!Array.isArray(next) || next.length < old.length) return null
+    count = next.length
+  } else {
+    keys = Object.keys(next)
+    const oldKeys = Object.keys(old)
+    count = keys.length
+    if (Array.isArray(next) || count !== oldKeys.length) return null
+    for (let slot = 0; slot < count; slot++) if (keys[slot] !== oldKeys[slot]) return null
+  }
+  const patch: Json[] = []
+  for (let slot = 0; slot < count; slot++) {
+    const key = keys?.[slot] ?? slot
+    const before = (old as Container)[key]
+    const after = (next as Container)[key] ?? null
+    if (before === after) continue
+    const inner = diff(before, after)
+    if (inner === null) {
+      const value = copy(after)
+      ;(old as Container)[key] = value
+      patch.push(slot, value)
+    } else if (inner.length > 0) patch.push(~slot, inner)
+  }
+  return patch
+}
+
+function* stepsOf(
+  target: Json,
+  patch: Patch,
+): Generator<[key: string | number, value: Json, nested: boolean]> {
+  const keys = Array.isArray(target) ? undefined : Object.keys(target as Container)
+  for (let at = 0; at < patch.length; at += 2) {
+    const slot = patch[at] as number
+    const index = slot < 0 ? ~slot : slot
+    yield [keys?.[index] ?? index, patch[at + 1] as Json, slot < 0]
+  }
+}
+
+function shallowCopy(value: unknown): Container {
+  return (Array.isArray(value) ? [...value] : { ...(value as Container) }) as Container
+}
+
+/** The state after the patch. It shares whatever did not change with `state`, which stays as it was. */
+export function applyPatch(state: Json, patch: Patch): Json {
+  const apply = (target: Json, steps: Patch): Container => {
+    const result = shallowCopy(target)
+    for (const [key, value, nested] of stepsOf(target, steps)) {
+      result[key] = nested ? apply(result[key] as Json, value as Patch) : value
+    }
+    return result
+  }
+  return apply([state], patch)[0] as Json
+}
+
+/** The same patch in the fixed shape that JSON clients get. `state` is the state after it. */
+export function changesOf(state: Json, patch: Patch): Change[] {
+  const changes: Change[] = []
+  const walk = (target: Json, steps: Patch, parent: string | null): void => {
+    for (const [key, value, nested] of stepsOf(target, steps)) {
+      const path = parent === null ? '' : `${parent}/${`${key}`.replaceAll('~', '~0').replaceAll('/', '~1')}`
+      if (nested) walk((target as Container)[key] as Json, value as Patch, path)
+      else changes.push({ path, json: JSON.stringify(value) })
+    }
+  }
+  walk([state], patch, null)
+  return changes
+}
+
+/** Like `applyPatch`, for the changes of a JSON tick. */
+export function applyChanges(state: Json, changes: readonly Change[]): Json {
+  const set = (target: unknown, [step, ...rest]: string[], value: Json): Json => {
+    if (step === undefined) return value
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~')
+    const result = shallowCopy(target)
+    result[key] = set(result[key], rest, value)
+    return result as Json
+  }
+  return changes.reduce(
+    (next, { path, json }) => set(next, path.split('/').slice(1), JSON.parse(json)),
+    state,
+  )
+}
