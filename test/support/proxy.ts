@@ -1,0 +1,159 @@
+import { once } from 'node:events'
+import { connect, createServer, type Socket } from 'node:net'
+import { freePort } from '../../src/cli/stack/free-port.js'
+
+export type Proxy = Awaited<ReturnType<typeof startProxy>>
+
+interface Link {
+  client: Socket
+  store: Socket
+  /** Sent since the last reply, because a request can arrive in pieces. */
+  request: string
+  /** Set once this link's replies are to be swallowed. */
+  dropped?: () => void
+}
+
+interface Trap {
+  pattern: string | RegExp
+  /** The request is forwarded when this settles. */
+  spring(link: Link): Promise<void> | void
+}
+
+const MAX_MATCHED_CHARS = 1 << 20
+
+/**
+ * A TCP proxy in front of the store at `storeUrl`. Patterns match the bytes on the wire, so not through TLS;
+ * a prepared statement shows its SQL only when prepared, and a cached Lua script only its hash and arguments.
+ */
+export async function startProxy(storeUrl: string) {
+  const target = new URL(storeUrl)
+  const links = new Set<Link>()
+  const traps = new Set<Trap>()
+  let silence: ReturnType<typeof gate> | undefined
+
+  const server = createServer({ noDelay: true }, (client) => {
+    const store = connect({ host: target.hostname, port: Number(target.port), noDelay: true })
+    const link: Link = { client, store, request: '' }
+    links.add(link)
+    void Promise.all([
+      pump(client, store, (chunk) => admitRequest(link, chunk)),
+      pump(store, client, () => admitReply(link)).then(() => link.dropped?.()),
+    ]).then(() => links.delete(link))
+  })
+
+  async function pump(from: Socket, to: Socket, admit: (chunk: Buffer) => Promise<boolean> | boolean) {
+    // A broken link is the point here. It ends the loop below, which passes the break on.
+    from.on('error', () => {})
+    try {
+      for await (const chunk of from) {
+        await silence?.opened
+        if (await admit(chunk)) await new Promise((written) => to.write(chunk, written))
+      }
+    } catch {}
+    await silence?.opened
+    to.destroySoon()
+  }
+
+  async function admitRequest(link: Link, chunk: Buffer) {
+    if (link.dropped) return false
+    if (traps.size === 0) return true
+    const request = (link.request + chunk.toString()).slice(-MAX_MATCHED_CHARS)
+    const trap = [...traps].find(({ pattern }) =>
+      typeof pattern === 'string' ? request.includes(pattern) : request.search(pattern) >= 0,
+    )
+    link.request = trap ? '' : request
+    if (trap) {
+      traps.delete(trap)
+      await trap.spring(link)
+    }
+    return true
+  }
+
+  function admitReply(link: Link) {
+    link.request = ''
+    if (!link.dropped) return true
+    // This may answer an earlier, pipelined request. The store hangs up only once it has run them all.
+    link.store.end()
+    return false
+  }
+
+  function cut() {
+    for (const { client, store } of links) {
+      client.destroy()
+      store.destroy()
+    }
+  }
+
+  function refuse() {
+    server.close()
+    cut()
+  }
+
+  function endSilence() {
+    silence?.open()
+    silence = undefined
+  }
+
+  const port = await freePort()
+  const listen = () => once(server.listen(port, '127.0.0.1'), 'listening')
+  await listen()
+  const url = new URL(storeUrl)
+  url.host = `127.0.0.1:${port}`
+
+  return {
+    /** `storeUrl`, leading through the proxy. */
+    url: url.href,
+    port,
+    /** Cuts every link. Clients may reconnect at once. */
+    cut,
+    /** Cuts every link and refuses new ones until `resume()`. */
+    refuse,
+    /** Lets nothing through, not even a hang-up. As after a partition, `resume()` delivers it all late. */
+    blackhole() {
+      silence ??= gate()
+    },
+    async resume() {
+      endSilence()
+      if (!server.listening) await listen()
+    },
+    /** Forwards the next matching request, swallows its reply and cuts that link. Resolves once it has. */
+    dropReplyTo(pattern: string | RegExp) {
+      return new Promise<void>((dropped) => {
+        traps.add({
+          pattern,
+          spring(link) {
+            link.dropped = dropped
+          },
+        })
+      })
+    },
+    /**
+     * Holds the next matching request, and all behind it on that link. Resolves once one is held.
+     * `release()` delivers it even if its sender has died since.
+     */
+    hold(pattern: string | RegExp) {
+      return new Promise<{ release(): void }>((held) => {
+        const { opened, open } = gate()
+        traps.add({
+          pattern,
+          spring() {
+            held({ release: open })
+            return opened
+          },
+        })
+      })
+    },
+    async stop() {
+      refuse()
+      endSilence()
+    },
+  }
+}
+
+function gate() {
+  let open = () => {}
+  const opened = new Promise<void>((resolve) => {
+    open = resolve
+  })
+  return { opened, open }
+}
