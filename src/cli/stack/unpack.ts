@@ -52,7 +52,7 @@ async function unpack(root: string, signal?: AbortSignal): Promise<void> {
   const work = `${root}.partial`
   const archives = join(work, 'archives')
   const exec = (path: string, ...args: string[]): Promise<void> =>
-    run({ program: { path }, args, cwd: work, logPath: `${root}.log` }, signal)
+    run({ program: { path, env: { LC_ALL: 'C' } }, args, cwd: work, logPath: `${root}.log` }, signal)
   const apt = (...args: string[]): Promise<void> =>
     exec(
       'apt-get',
