@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto'
+import { rmSync } from 'node:fs'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -22,7 +23,7 @@ export async function freshStores({ shards = 2 } = {}): Promise<Stores> {
   } finally {
     await connection.end()
   }
-  return { redisUrl, mysqlUrls: names.map((name) => `${mysqlUrl}/${name}`) }
+  return { redisUrl, mysqlUrls: names.map((pathname) => Object.assign(new URL(mysqlUrl), { pathname }).href) }
 }
 
 /** Servers of the caller's own, to kill, flush and restart. `stop()` also removes their data. */
@@ -43,5 +44,12 @@ export async function privateStores(options: Omit<StackOptions, 'dir'> = {}): Pr
 
 export async function scratchFolder() {
   const dir = await mkdtemp(join(tmpdir(), 'lasthit-'))
-  return { dir, remove: () => rm(dir, { recursive: true, force: true }) }
+  const removeNow = () => rmSync(dir, { recursive: true, force: true, maxRetries: 3 })
+  // A run that throws or is interrupted would otherwise leave over 100 MB per server behind.
+  process.setMaxListeners(process.getMaxListeners() + 1).once('exit', removeNow)
+  async function remove() {
+    process.off('exit', removeNow)
+    await rm(dir, { recursive: true, force: true })
+  }
+  return { dir, remove }
 }

@@ -7,6 +7,7 @@ import { type Program, run } from './child.js'
 
 /** What differs between one installation of MariaDB or MySQL and another. */
 export interface MysqlInstall {
+  readonly kind: 'MariaDB' | 'MySQL'
   readonly program: Program
   /** Leading arguments for every run of the server. */
   readonly args: readonly string[]
@@ -21,12 +22,12 @@ export async function inspectMysql(program: Program): Promise<MysqlInstall> {
   const args = [
     '--no-defaults',
     ...(process.getuid?.() === 0 ? ['--user=root'] : []),
-    // Relative to the data folder. A starting server deletes the temporary tables in a folder that it shares.
-    '--tmpdir=../tmp',
+    // The data folder, because a starting server deletes other servers' temporary tables from a shared one.
+    '--tmpdir=.',
     '--skip-log-bin',
   ]
   if (!version.includes('MariaDB'))
-    return { program, args: [...args, '--loose-mysqlx=OFF', '--secure-file-priv=NULL'] }
+    return { kind: 'MySQL', program, args: [...args, '--loose-mysqlx=OFF', '--secure-file-priv=NULL'] }
 
   const base = join(await realpath(program.path), '../..')
   for (const share of ['share/mariadb', 'share/mysql', 'share'].map((name) => join(base, name))) {
@@ -36,6 +37,7 @@ export async function inspectMysql(program: Program): Promise<MysqlInstall> {
       )
       if (bootstrapScripts.every((path) => existsSync(path))) {
         return {
+          kind: 'MariaDB',
           program,
           args: [...args, `--basedir=${base}`, `--lc-messages-dir=${share}`],
           bootstrapScripts,
@@ -54,24 +56,31 @@ export async function createDataFolder(
   dir: string,
   signal?: AbortSignal,
 ): Promise<void> {
-  await mkdir(join(dir, 'tmp'), { recursive: true })
-  if (existsSync(join(dir, 'data'))) return
+  const { kind, program, bootstrapScripts } = install
+  const data = join(dir, 'data')
+  if (existsSync(data)) {
+    // Neither can read the other's files, and trying may damage them.
+    const madeBy = existsSync(join(data, 'mysql.ibd')) ? 'MySQL' : 'MariaDB'
+    if (madeBy === kind) return
+    throw new Error(
+      `${data} was made by ${madeBy}, but ${program.path} is ${kind}. Put ${madeBy} first on PATH, or delete that folder to start empty.`,
+    )
+  }
   const partial = join(dir, 'data.partial')
   await rm(partial, { recursive: true, force: true, maxRetries: 3 })
   await mkdir(partial)
 
-  const { program, bootstrapScripts } = install
   const command = { program, cwd: dir, logPath: join(dir, 'server.log') }
   const args = [...install.args, `--datadir=${partial}`]
   if (bootstrapScripts) {
     // mariadb-install-db feeds the server these same scripts, but it breaks on spaces and adds accounts.
     const scripts = await Promise.all(bootstrapScripts.map((path) => readFile(path, 'utf8')))
-    const inputPath = join(dir, 'tmp/bootstrap.sql')
+    const inputPath = join(dir, 'bootstrap.sql')
     await writeFile(inputPath, ['CREATE DATABASE IF NOT EXISTS mysql;', 'USE mysql;', ...scripts].join('\n'))
     await run({ ...command, args: [...args, '--bootstrap'], inputPath }, signal)
     await rm(inputPath)
   } else {
     await run({ ...command, args: [...args, '--initialize-insecure'] }, signal)
   }
-  await rename(partial, join(dir, 'data'))
+  await rename(partial, data)
 }

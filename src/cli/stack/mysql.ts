@@ -32,6 +32,10 @@ export async function startMysql(options: ServerOptions): Promise<MysqlServer> {
     ...account('lasthit', appPassword, APP_PRIVILEGES),
     ...account('admin', adminPassword, 'ALL', ' WITH GRANT OPTION'),
   ]
+  // Without TLS, MySQL's login encrypts the password with a key that it hands out. On loopback we trust that key.
+  const query = install.kind === 'MariaDB' ? '' : '?allowPublicKeyRetrieval=true'
+  const urlFor = (login: string, port: number, database = ''): string =>
+    `mysql://${login}@127.0.0.1:${port}/${encodeURIComponent(database)}${query}`
   const server = await ServerProcess.start(
     {
       dir,
@@ -55,12 +59,12 @@ export async function startMysql(options: ServerOptions): Promise<MysqlServer> {
         '--max-connections=2000',
         ...(options.args ?? []),
       ],
-      url: (port) => `mysql://lasthit:${appPassword}@127.0.0.1:${port}`,
+      url: (port) => urlFor(`lasthit:${appPassword}`, port),
     },
     options.signal,
   )
 
-  const adminUrl = `mysql://admin:${adminPassword}@127.0.0.1:${server.port}`
+  const adminUrl = urlFor(`admin:${adminPassword}`, server.port)
   async function admin(sql: string, values?: unknown[]): Promise<RowDataPacket[]> {
     const connection = await createConnection(adminUrl)
     try {
@@ -71,7 +75,7 @@ export async function startMysql(options: ServerOptions): Promise<MysqlServer> {
   }
   async function createDatabase(name: string): Promise<string> {
     await admin(`CREATE DATABASE IF NOT EXISTS ${escapeId(name, true)}`)
-    return `${server.url}/${encodeURIComponent(name)}`
+    return urlFor(`lasthit:${appPassword}`, server.port, name)
   }
   return Object.assign(server, { adminUrl, admin, createDatabase })
 }

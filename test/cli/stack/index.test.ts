@@ -1,9 +1,9 @@
-import { cp, readFile, stat, writeFile } from 'node:fs/promises'
+import { cp, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Redis } from 'ioredis'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { type Stack, startMysql, startRedis, startStack } from '../../../src/cli/stack/index.js'
-import { scratchFolder } from '../../support/stores.js'
+import { freshStores, scratchFolder } from '../../support/stores.js'
 import { liveProcesses, processesOf, query, stoppedAfterTest, testFolder } from './support.js'
 
 async function ask(url: string, command: string, ...args: string[]) {
@@ -19,7 +19,7 @@ describe('a running stack, in a long path with spaces', () => {
 
   beforeAll(async () => {
     scratch = await scratchFolder()
-    dir = join(scratch.dir, `it's "my" $game`, 'long name '.repeat(20), 'ボス')
+    dir = join(scratch.dir, `it's "my": $game`, 'long name '.repeat(20), 'ボス')
     stack = await startStack({ dir })
   })
   afterAll(async () => {
@@ -32,7 +32,9 @@ describe('a running stack, in a long path with spaces', () => {
     await expect(ask(`redis://127.0.0.1:${stack.redis.port}`, 'PING')).rejects.toThrow('NOAUTH')
     const accounts = await admin('SELECT User AS name FROM mysql.user')
     for (const name of ['root', 'anyone', '', ...accounts.map((account) => account.name)]) {
-      await expect(query(`mysql://${name}@127.0.0.1:${port}`)).rejects.toThrow('Access denied')
+      await expect(query(`mysql://${name}@127.0.0.1:${port}?allowPublicKeyRetrieval=true`)).rejects.toThrow(
+        'Access denied',
+      )
     }
   })
 
@@ -121,6 +123,19 @@ test('a failed start stops what had started and frees the folder', async () => {
   const redisPid = Number(await readFile(join(dir, 'redis/server.lock'), 'utf8'))
   expect(liveProcesses().map(({ pid }) => pid)).not.toContain(redisPid)
   await expect(startStack({ dir })).rejects.toThrow('mysql-0')
+})
+
+test('data made by the other of MariaDB and MySQL is refused untouched', async () => {
+  const dir = await testFolder()
+  const [{ version }] = await query(
+    (await freshStores({ shards: 1 })).mysqlUrls[0],
+    'SELECT VERSION() AS version',
+  )
+  const othersFile = version.includes('MariaDB') ? 'mysql.ibd' : 'aria_log_control'
+  await mkdir(join(dir, 'data'))
+  await writeFile(join(dir, 'data', othersFile), '')
+  await expect(startMysql({ dir })).rejects.toThrow(/was made by .* first on PATH/)
+  expect(await readdir(join(dir, 'data'))).toEqual([othersFile])
 })
 
 test('a damaged secret is named, not replaced', async () => {
