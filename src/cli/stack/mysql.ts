@@ -16,12 +16,20 @@ export interface MysqlServer extends ServerProcess {
   createDatabase(name: string): Promise<string>
 }
 
+// The server cuts a file's path off at 512 bytes, and adds database and table names to this one.
+const MAX_DIR_BYTES = 360
+
 // No administrative privilege, so read_only stops the application here as it does in production.
 const APP_PRIVILEGES = `SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, REFERENCES, TRIGGER, LOCK TABLES, CREATE TEMPORARY TABLES, CREATE VIEW, SHOW VIEW, PROCESS`
 
 /** Starts a MariaDB or MySQL with stock durability, reachable only on loopback and with a password. */
 export async function startMysql(options: ServerOptions): Promise<MysqlServer> {
   const dir = resolve(options.dir)
+  if (Buffer.byteLength(dir) > MAX_DIR_BYTES) {
+    throw new Error(
+      `The path ${dir} is over ${MAX_DIR_BYTES} bytes, too long for the database. Use a shorter one.`,
+    )
+  }
   const install = await inspectMysql(await findProgram('mysql', options))
   await mkdir(dir, { recursive: true, mode: 0o700 })
   const appPassword = await keptSecret(join(dir, 'password'))

@@ -138,6 +138,16 @@ test('data made by the other of MariaDB and MySQL is refused untouched', async (
   expect(await readdir(join(dir, 'data'))).toEqual([othersFile])
 })
 
+test('the longest path allowed holds tables, and a longer one is refused', async () => {
+  const parent = join(await testFolder(), 'a'.repeat(200))
+  const dir = `${parent}/`.padEnd(360, 'b')
+  await expect(startMysql({ dir: `${dir}b` })).rejects.toThrow('over 360 bytes')
+  const server = await stoppedAfterTest(startMysql({ dir }))
+  const url = await server.createDatabase('lasthit_63')
+  const table = 't'.repeat(64)
+  expect(await query(url, `CREATE TABLE ${table} (id INT)`, `SELECT * FROM ${table}`)).toEqual([])
+})
+
 test('a damaged secret is named, not replaced', async () => {
   const dir = await testFolder()
   await writeFile(join(dir, 'token-secret'), 'short')
