@@ -1,0 +1,45 @@
+import type { Definition } from '../battle/definition.js'
+import { Fold } from '../battle/fold/fold.js'
+import type { Command, Entrant, Segment } from '../battle/fold/log-format.js'
+import type { Rules } from '../rules/rules.js'
+
+/**
+ * Running a step twice can't expose what `setup` or `join` left in a variable outside the state, such as a Map
+ * of players' stats: both runs read the same. So between them, a battle that is a little different overwrites it.
+ */
+export class Decoy {
+  readonly #rules: Rules
+  readonly #definition: Definition
+  readonly #entrants = new Map<string, Entrant>()
+
+  constructor(rules: Rules, definition: Definition) {
+    this.#rules = rules
+    this.#definition = definition
+  }
+
+  /** Runs `work` after the other battle has begun. `commands` are those that the real one has just folded. */
+  around<T>(commands: readonly Command[], work: () => T): T {
+    const entrants = [...this.#entrants]
+    for (const command of commands) {
+      if (command[0] === 'join' && !this.#entrants.has(command[1])) this.#entrants.set(command[1], command[3])
+    }
+    this.#begin({ ...this.#definition, seed: `not ${this.#definition.seed}` }, entrants.map(alter).reverse())
+    const result = work()
+    this.#begin(this.#definition, [...this.#entrants])
+    return result
+  }
+
+  #begin(definition: Definition, entrants: readonly [string, Entrant][]): void {
+    const joins = entrants.map(([player, entrant], link): Command => ['join', player, link, entrant])
+    const segment: Segment = { batches: [['decoy', 1, definition.createdAt, joins]] }
+    new Fold(this.#rules, definition).apply(JSON.stringify(segment))
+  }
+}
+
+function alter([player, { name = player, stats = {} }]: [string, Entrant]): [string, Entrant] {
+  const text = JSON.stringify(stats, (_, value) => {
+    if (typeof value === 'number') return value > 1 ? value - 1 : value + 1
+    return typeof value === 'boolean' ? !value : value
+  })
+  return [player, { name: `not ${name}`, stats: JSON.parse(text) }]
+}

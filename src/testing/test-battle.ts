@@ -1,0 +1,131 @@
+import { battleRequestSchema, draftBattle } from '../battle/definition.js'
+import type { Command } from '../battle/fold/log-format.js'
+import type { Reply } from '../battle/fold/replies.js'
+import type { Award } from '../battle/fold/verdict.js'
+import type { Json, JsonObject } from '../protocol/json.js'
+import type { Outcome } from '../protocol/messages.js'
+import { type Item, parseOrThrow } from '../protocol/values.js'
+import type { BaseConfig, Rules, Team } from '../rules/rules.js'
+import { CheckedFold } from './checked-fold.js'
+
+type Loose<T> = T extends readonly (infer Element)[]
+  ? readonly Loose<Element>[]
+  : T extends object
+    ? { readonly [Key in keyof T]?: Loose<T[Key]> }
+    : T
+
+export interface TestOptions<Config> {
+  /** As in a request: the rules' schema checks it and fills in the defaults. */
+  readonly config?: Loose<Config>
+  readonly teams?: readonly Team[]
+  readonly host?: string
+  /** The same seed gives the same rolls. */
+  readonly seed?: string | number
+  /** How long before its start the battle is created. */
+  readonly lobbyMs?: number
+}
+
+/** What a client would hear: a result, or an error. */
+export interface Answer {
+  readonly result?: Json
+  readonly error?: { readonly code: string; readonly message?: string }
+}
+
+/** A battle on the server's own engine, with no store and a clock that only `advance` moves. */
+export class TestBattle<Config extends BaseConfig, State, Action, View> {
+  readonly #checked: CheckedFold
+  readonly #links = new Map<string, number>()
+  #lastLink = 0
+  #stamp = 0
+
+  constructor(rules: Rules<Config, State, Action, unknown, View>, options: TestOptions<Config>) {
+    const { seed = 0, lobbyMs = 0, ...rest } = options
+    const body = { ...rest, rules: rules.name, startsAt: new Date(lobbyMs).toISOString() }
+    const draft = draftBattle('test', parseOrThrow(battleRequestSchema, body, 'bad_request'), rules)
+    this.#checked = new CheckedFold(rules, { ...draft, createdAt: 0, seed: `${seed}` })
+  }
+
+  /** Connects a player, or connects them again. The answer is empty unless they are refused. */
+  join(player: string, ticket: { readonly name?: string; readonly stats?: JsonObject } = {}): Answer {
+    const link = ++this.#lastLink
+    const reply = this.#send(`${player} joining`, ['join', player, link, ticket])
+    if (reply?.type === 'dropped') return { error: { code: reply.code, message: reply.message } }
+    this.#links.set(player, link)
+    return {}
+  }
+
+  act(player: string, action: Action): Answer {
+    const seat = this.#checked.fold.state.seats.find((seat) => seat.player.id === player)
+    const command: Command = ['act', player, this.#linkOf(player), (seat?.lastSeq ?? 0) + 1, action as Json]
+    const reply = this.#send(`${player} sending ${JSON.stringify(action)}`, command)
+    if (reply?.type !== 'ack') throw new Error(`${player}'s action got no answer`)
+    return JSON.parse(`{${reply.answer}}`)
+  }
+
+  leave(player: string): void {
+    this.#send(`${player} leaving`, ['leave', player, this.#linkOf(player)])
+    this.#links.delete(player)
+  }
+
+  /** Moves battle time on, firing the timers that fall due and ending the battle at its time limit. */
+  advance(ms: number): void {
+    if (!Number.isSafeInteger(ms) || ms < 0) throw new RangeError(`can't advance by ${ms} ms`)
+    this.#stamp += ms
+    this.#checked.step(`advancing from ${this.nowMs} ms by ${ms}`, this.#stamp, [])
+  }
+
+  /** Ends the battle as an operator would. */
+  cancel(): void {
+    this.#send('cancelling', ['order', 'cancel', 0, { kind: 'cancel', reason: 'test' }])
+  }
+
+  get nowMs(): number {
+    return this.#checked.fold.state.nowMs
+  }
+
+  /** A copy of what clients see. */
+  get view(): View {
+    return structuredClone(this.#checked.fold.view()) as View
+  }
+
+  /** A copy of the rules' own state, hidden parts included. */
+  get state(): State {
+    return structuredClone(this.#checked.fold.state.world.game) as State
+  }
+
+  /** Null until the battle is over. */
+  get outcome(): Outcome | null {
+    const { fold } = this.#checked
+    return fold.ended ? fold.verdict().outcome : null
+  }
+
+  /** Each participant's rank, contribution, grants and missed tiers, best first. */
+  get awards(): readonly Award[] {
+    return this.#checked.fold.verdict().awards
+  }
+
+  /** What a player is paid, in the order of the grants. */
+  rewardsOf(player: string): Item[] {
+    const grants = this.awards.find((award) => award.player === player)?.grants ?? []
+    return grants.map(({ item, amount }) => ({ item, amount }))
+  }
+
+  #linkOf(player: string): number {
+    const link = this.#links.get(player)
+    if (link === undefined)
+      throw new Error(`${player} is not connected: call join first, and check its answer`)
+    return link
+  }
+
+  #send(during: string, command: Command): Reply | undefined {
+    return this.#checked.step(during, this.#stamp, [command]).at(-1)
+  }
+}
+
+/** Starts a battle under `rules`. Any call on it throws a `RulesFault` if the rules would fail on a server. */
+export function testBattle<Config extends BaseConfig, State, Action, Stats, View>(
+  rules: Rules<Config, State, Action, Stats, View>,
+  options: TestOptions<NoInfer<Config>> = {},
+): TestBattle<Config, State, Action, View> {
+  return new TestBattle(rules, options)
+}
