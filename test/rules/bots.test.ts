@@ -40,7 +40,7 @@ it('only attacks a plain boss, and is never refused', () => {
 })
 
 it('breaks a crystal in a 50v50 in about 20 s of battle time, using every skill', () => {
-  const { outcome, timeMs, tally } = war(50, { hp: 45_000, knockOutMs: 5000 }, 1)
+  const { outcome, timeMs, tally } = war(50, { hp: 48_000, knockOutMs: 5000 }, 1)
   expect(outcome.reason).toBe('killed')
   expect(Math.abs(timeMs - 20_000)).toBeLessThan(3000)
   expect(Math.min(tally.heal, tally.buff, tally.revive, tally.knockedOut)).toBeGreaterThan(0)

@@ -1,0 +1,3 @@
+import { pinata } from './pinata.js'
+
+export default { rules: [pinata] }
