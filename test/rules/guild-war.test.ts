@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { createGuildWar, guildWar, z } from '../../src/rules/index.js'
 import { testBattle } from '../../src/testing/index.js'
+import { newFold, segmentOf } from '../battle/fold/script.js'
 
 const MAX = Number.MAX_SAFE_INTEGER
 const CRYSTAL = { type: 'attack' }
@@ -112,6 +113,20 @@ describe('the field', () => {
     battle.act('b', { type: 'revive' })
     battle.advance(20_000)
     expect(member(battle, 'a').hp).toBe(500)
+  })
+
+  it('keeps one timer for a player, however often they fall and are revived', () => {
+    const fold = newFold(guildWar, {
+      teams,
+      config: { ...FLAT, playerHp: 1, skills: { revive: { cooldownMs: 0 } } },
+    })
+    const joins = [...'abc'].map((player) => ['join', player, 1, {}])
+    const rounds = [1, 2, 3].flatMap((seq) => [
+      ['act', 'c', 1, seq, hit('a')],
+      ['act', 'b', 1, seq, { type: 'revive' }],
+    ])
+    fold.apply(segmentOf(['n', 1, 0, [...joins, ...rounds]]))
+    expect([fold.view().teams[1].score, fold.state.world.timers.length]).toEqual([3, 1])
   })
 
   it('grows a combo while different members take turns, and drops it when they stop', () => {
