@@ -1,0 +1,18 @@
+import { type Migration, sql } from 'kysely'
+import { BATTLE_DDL } from './tables/battles.js'
+import { CATALOG_DDL } from './tables/catalog.js'
+import { SHARD_DDL } from './tables/index.js'
+import { PLAYER_DDL } from './tables/players.js'
+
+export const MIGRATION_TABLE = 'lasthit_migrations'
+
+/** In the order of their names. MySQL can't roll DDL back, so each must be safe to run again after a crash. */
+export const MIGRATIONS: Readonly<Record<string, Migration>> = {
+  '001-tables': {
+    async up(db): Promise<void> {
+      for (const table of [...SHARD_DDL, ...BATTLE_DDL, ...PLAYER_DDL, ...CATALOG_DDL]) {
+        await sql.raw(`CREATE TABLE IF NOT EXISTS ${table} ENGINE=InnoDB`).execute(db)
+      }
+    },
+  },
+}

@@ -1,0 +1,157 @@
+import { sql } from 'kysely'
+import { createPool, type Pool, type PoolConnection, type SslOptions } from 'mysql2'
+import pLimit from 'p-limit'
+import { LasthitError } from '../protocol/errors.js'
+import { within } from '../runtime/deadline.js'
+import { isConflict, isDenied, isOutage } from './errors.js'
+import { openSession } from './session.js'
+import type { Db } from './tables/index.js'
+
+const CONNECTIONS = 16
+/** Transactions can wait on locks, so they never get the connections that the log needs. */
+const TRANSACTIONS = 8
+const MAX_WAITING = 10_000
+const TIMEOUT_MS = 4000
+const TRANSACTION_TRIES = 4
+const BARRIER_SLOTS = 64
+
+export type Work<T> = (db: Db, connection: PoolConnection) => Promise<T>
+
+export interface ShardOptions {
+  readonly url: string
+  readonly index: number
+  readonly ssl?: SslOptions
+  /** Runs on every new connection, because an address can come to point at another server. */
+  readonly check?: (db: Db, shard: Shard) => Promise<void>
+}
+
+/** One MySQL database. When it can't be reached or takes too long, calls fail with the code `unavailable`. */
+export class Shard {
+  readonly index: number
+  /** For messages; it holds no credentials. */
+  readonly name: string
+  readonly #pool: Pool
+  readonly #check: ShardOptions['check']
+  readonly #sessions = new WeakMap<PoolConnection, Db>()
+  readonly #transactions = pLimit(TRANSACTIONS)
+
+  constructor({ url, index, ssl, check }: ShardOptions) {
+    const { host, pathname } = new URL(url)
+    this.index = index
+    this.name = `MySQL shard ${index} (${host}${pathname})`
+    this.#check = check
+    this.#pool = createPool({
+      uri: url,
+      ssl,
+      charset: 'utf8mb4',
+      // So that a skipped duplicate counts as no row.
+      flags: ['-FOUND_ROWS'],
+      connectTimeout: TIMEOUT_MS,
+      connectionLimit: CONNECTIONS,
+      queueLimit: MAX_WAITING,
+      // Let go of an idle connection before the server does. mysql2 only looks if maxIdle is under the limit.
+      idleTimeout: 3000,
+      maxIdle: CONNECTIONS - 1,
+    })
+  }
+
+  /** Runs `work` on one connection, each statement committing by itself. */
+  async use<T>(work: Work<T>, timeoutMs = TIMEOUT_MS): Promise<T> {
+    const connection = await this.#acquire()
+    const run = async (): Promise<T> => work(await this.#sessionOf(connection), connection)
+    try {
+      const result = await within(timeoutMs, run(), () => this.#unavailable(`no answer in ${timeoutMs} ms`))
+      connection.release()
+      return result
+    } catch (error) {
+      const failure = isOutage(error) ? this.#unavailable(error) : error
+      // A statement may still be running, or the address may have moved on to a new primary.
+      if (failure instanceof LasthitError && failure.code === 'unavailable') connection.destroy()
+      else connection.release()
+      throw failure
+    }
+  }
+
+  /**
+   * Reads rows that someone will act on. InnoDB can show a commit before it is on disk, so a write follows the
+   * read: its flush covers every commit before it. Both use one connection, which no crash lets through.
+   */
+  read<T>(work: Work<T>, timeoutMs?: number): Promise<T> {
+    return this.use(async (db, connection) => {
+      const found = await work(db, connection)
+      if (found !== undefined && !(Array.isArray(found) && found.length === 0)) await barrier(db)
+      return found
+    }, timeoutMs)
+  }
+
+  /** Runs `work` in a transaction, and again after a deadlock. If it fails as `unavailable`, it may have committed. */
+  async transaction<T>(work: Work<T>): Promise<T> {
+    if (this.#transactions.pendingCount >= MAX_WAITING) throw this.#unavailable('too many transactions wait')
+    const attempt: Work<T> = async (db, connection) => {
+      await sql`BEGIN`.execute(db)
+      try {
+        const result = await work(db, connection)
+        await sql`COMMIT`.execute(db)
+        return result
+      } catch (error) {
+        await sql`ROLLBACK`.execute(db).catch(() => connection.destroy())
+        throw error
+      }
+    }
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#transactions(() => this.use(attempt, 2 * TIMEOUT_MS))
+      } catch (error) {
+        if (!isConflict(error)) throw error
+        if (tries === TRANSACTION_TRIES) throw this.#unavailable(error)
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    return new Promise((resolve) => {
+      setTimeout(resolve, TIMEOUT_MS).unref()
+      this.#pool.end(() => resolve())
+    })
+  }
+
+  #acquire(): Promise<PoolConnection> {
+    return new Promise((resolve, reject) => {
+      let late = false
+      const timer = setTimeout(() => {
+        late = true
+        reject(this.#unavailable('no connection came free'))
+      }, TIMEOUT_MS)
+      this.#pool.getConnection((error, connection) => {
+        clearTimeout(timer)
+        if (error && isDenied(error))
+          reject(new LasthitError('store_denied', `${this.name}: ${error.message}`))
+        else if (error) reject(this.#unavailable(error))
+        else if (late) connection.release()
+        else resolve(connection)
+      })
+    })
+  }
+
+  async #sessionOf(connection: PoolConnection): Promise<Db> {
+    const known = this.#sessions.get(connection)
+    if (known) return known
+    const db = await openSession(connection)
+    await this.#check?.(db, this)
+    this.#sessions.set(connection, db)
+    return db
+  }
+
+  #unavailable(cause: unknown): LasthitError {
+    const why = cause instanceof Error ? cause.message || (cause as NodeJS.ErrnoException).code : cause
+    return new LasthitError('unavailable', `${this.name} is unavailable: ${why}`)
+  }
+}
+
+/** A write that always changes a row, so that its commit has to flush the redo log. */
+export async function barrier(db: Db): Promise<void> {
+  const slot = Math.floor(Math.random() * BARRIER_SLOTS)
+  await sql`INSERT INTO lasthit_barrier VALUES (${slot}, 1) ON DUPLICATE KEY UPDATE writes = writes + 1`.execute(
+    db,
+  )
+}

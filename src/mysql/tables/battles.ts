@@ -1,0 +1,80 @@
+import type { Generated } from 'kysely'
+
+export interface BattleTables {
+  lasthit_battles: {
+    id: string
+    rules: string
+    version: number
+    /** The whole `Definition`, seed included. */
+    definition: string
+    request_hash: string
+    created_at: number
+    status: 'open' | 'parked' | 'ended'
+    /** How far the log had come when `due_at` and `summary` were written. */
+    position: number
+    summary: string
+    /** When the battle next needs a node: for a timer, a close or grants. Null while paused. */
+    due_at: number | null
+    /** Sweepers leave the battle alone until then. Null once it is paid in full. */
+    sweep_at: number | null
+    attempts: Generated<number>
+    parked_reason: string | null
+  }
+  lasthit_segments: { battle_id: string; position: number; body: string }
+  lasthit_checkpoints: { battle_id: string; position: number; hash: string; state: string }
+  lasthit_outcomes: {
+    battle_id: string
+    /** The whole `Verdict`. */
+    verdict: string
+    closed_at: number
+    /** When to try the webhook next. Null once it is accepted, or if the closing node had none set. */
+    notify_at: number | null
+    notify_attempts: Generated<number>
+    /** 0 while the log is whole. Anything else means that it must not be read. */
+    pruned: Generated<number>
+  }
+}
+
+export const BATTLE_DDL: readonly string[] = [
+  `lasthit_battles (
+    id VARBINARY(128) NOT NULL PRIMARY KEY,
+    rules VARBINARY(128) NOT NULL,
+    version INT NOT NULL,
+    definition MEDIUMBLOB NOT NULL,
+    request_hash VARBINARY(64) NOT NULL,
+    created_at BIGINT NOT NULL,
+    status VARBINARY(8) NOT NULL,
+    position INT NOT NULL,
+    summary BLOB NOT NULL,
+    due_at BIGINT,
+    sweep_at BIGINT,
+    attempts INT NOT NULL DEFAULT 0,
+    parked_reason BLOB,
+    KEY by_age (created_at),
+    KEY by_status (status, created_at),
+    KEY to_sweep (sweep_at)
+  )`,
+  `lasthit_segments (
+    battle_id VARBINARY(128) NOT NULL,
+    position INT NOT NULL,
+    body MEDIUMBLOB NOT NULL,
+    PRIMARY KEY (battle_id, position)
+  )`,
+  `lasthit_checkpoints (
+    battle_id VARBINARY(128) NOT NULL PRIMARY KEY,
+    position INT NOT NULL,
+    hash VARBINARY(32) NOT NULL,
+    state LONGBLOB NOT NULL
+  )`,
+  `lasthit_outcomes (
+    battle_id VARBINARY(128) NOT NULL,
+    verdict LONGBLOB NOT NULL,
+    closed_at BIGINT NOT NULL,
+    notify_at BIGINT,
+    notify_attempts INT NOT NULL DEFAULT 0,
+    pruned TINYINT NOT NULL DEFAULT 0,
+    PRIMARY KEY (battle_id),
+    KEY to_notify (notify_at),
+    KEY to_prune (pruned, closed_at)
+  )`,
+]

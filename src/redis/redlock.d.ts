@@ -1,0 +1,7 @@
+// redlock 4 ships no types. This is the part of it that mutex.ts uses.
+declare module 'redlock' {
+  export default class Redlock {
+    constructor(clients: readonly unknown[], options: { retryCount: number })
+    lock(key: string, ttlMs: number): Promise<{ unlock(): Promise<void> }>
+  }
+}

@@ -1,0 +1,82 @@
+import { monitorEventLoopDelay } from 'node:perf_hooks'
+import { Counter, Gauge, Histogram, Registry } from 'prom-client'
+
+const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10]
+
+/** One node's Prometheus metrics. No label holds an ID, so their number is bounded. */
+export class Metrics {
+  readonly registry = new Registry()
+  readonly #loopDelay = monitorEventLoopDelay({ resolution: 50 })
+
+  readonly sockets = this.#gauge('sockets', 'Open WebSockets.', 'role')
+  readonly battles = this.#gauge('loaded_battles', 'Battles that this node is folding.')
+  readonly actions = this.#counter('actions_total', 'Actions acknowledged to this node’s clients.')
+  readonly drops = this.#counter('dropped_sockets_total', 'Sockets closed with an error.', 'code')
+  readonly ruleFaults = this.#counter('rule_faults_total', 'Commands refused because the rules threw.')
+  readonly ackSeconds = this.#histogram(
+    'ack_seconds',
+    'From arrival to answer, for the oldest command of each batch.',
+  )
+  readonly commitSeconds = this.#histogram(
+    'commit_seconds',
+    'Time to commit a statement of segments.',
+    'shard',
+  )
+  readonly mutexWaits = this.#counter('mutex_waits_total', 'Tries that did not get a mutex.')
+  readonly mutexExpiries = this.#counter(
+    'mutex_expiries_total',
+    'Mutexes that were gone before their release.',
+  )
+  readonly awards = this.#counter(
+    'awards_delivered_total',
+    'Players whose result and grants this node delivered.',
+  )
+  readonly grantFailures = this.#counter(
+    'grant_failures_total',
+    'Deliveries that failed on a reachable shard.',
+  )
+  readonly shardUp = this.#gauge('shard_up', 'Whether the shard answered the last survey.', 'shard')
+  readonly overdue = this.#gauge('overdue_battles', 'Battles long due that no node has taken.', 'shard')
+  readonly parked = this.#gauge('parked_battles', 'Battles stopped by a fault in their rules.', 'shard')
+  readonly oldestPending = this.#gauge(
+    'oldest_pending_grant_seconds',
+    'Age of the oldest outcome not paid in full.',
+    'shard',
+  )
+  readonly #lag = this.#gauge('event_loop_lag_seconds', 'Longest event-loop delay since the last scrape.')
+  readonly #memory = this.#gauge('resident_memory_bytes', 'Resident set size.')
+
+  constructor() {
+    this.#loopDelay.enable()
+  }
+
+  render(): Promise<string> {
+    // The histogram measures the whole sampling interval, of which only the excess is lag.
+    this.#lag.set(Math.max(0, this.#loopDelay.max / 1e9 - 0.05))
+    this.#loopDelay.reset()
+    this.#memory.set(process.memoryUsage.rss())
+    return this.registry.metrics()
+  }
+
+  stop(): void {
+    this.#loopDelay.disable()
+  }
+
+  #gauge(name: string, help: string, ...labelNames: string[]): Gauge {
+    return new Gauge({ name: `lasthit_${name}`, help, labelNames, registers: [this.registry] })
+  }
+
+  #counter(name: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({ name: `lasthit_${name}`, help, labelNames, registers: [this.registry] })
+  }
+
+  #histogram(name: string, help: string, ...labelNames: string[]): Histogram {
+    return new Histogram({
+      name: `lasthit_${name}`,
+      help,
+      labelNames,
+      buckets: SECONDS,
+      registers: [this.registry],
+    })
+  }
+}

@@ -1,0 +1,55 @@
+import { LasthitError } from '../protocol/errors.js'
+import type { Logger } from './log.js'
+
+const OUTAGE_LOG_MS = 5000
+
+/** Work that nobody awaits. Its failures are logged, and a stopping node can wait for it. */
+export class Tasks {
+  readonly #log: Logger
+  readonly #running = new Set<Promise<unknown>>()
+  readonly #timers = new Set<NodeJS.Timeout>()
+  #outageLoggedAt = Number.NEGATIVE_INFINITY
+
+  constructor(log: Logger) {
+    this.#log = log
+  }
+
+  run(what: string, work: Promise<unknown>, about?: object): void {
+    const task = work
+      .catch((error) => this.report(what, error, about))
+      .finally(() => this.#running.delete(task))
+    this.#running.add(task)
+  }
+
+  /** Runs `work` about every `intervalMs` until `stop`, never twice at once. Nodes drift apart by jitter. */
+  every(what: string, intervalMs: number, work: () => Promise<unknown>): void {
+    const timer = setTimeout(
+      () =>
+        this.run(
+          what,
+          work().finally(() => this.#timers.has(timer) && timer.refresh()),
+        ),
+      intervalMs * (0.8 + 0.4 * Math.random()),
+    )
+    this.#timers.add(timer)
+  }
+
+  /** An outage fails every battle many times a second, so it is logged now and then, and without a stack. */
+  report(what: string, error: unknown, about?: object): void {
+    if (!(error instanceof LasthitError && error.code === 'unavailable')) {
+      this.#log.error({ ...about, err: error }, `${what} failed`)
+    } else if (performance.now() - this.#outageLoggedAt > OUTAGE_LOG_MS) {
+      this.#outageLoggedAt = performance.now()
+      this.#log.warn({ ...about, reason: error.message }, `${what} waits for a store`)
+    }
+  }
+
+  stop(): void {
+    for (const timer of this.#timers) clearTimeout(timer)
+    this.#timers.clear()
+  }
+
+  async settled(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running)
+  }
+}
