@@ -108,6 +108,10 @@ export class Shard {
     }
   }
 
+  async ping(): Promise<void> {
+    await this.use((db) => sql`SELECT 1`.execute(db))
+  }
+
   close(): Promise<void> {
     return new Promise((resolve) => {
       setTimeout(resolve, TIMEOUT_MS).unref()

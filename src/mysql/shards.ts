@@ -43,7 +43,7 @@ export class Shards {
   /** Checks every shard, and returns why some can't be reached. It throws if none can, or if one is set up wrong. */
   async contact(): Promise<LasthitError[]> {
     const outages: LasthitError[] = []
-    for (const result of await Promise.allSettled(this.all.map((shard) => shard.use(async () => {})))) {
+    for (const result of await Promise.allSettled(this.all.map((shard) => shard.ping()))) {
       if (result.status === 'fulfilled') continue
       if (!(result.reason instanceof LasthitError && result.reason.code === 'unavailable'))
         throw result.reason

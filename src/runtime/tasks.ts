@@ -1,4 +1,5 @@
 import { LasthitError } from '../protocol/errors.js'
+import { waitUntil } from './deadline.js'
 import type { Logger } from './log.js'
 
 const OUTAGE_LOG_MS = 5000
@@ -8,6 +9,7 @@ export class Tasks {
   readonly #log: Logger
   readonly #running = new Set<Promise<unknown>>()
   readonly #timers = new Set<NodeJS.Timeout>()
+  #finished = false
   #outageLoggedAt = Number.NEGATIVE_INFINITY
 
   constructor(log: Logger) {
@@ -21,7 +23,7 @@ export class Tasks {
     this.#running.add(task)
   }
 
-  /** Runs `work` about every `intervalMs` until `stop`, never twice at once. Nodes drift apart by jitter. */
+  /** Runs `work` about every `intervalMs` until `finish`, never twice at once. Nodes drift apart by jitter. */
   every(what: string, intervalMs: number, work: () => Promise<unknown>): void {
     const timer = setTimeout(
       () =>
@@ -36,6 +38,8 @@ export class Tasks {
 
   /** An outage fails every battle many times a second, so it is logged now and then, and without a stack. */
   report(what: string, error: unknown, about?: object): void {
+    // What was cut short by the stop is left to other nodes' sweepers.
+    if (this.#finished) return
     if (!(error instanceof LasthitError && error.code === 'unavailable')) {
       this.#log.error({ ...about, err: error }, `${what} failed`)
     } else if (performance.now() - this.#outageLoggedAt > OUTAGE_LOG_MS) {
@@ -44,12 +48,11 @@ export class Tasks {
     }
   }
 
-  stop(): void {
+  /** Ends the repeating tasks, and waits for what is running, but not for ever. */
+  async finish(withinMs: number): Promise<void> {
     for (const timer of this.#timers) clearTimeout(timer)
     this.#timers.clear()
-  }
-
-  async settled(): Promise<void> {
-    while (this.#running.size > 0) await Promise.all(this.#running)
+    await waitUntil(() => this.#running.size === 0, withinMs)
+    this.#finished = true
   }
 }

@@ -80,8 +80,11 @@ export class Fold {
   /** Goes back to before the segment, and folds it again a command at a time, leaving out those that throw. */
   #applyGuarded(text: string): Effects {
     const effects: Effects = { replies: [], faults: [] }
+    this.#machine = new Machine(this.#rules, this.definition, loadState(this.#base))
+    for (const earlier of this.#tail) this.#machine.step(JSON.parse(earlier), [])
+    this.#rebase()
+    // On a copy, so that a throw which can't be left out leaves the fold as it was before the segment.
     const machine = new Machine(this.#rules, this.definition, loadState(this.#base))
-    for (const earlier of this.#tail) machine.step(JSON.parse(earlier), [])
     machine.game.faults = effects.faults
     machine.step(JSON.parse(text), effects.replies)
     machine.game.faults = null

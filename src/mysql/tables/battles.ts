@@ -9,16 +9,18 @@ export interface BattleTables {
     definition: string
     request_hash: string
     created_at: number
-    status: 'open' | 'parked' | 'ended'
+    starts_at: number
+    status: 'open' | 'closing' | 'parked' | 'ended'
     /** How far the log had come when `due_at` and `summary` were written. */
     position: number
     summary: string
-    /** When the battle next needs a node: for a timer, a close or grants. Null while paused. */
+    /** When the battle next needs a node: for a timer, a close or grants. Null while it is paused. */
     due_at: number | null
     /** Sweepers leave the battle alone until then. Null once it is paid in full. */
     sweep_at: number | null
-    attempts: Generated<number>
     parked_reason: string | null
+    /** A copy of the reason and the winner, for lists. */
+    outcome: string | null
   }
   lasthit_segments: { battle_id: string; position: number; body: string }
   lasthit_checkpoints: { battle_id: string; position: number; hash: string; state: string }
@@ -43,13 +45,14 @@ export const BATTLE_DDL: readonly string[] = [
     definition MEDIUMBLOB NOT NULL,
     request_hash VARBINARY(64) NOT NULL,
     created_at BIGINT NOT NULL,
+    starts_at BIGINT NOT NULL,
     status VARBINARY(8) NOT NULL,
     position INT NOT NULL,
     summary BLOB NOT NULL,
     due_at BIGINT,
     sweep_at BIGINT,
-    attempts INT NOT NULL DEFAULT 0,
     parked_reason BLOB,
+    outcome BLOB,
     KEY by_age (created_at),
     KEY by_status (status, created_at),
     KEY to_sweep (sweep_at)

@@ -1,0 +1,63 @@
+import { createHash, timingSafeEqual } from 'node:crypto'
+import { Hono, type MiddlewareHandler } from 'hono'
+import { bodyLimit } from 'hono/body-limit'
+import { MAX_BODY_BYTES } from '../gateway/transports/transport.js'
+import { LasthitError } from '../protocol/errors.js'
+import type { Settings } from '../runtime/settings.js'
+import { readInput } from './request.js'
+import type { Route } from './route.js'
+import type { Services } from './services.js'
+import { statusOf } from './statuses.js'
+
+function requireKey({ apiKey, readOnlyApiKey }: Settings): MiddlewareHandler {
+  // Digests have one length, which a constant-time comparison needs.
+  const digest = (key: string): Buffer => createHash('sha256').update(key).digest()
+  return async ({ req }, next) => {
+    const given = digest(/^Bearer +(.+)$/i.exec(req.header('authorization') ?? '')?.[1] ?? '')
+    if (!timingSafeEqual(given, digest(apiKey))) {
+      if (!readOnlyApiKey || !timingSafeEqual(given, digest(readOnlyApiKey))) {
+        throw new LasthitError('unauthorized', 'Send the API key as Authorization: Bearer <key>.')
+      }
+      if (req.method !== 'GET') throw new LasthitError('forbidden', 'This key may only read.')
+    }
+    await next()
+  }
+}
+
+/** The HTTP side of a node. `checkReady` throws why the node should get no traffic. */
+export function createApp(services: Services, routes: readonly Route[], checkReady: () => Promise<void>): Hono {
+  const { settings, metrics, tasks } = services
+  const app = new Hono()
+
+  app.get('/healthz', (context) => context.json({ status: 'ok' }))
+  app.get('/readyz', async (context) => {
+    await checkReady()
+    return context.json({ status: 'ready' })
+  })
+  app.get('/metrics', async (context) => {
+    return context.body(await metrics.render(), 200, { 'content-type': metrics.registry.contentType })
+  })
+
+  const onError = (): never => {
+    throw new LasthitError('too_large', `A body may have ${MAX_BODY_BYTES} bytes.`)
+  }
+  app.use('/v1/*', requireKey(settings), bodyLimit({ maxSize: MAX_BODY_BYTES, onError }))
+  for (const route of routes) {
+    app.on(route.method, route.path, async (context) => {
+      const { status, body } = await route.handle(await readInput(context, route))
+      return context.json(body, status)
+    })
+  }
+
+  app.notFound(({ req }) => {
+    throw new LasthitError('not_found', `There is no ${req.method} ${req.path}.`)
+  })
+  app.onError((error, context) => {
+    const known = error instanceof LasthitError
+    const status = known ? statusOf(error.code) : 500
+    if (status >= 500 && context.req.path !== '/readyz') tasks.report('a request', error, { route: context.req.routePath })
+    const { code, message } = known ? error : { code: 'internal', message: 'The server failed; its log says why.' }
+    return context.json({ error: { code, message } }, status)
+  })
+  return app
+}

@@ -1,0 +1,15 @@
+import type { Battles } from '../battle/battles.js'
+import type { BattleParts } from '../battle/parts.js'
+import type { OnGrant } from '../ledger/grant-hook.js'
+import type { RedisClient } from '../redis/connection.js'
+import type { Mutex } from '../redis/mutex.js'
+import type { Settings } from '../runtime/settings.js'
+
+/** What routes are served from. */
+export interface Services extends BattleParts {
+  readonly settings: Settings
+  readonly battles: Battles
+  readonly redis: RedisClient
+  readonly mutex: Mutex
+  readonly onGrant?: OnGrant
+}

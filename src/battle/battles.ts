@@ -1,0 +1,103 @@
+import { LasthitError } from '../protocol/errors.js'
+import { waitUntil } from '../runtime/deadline.js'
+import type { Definition } from './definition.js'
+import { finalFold } from './fold/final-fold.js'
+import type { Fold } from './fold/fold.js'
+import { LiveBattle } from './live/live-battle.js'
+import { faultOf, isParked, parkedError } from './parking.js'
+import type { BattleParts } from './parts.js'
+import { markParked, readBattle, type StoredBattle } from './store/battle-rows.js'
+import { foldFromCheckpoint } from './store/log-rows.js'
+
+const POLL_MS = 50
+/** How long a battle stays loaded with nobody in it. */
+const LINGER_MS = 3000
+/** The same, while it waits for a store or for the mutex. */
+const STUCK_MS = 30_000
+
+/** The battles that this node has loaded. */
+export class Battles {
+  readonly #parts: BattleParts
+  readonly #loaded = new Map<string, { battle: LiveBattle; usedAt: number }>()
+  readonly #loading = new Map<string, Promise<LiveBattle>>()
+  readonly #timer = setInterval(() => this.#poll(), POLL_MS)
+  #stopped: LasthitError | null = null
+
+  constructor(parts: BattleParts) {
+    this.#parts = parts
+  }
+
+  /** The battle stays loaded while it has clients, and for a few seconds after each call. */
+  async open(id: string): Promise<LiveBattle> {
+    const entry = this.#loaded.get(id)
+    if (entry) {
+      entry.usedAt = performance.now()
+      return entry.battle
+    }
+    const loading = this.#loading.get(id) ?? this.#load(id).finally(() => this.#loading.delete(id))
+    this.#loading.set(id, loading)
+    return loading
+  }
+
+  /** Stops a battle everywhere, because its rules failed here. */
+  park(definition: Definition, error: LasthitError): void {
+    const { shards, closer, tasks, log } = this.#parts
+    const { id } = definition
+    this.#unload(id, error)
+    // With no cause it is another node's finding, and that node records it.
+    if (error.cause === undefined) return
+    log.error({ battle: id, err: error.cause }, 'battle parked')
+    const recorded = markParked(shards.of(id), id, faultOf(error))
+    tasks.run(
+      'parking',
+      recorded.then(() => closer.announce(definition, { type: 'parked' })),
+      { battle: id },
+    )
+  }
+
+  /** Waits for the last commands to reach their logs and for ended battles to close, then unloads everything. */
+  async finish(withinMs: number): Promise<void> {
+    await waitUntil(() => [...this.#loaded.values()].every(({ battle }) => battle.settled), withinMs)
+    const why = new LasthitError('draining', 'This node is stopping.')
+    this.#stopped = why
+    clearInterval(this.#timer)
+    for (const id of this.#loaded.keys()) this.#unload(id, why)
+  }
+
+  async #load(id: string): Promise<LiveBattle> {
+    const stored = await readBattle(this.#parts.shards.of(id), id)
+    const { definition, verdict } = stored
+    const fold = await this.#fold(stored).catch((error) => {
+      if (isParked(error)) this.park(definition, error)
+      throw error
+    })
+    if (this.#stopped) throw this.#stopped
+    const battle = new LiveBattle(this.#parts, fold, verdict, (error) => this.park(definition, error))
+    this.#loaded.set(id, { battle, usedAt: performance.now() })
+    this.#parts.metrics.battles.set(this.#loaded.size)
+    return battle
+  }
+
+  async #fold({ definition, verdict, status, pruned }: StoredBattle): Promise<Fold> {
+    if (verdict && (pruned || verdict.outcome.reason === 'void')) return finalFold(definition, verdict)
+    if (!verdict && status === 'parked') throw parkedError()
+    const { shards, rules } = this.#parts
+    return foldFromCheckpoint(shards.of(definition.id), rules.pinnedBy(definition), definition)
+  }
+
+  #poll(): void {
+    const now = performance.now()
+    for (const [id, entry] of this.#loaded) {
+      const { battle } = entry
+      if (battle.hasClients) entry.usedAt = now
+      if (now - entry.usedAt < (battle.settled ? LINGER_MS : STUCK_MS)) battle.poll(now)
+      else this.#unload(id, new LasthitError('unavailable', 'The battle’s log can’t be written now.'))
+    }
+  }
+
+  #unload(id: string, why: LasthitError): void {
+    this.#loaded.get(id)?.battle.stop(why)
+    this.#loaded.delete(id)
+    this.#parts.metrics.battles.set(this.#loaded.size)
+  }
+}

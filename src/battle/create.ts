@@ -1,0 +1,54 @@
+import { createHash, randomBytes } from 'node:crypto'
+import { isDuplicate } from '../mysql/errors.js'
+import { NOW_MS } from '../mysql/tables/index.js'
+import { LasthitError } from '../protocol/errors.js'
+import { canonicalJson } from '../protocol/json.js'
+import { type BattleRequest, draftBattle } from './definition.js'
+import { Fold } from './fold/fold.js'
+import type { BattleParts } from './parts.js'
+import { findBattle, insertBattle, readBattle, type StoredBattle } from './store/battle-rows.js'
+import { type Summary, summarize } from './summary.js'
+
+/**
+ * Creates a battle, once. `body` is what the caller sent, and decides whether a repeat is the same request.
+ * `resolve` turns it into rules and a config, and runs only for a new battle, since those may have changed.
+ */
+export async function createBattle(
+  { shards, rules, log }: Pick<BattleParts, 'shards' | 'rules' | 'log'>,
+  id: string,
+  body: unknown,
+  resolve: () => BattleRequest | Promise<BattleRequest>,
+): Promise<'created' | 'exists'> {
+  const shard = shards.of(id)
+  const requestHash = createHash('sha256').update(canonicalJson(body)).digest('hex')
+  const compare = (stored: StoredBattle): 'exists' => {
+    if (stored.requestHash === requestHash) return 'exists'
+    throw new LasthitError('battle_exists', `Battle ${JSON.stringify(id)} was created with another body.`)
+  }
+  const stored = await findBattle(shard, id)
+  if (stored) return compare(stored)
+
+  const request = await resolve()
+  const mode = rules.choose(request.rules, request.version)
+  const draft = draftBattle(id, request, mode)
+  const { now } = await shard.use((db) => db.selectNoFrom(NOW_MS.as('now')).executeTakeFirstOrThrow())
+  let fold: Fold
+  let summary: Summary
+  try {
+    fold = new Fold(mode, { ...draft, createdAt: now, seed: randomBytes(32).toString('base64url') })
+    summary = summarize(fold)
+  } catch (error) {
+    throw new LasthitError(
+      'bad_config',
+      `The rules could not set this battle up: ${(error as Error).message}`,
+    )
+  }
+  try {
+    await shard.use((db) => insertBattle(db, fold, summary, requestHash))
+  } catch (error) {
+    if (isDuplicate(error)) return compare(await readBattle(shard, id))
+    throw error
+  }
+  log.info({ battle: id, rules: mode.name }, 'battle created')
+  return 'created'
+}

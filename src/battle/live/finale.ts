@@ -1,0 +1,84 @@
+import { readPaid } from '../../ledger/delivery.js'
+import type { Fold } from '../fold/fold.js'
+import type { Verdict } from '../fold/verdict.js'
+import { orPark } from '../parking.js'
+import type { BattleParts } from '../parts.js'
+import { summarize } from '../summary.js'
+
+const CLOSE_AGAIN_MS = 200
+const ASK_AGAIN_MS = 1000
+
+/**
+ * What a node knows of a battle's outcome and of who is paid. Announcements bring both at once; this asks the
+ * stores, for when one is lost or the closer dies.
+ */
+export class Finale {
+  verdict: Verdict | null = null
+  readonly paid = new Set<string>()
+  readonly #parts: BattleParts
+  readonly #fold: Fold
+  readonly #onChange: () => void
+  #busy = false
+  #nextAt = 0
+
+  constructor(parts: BattleParts, fold: Fold, onChange: () => void) {
+    this.#parts = parts
+    this.#fold = fold
+    this.#onChange = onChange
+  }
+
+  learnVerdict(verdict: Verdict): void {
+    if (this.verdict) return
+    this.verdict = verdict
+    this.#onChange()
+  }
+
+  learnPaid(players: readonly string[]): void {
+    for (const player of players) this.paid.add(player)
+    if (players.length > 0) this.#onChange()
+  }
+
+  /** Has the next poll ask at once, as when a player joins late. */
+  hurry(): void {
+    if (this.verdict) this.#nextAt = 0
+  }
+
+  /** `interested` gives the players whose grants someone here waits for. */
+  async poll(now: number, interested: () => Iterable<string>): Promise<void> {
+    if (this.#busy || now < this.#nextAt) return
+    this.#busy = true
+    try {
+      if (this.verdict) await this.#askWhoIsPaid(this.verdict, new Set(interested()))
+      else await this.#close()
+    } finally {
+      this.#busy = false
+      this.#nextAt = performance.now() + (this.verdict ? ASK_AGAIN_MS : CLOSE_AGAIN_MS)
+    }
+  }
+
+  async #close(): Promise<void> {
+    const fold = this.#fold
+    const judge = (): Verdict => orPark(() => fold.verdict())
+    const verdict = await this.#parts.closer.attempt(
+      fold.definition,
+      judge,
+      orPark(() => summarize(fold)),
+    )
+    if (verdict) this.learnVerdict(verdict)
+  }
+
+  async #askWhoIsPaid({ awards }: Verdict, interested: Set<string>): Promise<void> {
+    const owed = awards.filter(
+      ({ player, grants }) => grants.length > 0 && interested.has(player) && !this.paid.has(player),
+    )
+    const groups = this.#parts.shards.group(
+      owed.map((award) => award.player),
+      (player) => player,
+    )
+    await Promise.all(
+      [...groups].map(async ([shard, players]) =>
+        this.learnPaid(await readPaid(shard, this.#fold.definition.id, players)),
+      ),
+    )
+  }
+}

@@ -1,0 +1,175 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import type { Shard } from '../../mysql/shard.js'
+import type { InboxBatch } from '../../redis/inbox.js'
+import type { BattleKeys } from '../../redis/keys.js'
+import { type Command, encodeSegment } from '../fold/log-format.js'
+import { PRESENCE_MS } from '../fold/machine.js'
+import { encodeNews } from '../news.js'
+import type { BattleParts } from '../parts.js'
+import { saveCheckpoint } from '../store/log-rows.js'
+import { Outbox } from './outbox.js'
+import type { Replica } from './replica.js'
+
+const PUSH_AGAIN_MS = 60
+const AFTER_FAILURE_MS = 200
+const MAX_SEGMENT_CHARS = 512 * 1024
+/** A stamp further ahead of the writer's clock than this is not believed. */
+const MAX_AHEAD_MS = 2000
+
+/** Gets a node's commands into one battle's log, and writes the log for all nodes when it has the turn. */
+export class Pump {
+  readonly outbox = new Outbox()
+  /** The last position that this node wrote. */
+  written = 0
+  readonly #parts: BattleParts
+  readonly #shard: Shard
+  readonly #keys: BattleKeys
+  readonly #replica: Replica
+  readonly #onError: (error: unknown) => void
+  #pace: 'idle' | 'asked' | 'cleared' = 'idle'
+  #running = false
+  #stopped = false
+  #retryAt = 0
+  #cutAt = performance.now()
+  /** How far Redis's clock, which stamps batches, is ahead of this node's. */
+  #clockOffsetMs = 0
+
+  constructor(
+    parts: BattleParts,
+    shard: Shard,
+    keys: BattleKeys,
+    replica: Replica,
+    onError: (error: unknown) => void,
+  ) {
+    this.#parts = parts
+    this.#shard = shard
+    this.#keys = keys
+    this.#replica = replica
+    this.#onError = onError
+  }
+
+  submit(command?: Command): void {
+    this.outbox.add(command)
+    this.#askPacer()
+  }
+
+  /** Call after each segment, whoever wrote it. */
+  onFolded(): void {
+    const { outstanding } = this.outbox
+    if (!outstanding || !this.#replica.fold.hasFolded(this.#parts.node, outstanding.serial)) return
+    this.outbox.outstanding = null
+    if (outstanding.list.length > 0)
+      this.#parts.metrics.ackSeconds.observe((performance.now() - outstanding.since) / 1000)
+    this.#start()
+  }
+
+  poll(now: number, hasPlayers: boolean): void {
+    const { dueStamp, ended } = this.#replica.fold
+    if (ended) return
+    if (this.outbox.waitingSince !== null) {
+      if (now >= this.#retryAt) this.#start(true)
+      return
+    }
+    const timerIsDue = dueStamp !== null && Date.now() + this.#clockOffsetMs >= dueStamp
+    if (timerIsDue || (hasPlayers && now - this.#cutAt > PRESENCE_MS)) this.submit()
+  }
+
+  stop(): void {
+    this.#stopped = true
+  }
+
+  #askPacer(): void {
+    if (this.#pace !== 'idle' || !this.outbox.wanted) return
+    this.#pace = 'asked'
+    this.#parts.pacer.request(this.#onBeat)
+  }
+
+  readonly #onBeat = (): void => {
+    this.#pace = 'cleared'
+    this.#start()
+  }
+
+  get #canCut(): boolean {
+    return this.#pace === 'cleared' && this.outbox.wanted && !this.outbox.outstanding
+  }
+
+  #start(pushAgain = false): void {
+    if (this.#running || this.#stopped) return
+    if (!this.#canCut && !(pushAgain && this.outbox.outstanding)) return
+    this.#running = true
+    const finish = (pauseMs: number): void => {
+      this.#running = false
+      this.#retryAt = performance.now() + pauseMs
+    }
+    const run = this.#run().then(
+      () => {
+        finish(PUSH_AGAIN_MS)
+        this.#start()
+      },
+      (error) => {
+        finish(AFTER_FAILURE_MS)
+        this.#onError(error)
+      },
+    )
+    this.#parts.tasks.run('writing the log', run)
+  }
+
+  /** Each round publishes the last segment, pushes the next batch and reads the inbox, in one call to Redis. */
+  async #run(): Promise<void> {
+    const { fold } = this.#replica
+    let logged: InboxBatch[] = []
+    let news = ''
+    for (;;) {
+      if (this.#canCut) this.#cut()
+      const wantsTurn = !fold.ended && !this.#stopped
+      const offer = { position: fold.position, batch: this.outbox.outstanding, logged, news, wantsTurn }
+      const { head, redisTime, batches } = await this.#parts.inbox.exchange(this.#keys, offer)
+      this.#clockOffsetMs = believable(redisTime) - Date.now()
+      this.#replica.expect(head)
+      if (batches.length === 0) return
+      // The missing segment was published before this reply was sent, on another connection.
+      if (head > fold.position) await nextTurn()
+      if (head > fold.position) await this.#replica.catchUp()
+      const fresh = batches.filter(({ node, serial }) => !fold.hasFolded(node, serial))
+      news = fresh.length > 0 && !fold.ended ? await this.#write(fresh) : ''
+      logged = batches.filter(({ node, serial }) => fold.hasFolded(node, serial))
+    }
+  }
+
+  #cut(): void {
+    this.outbox.cut(this.#parts.nextSerial())
+    this.#cutAt = performance.now()
+    this.#pace = 'idle'
+    this.#askPacer()
+  }
+
+  /** Tries to make these batches the next segment. Returns the news of it, or '' if there is none to tell. */
+  async #write(fresh: readonly InboxBatch[]): Promise<string> {
+    const { writerOf, tasks } = this.#parts
+    const { fold } = this.#replica
+    const { id } = fold.definition
+    const batches: InboxBatch[] = []
+    let chars = 0
+    for (const batch of fresh) {
+      chars += batch.commands.length
+      if (chars > MAX_SEGMENT_CHARS && batches.length > 0) break
+      batches.push({ ...batch, stamp: believable(batch.stamp) })
+    }
+    const position = fold.position + 1
+    const body = encodeSegment(batches, fold.atCheckpoint ? fold.hash() : undefined)
+    const committed = await writerOf(this.#shard).append(id, position, body)
+    if (committed) this.#replica.accept(position, body)
+    else await this.#replica.catchUp()
+    this.written = position
+    if (fold.atCheckpoint) tasks.run('a checkpoint', saveCheckpoint(this.#shard, fold), { battle: id })
+    // After a read, the latest segment tells the other nodes of the gap too.
+    const latest = this.#replica.latest
+    return latest ? encodeNews({ type: 'segment', ...latest }) : ''
+  }
+}
+
+/** One jump of Redis's clock must not end every battle. */
+function believable(stamp: number): number {
+  const now = Date.now()
+  return stamp > now + MAX_AHEAD_MS ? now : stamp
+}

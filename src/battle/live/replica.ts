@@ -1,0 +1,87 @@
+import type { Shard } from '../../mysql/shard.js'
+import type { Fold } from '../fold/fold.js'
+import type { Effects } from '../fold/replies.js'
+import { orPark } from '../parking.js'
+import { readLog, type SegmentRow } from '../store/log-rows.js'
+
+const SILENCE_MS = 1000
+/** A segment that is known to exist is usually on its way, and gets this long to arrive. */
+const GAP_MS = 40
+const MAX_EARLY = 256
+
+/** Keeps a fold up with its log: from segments as they are published, and from MySQL when some go missing. */
+export class Replica {
+  readonly fold: Fold
+  /** The segment that was folded last. */
+  latest: SegmentRow | null = null
+  readonly #shard: Shard
+  readonly #onFolded: (effects: Effects) => void
+  readonly #early = new Map<number, string>()
+  #head = 0
+  #heardAt = performance.now()
+  #reading: Promise<void> | null = null
+  #readingNext: Promise<void> | null = null
+
+  constructor(shard: Shard, fold: Fold, onFolded: (effects: Effects) => void) {
+    this.fold = fold
+    this.#shard = shard
+    this.#onFolded = onFolded
+  }
+
+  /** Takes a durable segment, in any order and any number of times. */
+  accept(position: number, body: string): void {
+    const { fold } = this
+    if (position <= fold.position || fold.ended) return
+    if (position > fold.position + 1) {
+      this.expect(position)
+      if (this.#early.size < MAX_EARLY) this.#early.set(position, body)
+      return
+    }
+    for (let next: string | undefined = body; next !== undefined && !fold.ended; ) {
+      const text = next
+      const effects = orPark(() => fold.apply(text))
+      this.latest = { position: fold.position, body: text }
+      this.#heardAt = performance.now()
+      this.#early.delete(fold.position)
+      this.#onFolded(effects)
+      next = this.#early.get(fold.position + 1)
+    }
+  }
+
+  /** Notes that another node has reached this position. */
+  expect(position: number): void {
+    this.#head = Math.max(this.#head, position)
+  }
+
+  /** Whether a gap or a silence has lasted long enough to ask MySQL. */
+  isStale(now: number): boolean {
+    if (this.fold.ended || this.#reading) return false
+    return now - this.#heardAt > (this.#head > this.fold.position ? GAP_MS : SILENCE_MS)
+  }
+
+  /** Resolves once the fold has all that was committed before the call. Callers share reads. */
+  catchUp(): Promise<void> {
+    if (this.#reading) {
+      const again = (): Promise<void> => {
+        this.#readingNext = null
+        return this.catchUp()
+      }
+      this.#readingNext ??= this.#reading.then(again, again)
+      return this.#readingNext
+    }
+    this.#reading = this.#read().finally(() => {
+      this.#reading = null
+      this.#heardAt = performance.now()
+    })
+    return this.#reading
+  }
+
+  async #read(): Promise<void> {
+    const { fold } = this
+    this.#head = 0
+    if (fold.ended) return
+    for await (const { position, body } of readLog(this.#shard, fold.definition.id, fold.position)) {
+      this.accept(position, body)
+    }
+  }
+}

@@ -1,0 +1,171 @@
+import { encodeMessage, type Outgoing, shareMessage } from '../../protocol/frame.js'
+import { TICK_MS } from '../../protocol/limits.js'
+import type { Fold } from '../fold/fold.js'
+import type { Reply } from '../fold/replies.js'
+import type { Verdict } from '../fold/verdict.js'
+import { Ticker } from './ticker.js'
+
+/** A player's connection, as a battle sees it. */
+export interface Client {
+  readonly player: string
+  readonly compact: boolean
+  /** Writes the frames together. `acks` of them answer actions. */
+  send(frames: readonly Outgoing[], acks: number): void
+  /** `joined` has been sent, so actions may follow. */
+  onJoined(): void
+  /** Closes the connection with an error. */
+  drop(code: string, message: string): void
+}
+
+interface Guest {
+  readonly client: Client
+  /** The fold's answer to the join. It goes out with the next tick, since it holds that tick's state. */
+  greeting: { lastSeq: number; resumed: boolean } | null
+  stage: 'joining' | 'playing' | 'ended' | 'granted'
+  frames: Outgoing[]
+  acks: number
+}
+
+/** The players of one battle who are connected to this node, and all that is sent to them. */
+export class Room {
+  readonly #fold: Fold
+  readonly #onError: (error: unknown) => void
+  readonly #guests = new Map<number, Guest>()
+  readonly #unsent = new Set<Guest>()
+  readonly #ticker = new Ticker()
+  #verdict: Verdict | null = null
+  #paid: ReadonlySet<string> = new Set()
+  #greetings = 0
+  #waiting = false
+  #tickAt = Number.NEGATIVE_INFINITY
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(fold: Fold, onError: (error: unknown) => void) {
+    this.#fold = fold
+    this.#onError = onError
+  }
+
+  get size(): number {
+    return this.#guests.size
+  }
+
+  get players(): string[] {
+    return [...this.#guests.values()].map(({ client }) => client.player)
+  }
+
+  enter(link: number, client: Client): void {
+    this.#guests.set(link, { client, greeting: null, stage: 'joining', frames: [], acks: 0 })
+    if (this.#waiting) client.send([encodeMessage({ type: 'waiting', waiting: true })], 0)
+  }
+
+  exit(link: number): boolean {
+    return this.#guests.delete(link)
+  }
+
+  /** Queues a reply for its connection, if that is still here. `flush` sends it. */
+  take(reply: Reply): void {
+    const guest = this.#guests.get(reply.link)
+    if (!guest) return
+    if (reply.type === 'ack') {
+      this.#queue(guest, `{"type":"ack","seq":${reply.seq},${reply.answer}}`)
+      guest.acks++
+    } else if (reply.type === 'joined') {
+      guest.greeting = { lastSeq: reply.lastSeq, resumed: reply.resumed }
+      this.#greetings++
+    } else if (reply.type === 'dropped') {
+      this.#guests.delete(reply.link)
+      this.#write(guest)
+      guest.client.drop(reply.code, reply.message)
+    }
+  }
+
+  /** Sends what is queued, and a tick with it if one is due. */
+  flush(): void {
+    if (this.#guests.size > 0 && (this.#greetings > 0 || this.#ticker.isBehind(this.#fold))) {
+      const waitMs = this.#tickAt + TICK_MS - performance.now()
+      if (waitMs < 1) this.#tick()
+      else this.#timer ??= setTimeout(this.#onTimer, Math.ceil(waitMs))
+    }
+    for (const guest of this.#unsent) this.#write(guest)
+  }
+
+  /** Tells everyone the outcome, and those who are paid their grants. Nobody hears either twice. */
+  conclude(verdict: Verdict, paid: ReadonlySet<string>): void {
+    this.#verdict = verdict
+    this.#paid = paid
+    this.#tick()
+    this.flush()
+  }
+
+  setWaiting(waiting: boolean): void {
+    if (waiting === this.#waiting) return
+    this.#waiting = waiting
+    const frame = shareMessage({ type: 'waiting', waiting })
+    for (const guest of this.#guests.values()) guest.client.send([frame], 0)
+  }
+
+  dropAll(code: string, message: string): void {
+    clearTimeout(this.#timer)
+    for (const link of this.#guests.keys()) this.take({ type: 'dropped', node: '', link, code, message })
+  }
+
+  readonly #onTimer = (): void => {
+    this.#timer = undefined
+    try {
+      this.flush()
+    } catch (error) {
+      this.#onError(error)
+    }
+  }
+
+  #tick(): void {
+    clearTimeout(this.#timer)
+    this.#timer = undefined
+    this.#tickAt = performance.now()
+    this.#greetings = 0
+    const tick = this.#ticker.next(this.#fold)
+    for (const guest of this.#guests.values()) {
+      const { client, greeting } = guest
+      if (guest.stage !== 'joining') for (const frame of tick(client.compact)) this.#queue(guest, frame)
+      else if (greeting) {
+        this.#queue(
+          guest,
+          this.#ticker.joined({ ...greeting, player: client.player, rules: this.#fold.definition.rules }),
+        )
+        guest.stage = 'playing'
+      }
+      if (this.#verdict) this.#queueEnding(guest, this.#verdict)
+    }
+  }
+
+  #queueEnding(guest: Guest, { outcome, awards }: Verdict): void {
+    const { player } = guest.client
+    if (guest.stage === 'playing') {
+      this.#queue(guest, encodeMessage({ type: 'ended', outcome }))
+      guest.stage = 'ended'
+    }
+    if (guest.stage !== 'ended' || !this.#paid.has(player)) return
+    guest.stage = 'granted'
+    const items = awards
+      .find((award) => award.player === player)
+      ?.grants.map(({ item, amount }) => ({ item, amount }))
+    if (items?.length)
+      this.#queue(guest, encodeMessage({ type: 'granted', id: this.#fold.definition.id, items }))
+  }
+
+  #queue(guest: Guest, frame: Outgoing): void {
+    if (guest.frames.push(frame) === 1) this.#unsent.add(guest)
+  }
+
+  #write(guest: Guest): void {
+    const { client, frames, acks } = guest
+    this.#unsent.delete(guest)
+    guest.frames = []
+    guest.acks = 0
+    if (frames.length > 0) client.send(frames, acks)
+    if (guest.greeting && guest.stage !== 'joining') {
+      guest.greeting = null
+      client.onJoined()
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import type { Shard } from '../mysql/shard.js'
+import type { Shards } from '../mysql/shards.js'
+import type { Bus } from '../redis/bus.js'
+import type { Inbox } from '../redis/inbox.js'
+import type { Logger } from '../runtime/log.js'
+import type { Metrics } from '../runtime/metrics.js'
+import type { Tasks } from '../runtime/tasks.js'
+import type { Closer } from './closer.js'
+import type { Pacer } from './live/pacer.js'
+import type { RuleBook } from './rule-book.js'
+import type { SegmentWriter } from './store/segment-writer.js'
+
+/** What all the battles on a node share. */
+export interface BattleParts {
+  /** Names this process in logs of battles. A restart gets a new name. */
+  readonly node: string
+  /** Counts up across all battles, so it never repeats when one is unloaded and loaded again. */
+  readonly nextSerial: () => number
+  readonly rules: RuleBook
+  readonly shards: Shards
+  readonly writerOf: (shard: Shard) => SegmentWriter
+  readonly inbox: Inbox
+  readonly bus: Bus
+  readonly pacer: Pacer
+  readonly closer: Closer
+  readonly tasks: Tasks
+  readonly log: Logger
+  readonly metrics: Metrics
+}

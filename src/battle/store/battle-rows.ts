@@ -1,0 +1,148 @@
+import { sql } from 'kysely'
+import type { Shard } from '../../mysql/shard.js'
+import { type Db, NOW_MS, type Tables } from '../../mysql/tables/index.js'
+import { LasthitError } from '../../protocol/errors.js'
+import type { Definition } from '../definition.js'
+import type { Fold } from '../fold/fold.js'
+import type { Verdict } from '../fold/verdict.js'
+import type { Summary } from '../summary.js'
+
+/** How long sweepers stay away after a node has seen to a battle. */
+export const CLAIM_MS = 4000
+
+const CLAIMED_UNTIL = sql<number>`${NOW_MS} + ${CLAIM_MS}`
+
+export interface StoredBattle {
+  readonly definition: Definition
+  readonly requestHash: string
+  readonly status: Tables['lasthit_battles']['status']
+  readonly parkedReason: string | null
+  readonly summary: Summary
+  /** The truth about the end, which `status` follows a moment later. */
+  readonly verdict: Verdict | null
+  readonly pruned: boolean
+}
+
+export async function findBattle(shard: Shard, id: string): Promise<StoredBattle | undefined> {
+  const row = await shard.read((db) =>
+    db
+      .selectFrom('lasthit_battles')
+      .leftJoin('lasthit_outcomes', 'battle_id', 'id')
+      .select(['definition', 'request_hash', 'status', 'parked_reason', 'summary', 'verdict', 'pruned'])
+      .where('id', '=', id)
+      .executeTakeFirst(),
+  )
+  return (
+    row && {
+      definition: JSON.parse(row.definition),
+      requestHash: row.request_hash,
+      status: row.status,
+      parkedReason: row.parked_reason,
+      summary: JSON.parse(row.summary),
+      verdict: row.verdict === null ? null : JSON.parse(row.verdict),
+      pruned: Boolean(row.pruned),
+    }
+  )
+}
+
+export async function readBattle(shard: Shard, id: string): Promise<StoredBattle> {
+  const battle = await findBattle(shard, id)
+  if (!battle) throw new LasthitError('battle_not_found', `There is no battle ${JSON.stringify(id)}.`)
+  return battle
+}
+
+/** Fails with a duplicate key if the ID is taken. */
+export async function insertBattle(db: Db, fold: Fold, summary: Summary, requestHash: string): Promise<void> {
+  const { id, rules, version, createdAt } = fold.definition
+  await db
+    .insertInto('lasthit_battles')
+    .values({
+      id,
+      rules,
+      version,
+      definition: JSON.stringify(fold.definition),
+      request_hash: requestHash,
+      created_at: createdAt,
+      starts_at: fold.state.zeroStamp,
+      status: 'open',
+      position: 0,
+      summary: JSON.stringify(summary),
+      due_at: fold.dueStamp,
+      sweep_at: createdAt,
+    })
+    .execute()
+}
+
+/** Tells sweepers and lists how far a battle has come. `from` is the statuses that this may replace. */
+export async function saveProgress(
+  shard: Shard,
+  fold: Fold,
+  summary: Summary,
+  from: readonly StoredBattle['status'][] = ['open', 'closing'],
+): Promise<void> {
+  const { position, ended, state } = fold
+  const progress = {
+    position,
+    status: ended ? ('closing' as const) : ('open' as const),
+    summary: JSON.stringify(summary),
+    // A pause in the lobby puts the start off.
+    starts_at: state.nowMs < 0 ? state.zeroStamp : undefined,
+    due_at: ended ? state.stamp : fold.dueStamp,
+    sweep_at: CLAIMED_UNTIL,
+    parked_reason: null,
+  }
+  await shard.use((db) =>
+    db
+      .updateTable('lasthit_battles')
+      .set(progress)
+      .where('id', '=', fold.definition.id)
+      .where('status', 'in', from)
+      .where('position', '<=', position)
+      .execute(),
+  )
+}
+
+export async function markParked(shard: Shard, id: string, reason: string): Promise<void> {
+  await shard.use((db) =>
+    db
+      .updateTable('lasthit_battles')
+      .set({
+        status: 'parked',
+        parked_reason: reason.slice(0, 2000),
+        due_at: NOW_MS,
+        sweep_at: CLAIMED_UNTIL,
+      })
+      .where('id', '=', id)
+      .where('status', 'in', ['open', 'closing'])
+      .execute(),
+  )
+}
+
+/** From here `due_at` says since when grants are owed. */
+export async function markEnded(
+  shard: Shard,
+  id: string,
+  { outcome }: Verdict,
+  summary?: Summary,
+): Promise<void> {
+  const ended = { status: 'ended' as const, parked_reason: null, due_at: NOW_MS, sweep_at: CLAIMED_UNTIL }
+  await shard.use((db) =>
+    db
+      .updateTable('lasthit_battles')
+      .set({ ...ended, outcome: JSON.stringify(outcome), summary: summary && JSON.stringify(summary) })
+      .where('id', '=', id)
+      .where('status', '!=', 'ended')
+      .execute(),
+  )
+}
+
+export async function markPaidInFull(shard: Shard, id: string): Promise<void> {
+  await shard.use((db) =>
+    db
+      .updateTable('lasthit_battles')
+      .set({ sweep_at: null })
+      .where('id', '=', id)
+      .where('status', '=', 'ended')
+      .execute(),
+  )
+}

@@ -1,0 +1,95 @@
+import { sql } from 'kysely'
+import type { Shard } from '../../mysql/shard.js'
+import type { Tables } from '../../mysql/tables/index.js'
+import type { Rules } from '../../rules/rules.js'
+import type { Definition } from '../definition.js'
+import { Fold } from '../fold/fold.js'
+import { orPark } from '../parking.js'
+
+const PAGE = 256
+
+export type SegmentRow = Pick<Tables['lasthit_segments'], 'position' | 'body'>
+
+/** A battle's durable segments after a position, in order, read a page at a time. */
+export async function* readLog(shard: Shard, id: string, after: number): AsyncGenerator<SegmentRow> {
+  for (let last = after; ; ) {
+    const page = await shard.read((db) =>
+      db
+        .selectFrom('lasthit_segments')
+        .select(['position', 'body'])
+        .where('battle_id', '=', id)
+        .where('position', '>', last)
+        .orderBy('position')
+        .limit(PAGE)
+        .execute(),
+    )
+    yield* page
+    if (page.length < PAGE) return
+    last = page.at(-1)?.position ?? last
+  }
+}
+
+/** Folds whatever the log has beyond the fold, up to the ending. */
+export async function foldStored(shard: Shard, fold: Fold): Promise<Fold> {
+  if (fold.ended) return fold
+  for await (const { position, body } of readLog(shard, fold.definition.id, fold.position)) {
+    orPark(() => {
+      if (position !== fold.position + 1)
+        throw new Error(`segment ${fold.position + 1} is missing from the log`)
+      fold.apply(body)
+    })
+    if (fold.ended) break
+  }
+  return fold
+}
+
+/** Folds a battle from its first segment, trusting no checkpoint. */
+export function foldFromStart(shard: Shard, rules: Rules, definition: Definition): Promise<Fold> {
+  return foldStored(
+    shard,
+    orPark(() => new Fold(rules, definition)),
+  )
+}
+
+export async function foldFromCheckpoint(shard: Shard, rules: Rules, definition: Definition): Promise<Fold> {
+  // No barrier: a checkpoint is only ever made of segments that were durable.
+  const saved = await shard.use((db) =>
+    db
+      .selectFrom('lasthit_checkpoints')
+      .selectAll()
+      .where('battle_id', '=', definition.id)
+      .executeTakeFirst(),
+  )
+  const fold = orPark(() => {
+    const restored = new Fold(rules, definition, saved?.state)
+    if (saved && saved.hash !== restored.hash()) throw new Error('the checkpoint does not match its hash')
+    return restored
+  })
+  return foldStored(shard, fold)
+}
+
+/** A battle keeps only its latest checkpoint. */
+export async function saveCheckpoint(shard: Shard, fold: Fold): Promise<void> {
+  const row = {
+    battle_id: fold.definition.id,
+    position: fold.position,
+    hash: fold.hash(),
+    state: fold.save(),
+  }
+  await shard.use((db) =>
+    db
+      .insertInto('lasthit_checkpoints')
+      .values(row)
+      .onDuplicateKeyUpdate({
+        hash: sql`IF(VALUES(position) >= position, VALUES(hash), hash)`,
+        state: sql`IF(VALUES(position) >= position, VALUES(state), state)`,
+        // Last, because each assignment sees the ones before it.
+        position: sql`GREATEST(position, VALUES(position))`,
+      })
+      .execute(),
+  )
+}
+
+export async function dropCheckpoint(shard: Shard, id: string): Promise<void> {
+  await shard.use((db) => db.deleteFrom('lasthit_checkpoints').where('battle_id', '=', id).execute())
+}

@@ -1,0 +1,73 @@
+import type { Shard } from '../../mysql/shard.js'
+import type { Metrics } from '../../runtime/metrics.js'
+
+/** With escapes and UTF-8 this stays under the smallest default `max_allowed_packet`, 16 MB. */
+const MAX_STATEMENT_CHARS = 2 * 1024 * 1024
+const MAX_STATEMENTS = 4
+
+interface Row {
+  readonly battleId: string
+  readonly position: number
+  readonly body: string
+  readonly resolve: (committed: boolean) => void
+  readonly reject: (error: unknown) => void
+}
+
+/**
+ * Appends segments to the logs on one shard. Those of different battles share a statement, which commits by
+ * itself, so a frozen node holds no lock.
+ */
+export class SegmentWriter {
+  readonly #shard: Shard
+  readonly #metrics: Metrics
+  readonly #waiting: Row[] = []
+  #running = 0
+
+  constructor(shard: Shard, metrics: Metrics) {
+    this.#shard = shard
+    this.#metrics = metrics
+  }
+
+  /** True means that this very segment is durable. After false or a throw, only reading the log tells. */
+  append(battleId: string, position: number, body: string): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      if (this.#waiting.push({ battleId, position, body, resolve, reject }) === 1)
+        setImmediate(() => this.#drain())
+    })
+  }
+
+  #drain(): void {
+    while (this.#waiting.length > 0 && this.#running < MAX_STATEMENTS) {
+      let chars = 0
+      const over = this.#waiting.findIndex((row) => {
+        chars += row.body.length
+        return chars > MAX_STATEMENT_CHARS
+      })
+      void this.#commit(this.#waiting.splice(0, over === -1 ? this.#waiting.length : Math.max(1, over)))
+    }
+  }
+
+  async #commit(rows: Row[]): Promise<void> {
+    this.#running++
+    // In one order on every node, or two statements could deadlock.
+    rows.sort((a, b) => (a.battleId < b.battleId ? -1 : 1))
+    const values = rows.map(({ battleId, position, body }) => ({ battle_id: battleId, position, body }))
+    const stopTimer = this.#metrics.commitSeconds.startTimer({ shard: this.#shard.index })
+    try {
+      const { numInsertedOrUpdatedRows: inserted } = await this.#shard.use((db) =>
+        db
+          .insertInto('lasthit_segments')
+          .values(values)
+          // A taken position is skipped, or one contended battle would fail all the others.
+          .onDuplicateKeyUpdate((row) => ({ position: row.ref('position') }))
+          .executeTakeFirstOrThrow(),
+      )
+      stopTimer()
+      for (const row of rows) row.resolve(Number(inserted) === rows.length)
+    } catch (error) {
+      for (const row of rows) row.reject(error)
+    }
+    this.#running--
+    this.#drain()
+  }
+}

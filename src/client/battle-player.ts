@@ -1,0 +1,101 @@
+import { LasthitError } from '../protocol/errors.js'
+import type { Json } from '../protocol/json.js'
+import { MAX_ACT_BYTES, MAX_IN_FLIGHT } from '../protocol/limits.js'
+import type { ClientMessage, ServerMessage } from '../protocol/messages.js'
+import { type BattleOptions, BattleWatcher } from './battle-watcher.js'
+
+/** Actions that may wait for their turn to be sent. More than this means that the caller is in a loop. */
+const MAX_QUEUED = 1024
+/** What an act has around its action. */
+const ENVELOPE_BYTES = 64
+
+/** The server's answer. A refusal, such as `cooldown`, is an answer like any other, and does not reject. */
+export type Ack<Result> =
+  | { readonly seq: number; readonly result: Result; readonly error?: undefined }
+  | { readonly seq: number; readonly result?: undefined; readonly error: { code: string; message?: string } }
+
+interface Pending<Result> {
+  readonly action: string
+  resolve(ack: Ack<Result>): void
+  reject(error: Error): void
+}
+
+/** Plays in a battle. Each action counts once and gets one answer, however often the connection is lost. */
+export class BattlePlayer<View = Json, Action = Json, Result = Json> extends BattleWatcher<View> {
+  /** The ID that the ticket names, once `ready`. */
+  player = ''
+  readonly #session = crypto.getRandomValues(new Uint32Array(4)).join('-')
+  readonly #queued: Pending<Result>[] = []
+  readonly #sent = new Map<number, Pending<Result>>()
+  #attempt = 0
+  #nextSeq = 0
+  #granted = false
+  #closedBy: LasthitError | null = null
+
+  constructor(options: BattleOptions) {
+    super(options, '/v1/play')
+  }
+
+  /** It may be called before `ready`, and while reconnecting. It rejects only if no answer can be had any more. */
+  act(action: Action): Promise<Ack<Result>> {
+    return new Promise((resolve, reject) => {
+      const text = JSON.stringify(action ?? null)
+      if (this.#closedBy) throw this.#closedBy
+      if (this.#queued.length >= MAX_QUEUED) throw new LasthitError('too_many_in_flight', `${MAX_QUEUED} actions wait.`)
+      if (new TextEncoder().encode(text).length > MAX_ACT_BYTES - ENVELOPE_BYTES) {
+        throw new LasthitError('too_large', `An action may have ${MAX_ACT_BYTES - ENVELOPE_BYTES} bytes of JSON.`)
+      }
+      this.#queued.push({ action: text, resolve, reject })
+      if (this.connected) this.#sendQueued()
+    })
+  }
+
+  protected override joinMessage(token: string | undefined): ClientMessage {
+    return { type: 'join', token, session: this.#session, attempt: ++this.#attempt }
+  }
+
+  protected override onMessage(message: ServerMessage): void {
+    if (message.type === 'joined') {
+      this.player = message.player ?? ''
+      if (!message.resumed || this.#nextSeq === 0) {
+        this.#rejectSent(new LasthitError('session_lost', 'The player joined elsewhere; this action may have counted.'))
+        this.#nextSeq = message.lastSeq + 1
+      }
+      for (const [seq, pending] of this.#sent) this.#send(seq, pending)
+    } else if (message.type === 'ack') {
+      const { type: _, ...ack } = message
+      this.#sent.get(ack.seq)?.resolve(ack as Ack<Result>)
+      this.#sent.delete(ack.seq)
+    } else if (message.type === 'granted' && !this.#granted) {
+      this.#granted = true
+      this.emit('granted', { id: message.id, items: message.items })
+    }
+    super.onMessage(message)
+    if (this.connected) this.#sendQueued()
+  }
+
+  protected override onClosed(why: LasthitError): void {
+    this.#closedBy ??= why
+    this.#rejectSent(why)
+    for (const { reject } of this.#queued.splice(0)) reject(why)
+    super.onClosed(why)
+  }
+
+  #sendQueued(): void {
+    while (this.#sent.size < MAX_IN_FLIGHT) {
+      const pending = this.#queued.shift()
+      if (!pending) return
+      this.#sent.set(this.#nextSeq, pending)
+      this.#send(this.#nextSeq++, pending)
+    }
+  }
+
+  #send(seq: number, { action }: Pending<Result>): void {
+    this.link.send(`{"type":"act","seq":${seq},"action":${action}}`)
+  }
+
+  #rejectSent(why: LasthitError): void {
+    for (const { reject } of this.#sent.values()) reject(why)
+    this.#sent.clear()
+  }
+}

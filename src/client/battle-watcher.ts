@@ -1,0 +1,143 @@
+import { decodeCompactTick } from '../protocol/compact.js'
+import { LasthitError } from '../protocol/errors.js'
+import type { Json } from '../protocol/json.js'
+import type { ClientMessage, Clock, Outcome, ServerMessage } from '../protocol/messages.js'
+import { applyChanges, applyPatch } from '../protocol/patch.js'
+import type { Item } from '../protocol/values.js'
+import { deferred } from './deferred.js'
+import { Emitter } from './emitter.js'
+import { Link, type LinkOptions } from './link.js'
+
+export interface BattleOptions extends LinkOptions {
+  readonly battle: string
+}
+
+/** `waiting` is connected, while the server waits for one of its stores. */
+export type Status = 'connecting' | 'live' | 'waiting' | 'reconnecting' | 'closed'
+
+export interface BattleEvents<View> {
+  /** A new object each time, which shares with the last whatever did not change. */
+  state: View
+  status: Status
+  clock: Clock
+  ended: Outcome
+  /** For a player: their rewards are in their inventory. */
+  granted: { readonly id: string; readonly items: readonly Item[] }
+  /** The server refused for good, and the client has closed. */
+  error: LasthitError
+}
+
+/** Follows a battle: its state, its clock and its outcome, across reconnects. */
+export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
+  /** The name of the battle's mode, once `ready`. */
+  rules = ''
+  /** The position in the log that `state` shows. */
+  position = 0
+  status: Status = 'connecting'
+  outcome: Outcome | null = null
+  protected readonly link: Link
+  readonly #ready = deferred<void>()
+  readonly #ended = deferred<Outcome>()
+  #state: Json = null
+  #clock: Clock = { timeMs: 0, deadlineMs: 0, paused: true }
+  #clockAt = 0
+  #waiting = false
+
+  constructor(options: BattleOptions, path = '/v1/watch') {
+    super()
+    this.link = new Link(options, `${path}?battle=${encodeURIComponent(options.battle)}`, {
+      join: (token) => this.joinMessage(token),
+      onMessage: (message) => (message instanceof Uint8Array ? this.#onCompactTick(message) : this.onMessage(message)),
+      onDown: () => {
+        this.#waiting = false
+        if (this.status !== 'connecting') this.#setStatus('reconnecting')
+      },
+      onRefused: (error) => {
+        this.onClosed(error)
+        this.emit('error', error)
+      },
+    })
+  }
+
+  /** Resolves once there is a state. It rejects if the server refuses. */
+  get ready(): Promise<void> {
+    return this.#ready.promise
+  }
+
+  get ended(): Promise<Outcome> {
+    return this.#ended.promise
+  }
+
+  /** The public view of the battle, once `ready`. */
+  get state(): View {
+    return this.#state as View
+  }
+
+  /** Battle time now, run on from the server's last word by the local clock. */
+  get clock(): Clock {
+    const { timeMs, deadlineMs, paused } = this.#clock
+    const passedMs = paused || this.outcome ? 0 : Math.floor(performance.now() - this.#clockAt)
+    return { timeMs: Math.min(deadlineMs, timeMs + passedMs), deadlineMs, paused }
+  }
+
+  close(): void {
+    this.link.close()
+    this.onClosed(new LasthitError('closed', 'The client was closed.'))
+  }
+
+  protected get connected(): boolean {
+    return this.status === 'live' || this.status === 'waiting'
+  }
+
+  protected joinMessage(token: string | undefined): ClientMessage {
+    return { type: 'join', token }
+  }
+
+  protected onMessage(message: ServerMessage): void {
+    if (message.type === 'joined') {
+      this.rules = message.rules
+      this.#clock = message.clock
+      this.#show(message.position, message.clock.timeMs, message.state)
+      this.#setStatus(this.#waiting ? 'waiting' : 'live')
+      this.#ready.resolve()
+    } else if (message.type === 'tick') {
+      this.#show(message.position, message.timeMs, applyChanges(this.#state, message.changes))
+    } else if (message.type === 'clock') {
+      this.#clock = message.clock
+      this.#clockAt = performance.now()
+      this.emit('clock', message.clock)
+    } else if (message.type === 'waiting') {
+      this.#waiting = message.waiting
+      if (this.connected) this.#setStatus(message.waiting ? 'waiting' : 'live')
+    } else if (message.type === 'ended' && !this.outcome) {
+      this.outcome = message.outcome
+      this.#ended.resolve(message.outcome)
+      this.emit('ended', message.outcome)
+    }
+  }
+
+  protected onClosed(why: LasthitError): void {
+    this.#ready.reject(why)
+    this.#ended.reject(why)
+    this.#setStatus('closed')
+  }
+
+  #onCompactTick(frame: Uint8Array): void {
+    const [position, timeMs, patch] = decodeCompactTick(frame)
+    this.#show(position, timeMs, applyPatch(this.#state, patch))
+  }
+
+  #show(position: number, timeMs: number, state: Json): void {
+    this.position = position
+    this.#clock = { ...this.#clock, timeMs }
+    this.#clockAt = performance.now()
+    this.#state = state
+    this.emit('state', this.state)
+  }
+
+  #setStatus(status: Status): void {
+    if (status === this.status || this.status === 'closed') return
+    this.status = status
+    this.emit('status', status)
+  }
+}

@@ -1,0 +1,5 @@
+export { LasthitError } from '../protocol/errors.js'
+export type { Json } from '../protocol/json.js'
+export type { Clock, Outcome } from '../protocol/messages.js'
+export { type Ack, BattlePlayer } from './battle-player.js'
+export { type BattleEvents, type BattleOptions, BattleWatcher, type Status } from './battle-watcher.js'

@@ -1,0 +1,127 @@
+import { CLOSE_CODES, closeCodeOf, LasthitError } from '../protocol/errors.js'
+import { encodeMessage, type Outgoing } from '../protocol/frame.js'
+import { nestsDeeperThan } from '../protocol/json.js'
+import { HEARTBEAT_MS, MAX_ACT_BYTES, MAX_FRAME_BYTES, MAX_JSON_DEPTH } from '../protocol/limits.js'
+import { type ActMessage, type ClientMessage, clientMessageSchema, type JoinMessage } from '../protocol/messages.js'
+import { parseOrThrow } from '../protocol/values.js'
+import type { Metrics } from '../runtime/metrics.js'
+import type { Tasks } from '../runtime/tasks.js'
+import type { Socket, SocketListener } from './transports/transport.js'
+
+/** What a connection is for. A throw from `join` or `act` closes it with that error. */
+export interface Session {
+  join(message: JoinMessage): Promise<void>
+  act(message: ActMessage): void
+  /** Called once, perhaps while `join` is still running. */
+  end(): void
+}
+
+export interface PeerParts {
+  readonly metrics: Metrics
+  readonly tasks: Tasks
+  readonly joinTimeoutMs: number
+}
+
+const HEARTBEAT = encodeMessage({ type: 'heartbeat' })
+
+function decode(data: Buffer, binary: boolean): ClientMessage {
+  if (data.length > MAX_FRAME_BYTES) throw new LasthitError('too_large', `A frame may have ${MAX_FRAME_BYTES} bytes.`)
+  if (binary) throw new LasthitError('bad_frame', 'Send JSON in text frames.')
+  let json: unknown
+  try {
+    json = JSON.parse(data.toString())
+  } catch {
+    throw new LasthitError('bad_frame', 'The frame is not JSON.')
+  }
+  if (nestsDeeperThan(json, MAX_JSON_DEPTH)) throw new LasthitError('too_large', `JSON may nest ${MAX_JSON_DEPTH} deep.`)
+  const message = parseOrThrow(clientMessageSchema, json, 'bad_message')
+  if (message.type === 'act' && data.length > MAX_ACT_BYTES) {
+    throw new LasthitError('too_large', `An act may have ${MAX_ACT_BYTES} bytes.`)
+  }
+  return message
+}
+
+/** One connection, whatever it is for: its frames, its one join, its heartbeats and how it closes. */
+export class Peer implements SocketListener {
+  readonly compact: boolean
+  session: Session | null = null
+  readonly #socket: Socket
+  readonly #parts: PeerParts
+  readonly #onGone: (peer: Peer) => void
+  readonly #openedAt = performance.now()
+  #joinSeen = false
+  #gone = false
+  #sent = false
+  #quietSince = this.#openedAt
+
+  constructor(socket: Socket, compact: boolean, parts: PeerParts, onGone: (peer: Peer) => void) {
+    this.#socket = socket
+    this.compact = compact
+    this.#parts = parts
+    this.#onGone = onGone
+  }
+
+  get gone(): boolean {
+    return this.#gone
+  }
+
+  send(frames: readonly Outgoing[]): void {
+    this.#sent = true
+    this.#socket.send(frames)
+  }
+
+  drop(code: string, message: string): void {
+    if (this.#gone) return
+    this.#parts.metrics.drops.inc({ code: Object.hasOwn(CLOSE_CODES, code) ? code : 'refused_by_rules' })
+    this.#socket.send([encodeMessage({ type: 'error', code, message })])
+    // A close reason holds 123 bytes, and a mode's own code can be any text.
+    this.#socket.close(closeCodeOf(code), code.slice(0, 30))
+    this.onClose()
+  }
+
+  /** Closes with what a client may know of the error. The names of stores are for the log alone. */
+  fail(error: unknown): void {
+    const code = error instanceof LasthitError ? error.code : 'internal'
+    if (code !== 'unavailable' && Object.hasOwn(CLOSE_CODES, code) && error instanceof LasthitError) {
+      this.drop(code, error.message)
+      return
+    }
+    this.#parts.tasks.report('a connection', error)
+    if (code === 'unavailable') this.drop(code, 'A store that this needs is away. Try again.')
+    else this.drop('internal', 'The server failed. Try again.')
+  }
+
+  onMessage(data: Buffer, binary: boolean): void {
+    if (this.#gone) return
+    try {
+      const message = decode(data, binary)
+      if (this.#joinSeen !== (message.type === 'act')) {
+        throw new LasthitError('bad_message', 'A connection sends one join, before anything else.')
+      }
+      this.#joinSeen = true
+      if (message.type === 'act') this.session?.act(message)
+      else this.session?.join(message).catch((error) => this.fail(error))
+    } catch (error) {
+      this.fail(error)
+    }
+  }
+
+  onClose(): void {
+    if (this.#gone) return
+    this.#gone = true
+    this.session?.end()
+    this.#onGone(this)
+  }
+
+  /** The gateway calls this a few times a second, which is cheaper than timers for each socket. */
+  poll(now: number): void {
+    const { joinTimeoutMs } = this.#parts
+    if (!this.#joinSeen) {
+      if (now - this.#openedAt > joinTimeoutMs) this.drop('join_timeout', `No join came in ${joinTimeoutMs} ms.`)
+      return
+    }
+    if (!this.#sent && now - this.#quietSince > HEARTBEAT_MS - 1000) this.send([HEARTBEAT])
+    if (this.#sent) this.#quietSince = now
+    this.#sent = false
+  }
+}

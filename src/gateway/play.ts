@@ -1,0 +1,123 @@
+import type { Battles } from '../battle/battles.js'
+import type { LiveBattle } from '../battle/live/live-battle.js'
+import type { Client } from '../battle/live/room.js'
+import { LasthitError } from '../protocol/errors.js'
+import type { Outgoing } from '../protocol/frame.js'
+import { MAX_IN_FLIGHT } from '../protocol/limits.js'
+import type { ActMessage, JoinMessage } from '../protocol/messages.js'
+import type { Metrics } from '../runtime/metrics.js'
+import type { Settings } from '../runtime/settings.js'
+import { Bucket } from './bucket.js'
+import type { Peer, Session } from './peer.js'
+import type { PlayerLimits } from './player-limits.js'
+import type { Tickets } from './tickets.js'
+
+export interface PlayParts {
+  readonly battles: Battles
+  readonly tickets: Tickets
+  readonly playerLimits: PlayerLimits
+  readonly metrics: Metrics
+  readonly settings: Pick<Settings, 'actionsPerSecond' | 'commandsPerPlayer'>
+}
+
+/** A player's connection to one battle. It passes actions on, in order, and never answers one itself. */
+export class PlaySession implements Session, Client {
+  player = ''
+  readonly #peer: Peer
+  readonly #battleId: string
+  readonly #parts: PlayParts
+  readonly #bucket: Bucket
+  /** Actions that came before `joined` went out, or faster than the rate limit. */
+  readonly #held: ActMessage[] = []
+  #battle: LiveBattle | null = null
+  #link = 0
+  #joined = false
+  #inFlight = 0
+  #timer: NodeJS.Timeout | undefined
+  #uncount: (() => void) | undefined
+
+  constructor(peer: Peer, battleId: string, parts: PlayParts) {
+    const { actionsPerSecond } = parts.settings
+    this.#peer = peer
+    this.#battleId = battleId
+    this.#parts = parts
+    this.#bucket = new Bucket(actionsPerSecond, Math.max(MAX_IN_FLIGHT, actionsPerSecond))
+  }
+
+  get compact(): boolean {
+    return this.#peer.compact
+  }
+
+  async join({ token, session, attempt }: JoinMessage): Promise<void> {
+    const { tickets, playerLimits, battles } = this.#parts
+    const { sub, name, stats } = await tickets.check(token, 'player', this.#battleId)
+    if (this.#peer.gone) return
+    this.player = sub
+    this.#uncount = playerLimits.admit(sub)
+    const battle = await battles.open(this.#battleId)
+    if (this.#peer.gone) return
+    this.#checkShareOfLog(battle)
+    this.#link = battle.join(this, { name, stats, session, attempt })
+    this.#battle = battle
+  }
+
+  act(message: ActMessage): void {
+    if (++this.#inFlight > MAX_IN_FLIGHT) {
+      throw new LasthitError('too_many_in_flight', `At most ${MAX_IN_FLIGHT} actions may wait for their acks.`)
+    }
+    this.#held.push(message)
+    if (!this.#timer) this.#release()
+  }
+
+  end(): void {
+    clearTimeout(this.#timer)
+    this.#uncount?.()
+    this.#battle?.leave(this.player, this.#link)
+    this.#battle = null
+  }
+
+  send(frames: readonly Outgoing[], acks: number): void {
+    this.#inFlight -= acks
+    if (acks > 0) this.#parts.metrics.actions.inc(acks)
+    this.#peer.send(frames)
+  }
+
+  onJoined(): void {
+    this.#joined = true
+    this.#releaseLater(0)
+  }
+
+  drop(code: string, message: string): void {
+    this.#peer.drop(code, message)
+  }
+
+  #release(): void {
+    for (let next = this.#held[0]; next && this.#joined && this.#battle; next = this.#held[0]) {
+      if (!this.#bucket.take()) {
+        this.#releaseLater(this.#bucket.msUntilNext)
+        return
+      }
+      this.#checkShareOfLog(this.#battle)
+      this.#held.shift()
+      this.#battle.submit(['act', this.player, this.#link, next.seq, next.action ?? null])
+    }
+  }
+
+  #releaseLater(delayMs: number): void {
+    if (this.#held.length === 0 || this.#peer.gone) return
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined
+      try {
+        this.#release()
+      } catch (error) {
+        this.#peer.fail(error)
+      }
+    }, delayMs)
+  }
+
+  #checkShareOfLog({ fold }: LiveBattle): void {
+    const { commandsPerPlayer } = this.#parts.settings
+    if (fold.ended || (fold.state.usage.get(this.player) ?? 0) < commandsPerPlayer) return
+    throw new LasthitError('log_full', `A player may send ${commandsPerPlayer} commands in one battle.`)
+  }
+}

@@ -1,0 +1,110 @@
+import type * as Uws from 'uWebSockets.js'
+import { COMPACT_SUBPROTOCOL } from '../../protocol/compact.js'
+import { LasthitError } from '../../protocol/errors.js'
+import type { Outgoing } from '../../protocol/frame.js'
+import {
+  IDLE_SECONDS,
+  type Listening,
+  MAX_PAYLOAD_BYTES,
+  type Site,
+  type Socket,
+  type SocketListener,
+  type Upgrade,
+} from './transport.js'
+import { serveHttp } from './uws-http.js'
+
+const INSTALL = 'npm install uNetworking/uWebSockets.js#v20.52.0'
+
+interface Attached {
+  upgrade: Upgrade
+  socket?: UwsSocket
+  listener?: SocketListener
+}
+
+class UwsSocket implements Socket {
+  /** Using a closed socket throws. */
+  open = true
+  readonly #native: Uws.WebSocket<Attached>
+  readonly #limitBytes: number
+
+  constructor(native: Uws.WebSocket<Attached>, limitBytes: number) {
+    this.#native = native
+    this.#limitBytes = limitBytes
+  }
+
+  send(frames: readonly Outgoing[]): void {
+    if (!this.open) return
+    const native = this.#native
+    const write = (): void => {
+      for (const frame of frames) {
+        if (typeof frame === 'string') native.send(frame)
+        else native.send(frame.payload, frame.binary)
+      }
+    }
+    if (native.getBufferedAmount() > this.#limitBytes) native.close()
+    else if (frames.length === 1) write()
+    else native.cork(write)
+  }
+
+  close(code: number, reason: string): void {
+    if (this.open) this.#native.end(code, reason)
+  }
+}
+
+async function loadNative(): Promise<typeof Uws> {
+  const missing = (why: string): LasthitError =>
+    new LasthitError('no_uws', `LASTHIT_TRANSPORT=uws needs the native uWebSockets.js (${why}). Install it: ${INSTALL}`)
+  const loaded = await import('uWebSockets.js').catch((error) => {
+    throw missing(error.code ?? error.message)
+  })
+  const uws = (loaded as unknown as { default: typeof Uws }).default
+  if (!String(uws.App).includes('[native code]')) throw missing('this copy has no binary for this Node')
+  return uws
+}
+
+export async function listenUws(site: Site): Promise<Listening> {
+  const uws = await loadNative()
+  const app = uws.App()
+  app.ws<Attached>('/*', {
+    maxPayloadLength: MAX_PAYLOAD_BYTES,
+    idleTimeout: IDLE_SECONDS,
+    // Past its own limit uWebSockets.js drops messages silently, so `send` keeps the limit instead.
+    maxBackpressure: 0,
+    upgrade(response, request, context): void {
+      const offered = request.getHeader('sec-websocket-protocol').split(',')
+      const compact = offered.some((name) => name.trim() === COMPACT_SUBPROTOCOL)
+      const upgrade = { url: `${request.getUrl()}?${request.getQuery() ?? ''}`, compact }
+      const key = request.getHeader('sec-websocket-key')
+      response.upgrade<Attached>({ upgrade }, key, compact ? COMPACT_SUBPROTOCOL : '', '', context)
+    },
+    open(native): void {
+      const attached = native.getUserData()
+      attached.socket = new UwsSocket(native, site.sendBufferBytes)
+      attached.listener = site.accept(attached.socket, attached.upgrade)
+    },
+    message: (native, data, binary) => native.getUserData().listener?.onMessage(Buffer.from(data), binary),
+    // Each ping is answered, whether or not the peer reads.
+    ping: (native) => native.getUserData().socket?.send([]),
+    close(native): void {
+      const attached = native.getUserData()
+      if (attached.socket) attached.socket.open = false
+      // Later, as with ws: this runs inside `send` and `close`, and for a refusal even before `accept` returns.
+      queueMicrotask(() => attached.listener?.onClose())
+    },
+  })
+  app.any('/*', (response, request) => serveHttp(site, response, request))
+
+  const listenSocket = await new Promise<Uws.us_listen_socket | false>((resolve) => {
+    // Without this flag a second process would share the port silently.
+    const exclusive = (uws as unknown as { LIBUS_LISTEN_EXCLUSIVE_PORT: number }).LIBUS_LISTEN_EXCLUSIVE_PORT
+    const listen = app.listen as (...args: unknown[]) => void
+    listen.call(app, site.host, site.port, exclusive, resolve)
+  })
+  if (!listenSocket) throw new LasthitError('cannot_listen', `Can't listen on ${site.host}:${site.port}`)
+  return {
+    port: uws.us_socket_local_port(listenSocket),
+    async close(): Promise<void> {
+      app.close()
+    },
+  }
+}

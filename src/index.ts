@@ -1,0 +1,8 @@
+export type { AuditReport } from './audit/audit.js'
+export { signTicket, type Ticket, type VerifyTicket } from './gateway/tickets.js'
+export type { GrantTransaction, OnGrant, Posting } from './ledger/grant-hook.js'
+export { BUCKETS, hashToBucket, type ShardOf } from './mysql/shard-map.js'
+export { audit, migrate } from './offline.js'
+export type { ServerOptions } from './options.js'
+export { LasthitError } from './protocol/errors.js'
+export { createServer, type Server } from './server.js'

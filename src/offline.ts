@@ -1,0 +1,27 @@
+// What can be done with MySQL alone, beside running nodes or without any.
+import { type AuditReport, auditShards } from './audit/audit.js'
+import { RuleBook } from './battle/rule-book.js'
+import { migrateShards } from './mysql/migrate.js'
+import { MYSQL_SETTINGS, Shards } from './mysql/shards.js'
+import type { ServerOptions } from './options.js'
+import { readSettings } from './runtime/settings.js'
+
+export async function withShards<T>(options: ServerOptions, work: (shards: Shards, rules: RuleBook) => Promise<T>): Promise<T> {
+  const rules = new RuleBook(options.rules)
+  const shards = new Shards(readSettings(MYSQL_SETTINGS, options, process.env), options.shardOf)
+  try {
+    return await work(shards, rules)
+  } finally {
+    await shards.close()
+  }
+}
+
+/** Brings every shard's schema up to date. Returns a line about each shard. */
+export async function migrate(options: ServerOptions = {}): Promise<string[]> {
+  return migrateShards(readSettings(MYSQL_SETTINGS, options, process.env), options.shardOf)
+}
+
+/** Checks the guarantees against what MySQL holds. */
+export function audit(options: ServerOptions = {}): Promise<AuditReport> {
+  return withShards(options, auditShards)
+}

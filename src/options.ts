@@ -1,0 +1,17 @@
+import type { VerifyTicket } from './gateway/tickets.js'
+import type { OnGrant } from './ledger/grant-hook.js'
+import type { ShardOf } from './mysql/shard-map.js'
+import type { Rules } from './rules/rules.js'
+import type { Settings } from './runtime/settings.js'
+
+/** What a studio passes to `createServer`, or exports from its config file. A setting left out comes from the environment. */
+export interface ServerOptions extends Partial<Settings> {
+  /** Served beside the built-in modes. */
+  readonly rules?: readonly Rules[]
+  /** Takes the place of the check of signed tickets. */
+  readonly verifyTicket?: VerifyTicket
+  readonly shardOf?: ShardOf
+  readonly onGrant?: OnGrant
+  /** Gets each line of the log, as JSON, in place of standard output. */
+  readonly logTo?: { write(line: string): void }
+}
