@@ -6,7 +6,10 @@ import { MYSQL_SETTINGS, Shards } from './mysql/shards.js'
 import type { ServerOptions } from './options.js'
 import { readSettings } from './runtime/settings.js'
 
-export async function withShards<T>(options: ServerOptions, work: (shards: Shards, rules: RuleBook) => Promise<T>): Promise<T> {
+export async function withShards<T>(
+  options: ServerOptions,
+  work: (shards: Shards, rules: RuleBook) => Promise<T>,
+): Promise<T> {
   const rules = new RuleBook(options.rules)
   const shards = new Shards(readSettings(MYSQL_SETTINGS, options, process.env), options.shardOf)
   try {

@@ -69,7 +69,8 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
 
   const shards = new Shards(settings, shardOf)
   closers.add(() => shards.close())
-  for (const outage of await shards.contact()) log.warn({ reason: outage.message }, 'starting with a shard down')
+  for (const outage of await shards.contact())
+    log.warn({ reason: outage.message }, 'starting with a shard down')
   const redis = await connectRedis(settings)
   closers.add(() => redis.disconnect())
   const subscriber = await connectRedis(settings)
@@ -90,7 +91,15 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
     writerOf: (shard) => writers[shard.index] as SegmentWriter,
     inbox: new Inbox(redis, node, bus.publishCommand),
     pacer: new Pacer(),
-    closer: new Closer({ shards, mutex, bus, delivery, tasks, log, notifies: settings.webhookUrl !== undefined }),
+    closer: new Closer({
+      shards,
+      mutex,
+      bus,
+      delivery,
+      tasks,
+      log,
+      notifies: settings.webhookUrl !== undefined,
+    }),
     ...{ rules, shards, bus, tasks, log, metrics },
   }
   const battles = new Battles(parts)
@@ -114,13 +123,20 @@ async function openDoors(services: Services, tickets: Tickets, closers: Closers)
   const checkReady = async (): Promise<void> => {
     if (gateway.draining) throw new LasthitError('draining', 'This node is stopping.')
     await Promise.all([redis.ping(), Promise.any(shards.all.map((shard) => shard.ping()))]).catch((error) => {
-      throw new LasthitError('unavailable', error instanceof AggregateError ? 'No MySQL shard answers.' : 'Redis does not answer.')
+      throw new LasthitError(
+        'unavailable',
+        error instanceof AggregateError ? 'No MySQL shard answers.' : 'Redis does not answer.',
+      )
     })
   }
   const app = createApp(services, [...battleRoutes(services), ...playerRoutes(services)], checkReady)
 
   const listen = settings.transport === 'uws' ? listenUws : listenWs
-  const listening = await listen({ ...settings, fetch: app.fetch, accept: (socket, upgrade) => gateway.accept(socket, upgrade) })
+  const listening = await listen({
+    ...settings,
+    fetch: app.fetch,
+    accept: (socket, upgrade) => gateway.accept(socket, upgrade),
+  })
   closers.add(() => listening.close())
   closers.add(() => gateway.drain(settings.drainMs))
   return listening.port

@@ -25,7 +25,11 @@ function requireKey({ apiKey, readOnlyApiKey }: Settings): MiddlewareHandler {
 }
 
 /** The HTTP side of a node. `checkReady` throws why the node should get no traffic. */
-export function createApp(services: Services, routes: readonly Route[], checkReady: () => Promise<void>): Hono {
+export function createApp(
+  services: Services,
+  routes: readonly Route[],
+  checkReady: () => Promise<void>,
+): Hono {
   const { settings, metrics, tasks } = services
   const app = new Hono()
 
@@ -55,8 +59,11 @@ export function createApp(services: Services, routes: readonly Route[], checkRea
   app.onError((error, context) => {
     const known = error instanceof LasthitError
     const status = known ? statusOf(error.code) : 500
-    if (status >= 500 && context.req.path !== '/readyz') tasks.report('a request', error, { route: context.req.routePath })
-    const { code, message } = known ? error : { code: 'internal', message: 'The server failed; its log says why.' }
+    if (status >= 500 && context.req.path !== '/readyz')
+      tasks.report('a request', error, { route: context.req.routePath })
+    const { code, message } = known
+      ? error
+      : { code: 'internal', message: 'The server failed; its log says why.' }
     return context.json({ error: { code, message } }, status)
   })
   return app

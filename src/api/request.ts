@@ -6,14 +6,18 @@ import { MAX_JSON_DEPTH } from '../protocol/limits.js'
 import { parseOrThrow } from '../protocol/values.js'
 import type { Input, Route } from './route.js'
 
-export async function readInput({ req }: Context, route: Route): Promise<Input<unknown, unknown, unknown, unknown>> {
+export async function readInput(
+  { req }: Context,
+  route: Route,
+): Promise<Input<unknown, unknown, unknown, unknown>> {
   try {
     // The router leaves a broken escape as it is, which would make two spellings of one ID.
     decodeURIComponent(req.url)
   } catch {
     throw new LasthitError('bad_request', 'The URL is not percent-encoded UTF-8.')
   }
-  const check = (schema: z.ZodType | undefined, value: unknown): unknown => schema && parseOrThrow(schema, value, 'bad_request')
+  const check = (schema: z.ZodType | undefined, value: unknown): unknown =>
+    schema && parseOrThrow(schema, value, 'bad_request')
   return {
     params: check(route.params, req.param()),
     query: check(route.query, req.query()),
@@ -29,6 +33,7 @@ function parseBody(bytes: ArrayBuffer): unknown {
   } catch (error) {
     throw new LasthitError('bad_json', `The body is not JSON in UTF-8: ${(error as Error).message}`)
   }
-  if (nestsDeeperThan(body, MAX_JSON_DEPTH)) throw new LasthitError('too_large', `JSON may nest ${MAX_JSON_DEPTH} deep.`)
+  if (nestsDeeperThan(body, MAX_JSON_DEPTH))
+    throw new LasthitError('too_large', `JSON may nest ${MAX_JSON_DEPTH} deep.`)
   return body
 }

@@ -8,7 +8,13 @@ export interface Input<Params, Query, Headers, Body> {
 }
 
 /** One operation of the API. The same schemas check its requests and make its OpenAPI description. */
-export interface Route<Params = unknown, Query = unknown, Headers = unknown, Body = unknown, Reply = unknown> {
+export interface Route<
+  Params = unknown,
+  Query = unknown,
+  Headers = unknown,
+  Body = unknown,
+  Reply = unknown,
+> {
   /** The read-only key may use GET alone. */
   readonly method: 'GET' | 'PUT' | 'POST' | 'DELETE'
   /** With `:name` for each parameter. */
@@ -23,9 +29,13 @@ export interface Route<Params = unknown, Query = unknown, Headers = unknown, Bod
   /** What each status of success means; 200 if left out. */
   readonly statuses?: Readonly<Partial<Record<200 | 201 | 202, string>>>
   /** Fails by throwing a LasthitError, whose code picks the status. */
-  handle(input: Input<Params, Query, Headers, Body>): Promise<{ status?: 200 | 201 | 202; body: NoInfer<Reply> }>
+  handle(
+    input: Input<Params, Query, Headers, Body>,
+  ): Promise<{ status?: 200 | 201 | 202; body: NoInfer<Reply> }>
 }
 
-export function route<Params, Query, Headers, Body, Reply>(spec: Route<Params, Query, Headers, Body, Reply>): Route {
+export function route<Params, Query, Headers, Body, Reply>(
+  spec: Route<Params, Query, Headers, Body, Reply>,
+): Route {
   return spec
 }

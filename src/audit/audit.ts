@@ -25,7 +25,8 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
       const stored = await readBattle(shard, id)
       const { verdict } = stored
       const battle = `battle ${quoted(id)}`
-      if (shards.of(id) !== shard) report.breaches.push(`${battle} is on shard ${shard.index}, which does not own it`)
+      if (shards.of(id) !== shard)
+        report.breaches.push(`${battle} is on shard ${shard.index}, which does not own it`)
       if (verdict) {
         report.outcomes++
         await auditOutcome(shard, rules, stored, verdict, report)

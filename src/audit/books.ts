@@ -23,7 +23,9 @@ export function auditBooks(shard: Shard, report: AuditReport): Promise<void> {
   const where = (player: string): string => `player ${quoted(player)} on shard ${shard.index}`
   return shard.use(async (db) => {
     for (const { player_id, item, ledger, balance } of (await BALANCES.execute(db)).rows) {
-      report.breaches.push(`${where(player_id)} holds ${balance} of ${quoted(item)}, but their ledger adds up to ${ledger}`)
+      report.breaches.push(
+        `${where(player_id)} holds ${balance} of ${quoted(item)}, but their ledger adds up to ${ledger}`,
+      )
     }
     for (const { player_id, present, written } of (await ENTRIES.execute(db)).rows) {
       report.breaches.push(`${where(player_id)} has ${present} ledger rows, but ${written} were written`)
@@ -31,7 +33,9 @@ export function auditBooks(shard: Shard, report: AuditReport): Promise<void> {
     for (const { source_kind, count } of (await SOURCES.execute(db)).rows) {
       report.ledgerRows += count
       if (source_kind === 'battle') continue
-      report.breaches.push(`shard ${shard.index} has ${count} ledger rows from the unknown source ${quoted(source_kind)}`)
+      report.breaches.push(
+        `shard ${shard.index} has ${count} ledger rows from the unknown source ${quoted(source_kind)}`,
+      )
     }
   }, SCAN_TIMEOUT_MS)
 }

@@ -37,7 +37,8 @@ export class GrantAudit {
         const found = delivered.get(player)
         const expected = JSON.stringify({ event, team, contribution, rank, grants })
         if (found === undefined && stage === 'paying') notes.push(`${what} is still pending`)
-        else if (found === undefined) breaches.push(`${what} is ${stage === 'late' ? 'long pending' : 'missing'}`)
+        else if (found === undefined)
+          breaches.push(`${what} is ${stage === 'late' ? 'long pending' : 'missing'}`)
         else if (found !== expected) breaches.push(`${what} is ${expected}, but the shard has ${found}`)
       }
     }
@@ -47,11 +48,16 @@ export class GrantAudit {
     const { breaches } = this.#report
     for (const [shard, counts] of this.#unexplained) {
       for (const [battle, count] of counts) {
-        if (count > 0) breaches.push(`shard ${shard.index} has ${count} results that battle ${quoted(battle)} did not plan`)
+        if (count > 0)
+          breaches.push(
+            `shard ${shard.index} has ${count} results that battle ${quoted(battle)} did not plan`,
+          )
       }
       for (const row of await shard.use(readStrayGrants, SCAN_TIMEOUT_MS)) {
         const what = `${row.amount} of ${quoted(row.item)} for player ${quoted(row.player_id)}`
-        breaches.push(`shard ${shard.index} has ${what} from battle ${quoted(row.source_id)}, with no result beside it`)
+        breaches.push(
+          `shard ${shard.index} has ${what} from battle ${quoted(row.source_id)}, with no result beside it`,
+        )
       }
     }
   }
@@ -67,7 +73,11 @@ async function countResults(db: Db): Promise<Map<string, number>> {
 }
 
 /** Each player's result and grants, as JSON. Results are read first, so a delivery in between can't be half seen. */
-async function readDelivered(db: Db, battleId: string, awards: readonly Award[]): Promise<Map<string, string>> {
+async function readDelivered(
+  db: Db,
+  battleId: string,
+  awards: readonly Award[],
+): Promise<Map<string, string>> {
   const players = awards.map((award) => award.player)
   const results = await db
     .selectFrom('lasthit_results')
@@ -92,10 +102,14 @@ async function readDelivered(db: Db, battleId: string, awards: readonly Award[])
   )
 }
 
-function readStrayGrants(db: Db): Promise<{ player_id: string; source_id: string; item: string; amount: number }[]> {
+function readStrayGrants(
+  db: Db,
+): Promise<{ player_id: string; source_id: string; item: string; amount: number }[]> {
   return db
     .selectFrom('lasthit_ledger as l')
-    .leftJoin('lasthit_results as r', (join) => join.onRef('r.player_id', '=', 'l.player_id').onRef('r.battle_id', '=', 'l.source_id'))
+    .leftJoin('lasthit_results as r', (join) =>
+      join.onRef('r.player_id', '=', 'l.player_id').onRef('r.battle_id', '=', 'l.source_id'),
+    )
     .select(['l.player_id', 'l.source_id', 'l.item', 'l.amount'])
     .where('l.source_kind', '=', 'battle')
     .where('r.player_id', 'is', null)

@@ -41,9 +41,13 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
     return new Promise((resolve, reject) => {
       const text = JSON.stringify(action ?? null)
       if (this.#closedBy) throw this.#closedBy
-      if (this.#queued.length >= MAX_QUEUED) throw new LasthitError('too_many_in_flight', `${MAX_QUEUED} actions wait.`)
+      if (this.#queued.length >= MAX_QUEUED)
+        throw new LasthitError('too_many_in_flight', `${MAX_QUEUED} actions wait.`)
       if (new TextEncoder().encode(text).length > MAX_ACT_BYTES - ENVELOPE_BYTES) {
-        throw new LasthitError('too_large', `An action may have ${MAX_ACT_BYTES - ENVELOPE_BYTES} bytes of JSON.`)
+        throw new LasthitError(
+          'too_large',
+          `An action may have ${MAX_ACT_BYTES - ENVELOPE_BYTES} bytes of JSON.`,
+        )
       }
       this.#queued.push({ action: text, resolve, reject })
       if (this.connected) this.#sendQueued()
@@ -58,7 +62,9 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
     if (message.type === 'joined') {
       this.player = message.player ?? ''
       if (!message.resumed || this.#nextSeq === 0) {
-        this.#rejectSent(new LasthitError('session_lost', 'The player joined elsewhere; this action may have counted.'))
+        this.#rejectSent(
+          new LasthitError('session_lost', 'The player joined elsewhere; this action may have counted.'),
+        )
         this.#nextSeq = message.lastSeq + 1
       }
       for (const [seq, pending] of this.#sent) this.#send(seq, pending)

@@ -47,7 +47,8 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
     super()
     this.link = new Link(options, `${path}?battle=${encodeURIComponent(options.battle)}`, {
       join: (token) => this.joinMessage(token),
-      onMessage: (message) => (message instanceof Uint8Array ? this.#onCompactTick(message) : this.onMessage(message)),
+      onMessage: (message) =>
+        message instanceof Uint8Array ? this.#onCompactTick(message) : this.onMessage(message),
       onDown: () => {
         this.#waiting = false
         if (this.status !== 'connecting') this.#setStatus('reconnecting')

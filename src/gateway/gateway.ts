@@ -57,9 +57,11 @@ export class Gateway {
     const [path = '', ...query] = url.split('?')
     const door = this.#doors.get(path)
     try {
-      if (!door) throw new LasthitError('bad_message', `Connect to one of ${[...this.#doors.keys()].join(', ')}.`)
+      if (!door)
+        throw new LasthitError('bad_message', `Connect to one of ${[...this.#doors.keys()].join(', ')}.`)
       if (this.#draining) throw drainingError()
-      if (this.#peers.size >= settings.connectionsPerNode) throw new LasthitError('node_full', 'This node is full.')
+      if (this.#peers.size >= settings.connectionsPerNode)
+        throw new LasthitError('node_full', 'This node is full.')
       peer.session = door.open(peer, new URLSearchParams(query.join('?')))
       this.#peers.set(peer, door)
       metrics.sockets.inc({ role: door.role })

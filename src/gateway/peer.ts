@@ -2,7 +2,12 @@ import { CLOSE_CODES, closeCodeOf, LasthitError } from '../protocol/errors.js'
 import { encodeMessage, type Outgoing } from '../protocol/frame.js'
 import { nestsDeeperThan } from '../protocol/json.js'
 import { HEARTBEAT_MS, MAX_ACT_BYTES, MAX_FRAME_BYTES, MAX_JSON_DEPTH } from '../protocol/limits.js'
-import { type ActMessage, type ClientMessage, clientMessageSchema, type JoinMessage } from '../protocol/messages.js'
+import {
+  type ActMessage,
+  type ClientMessage,
+  clientMessageSchema,
+  type JoinMessage,
+} from '../protocol/messages.js'
 import { parseOrThrow } from '../protocol/values.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Tasks } from '../runtime/tasks.js'
@@ -25,7 +30,8 @@ export interface PeerParts {
 const HEARTBEAT = encodeMessage({ type: 'heartbeat' })
 
 function decode(data: Buffer, binary: boolean): ClientMessage {
-  if (data.length > MAX_FRAME_BYTES) throw new LasthitError('too_large', `A frame may have ${MAX_FRAME_BYTES} bytes.`)
+  if (data.length > MAX_FRAME_BYTES)
+    throw new LasthitError('too_large', `A frame may have ${MAX_FRAME_BYTES} bytes.`)
   if (binary) throw new LasthitError('bad_frame', 'Send JSON in text frames.')
   let json: unknown
   try {
@@ -33,7 +39,8 @@ function decode(data: Buffer, binary: boolean): ClientMessage {
   } catch {
     throw new LasthitError('bad_frame', 'The frame is not JSON.')
   }
-  if (nestsDeeperThan(json, MAX_JSON_DEPTH)) throw new LasthitError('too_large', `JSON may nest ${MAX_JSON_DEPTH} deep.`)
+  if (nestsDeeperThan(json, MAX_JSON_DEPTH))
+    throw new LasthitError('too_large', `JSON may nest ${MAX_JSON_DEPTH} deep.`)
   const message = parseOrThrow(clientMessageSchema, json, 'bad_message')
   if (message.type === 'act' && data.length > MAX_ACT_BYTES) {
     throw new LasthitError('too_large', `An act may have ${MAX_ACT_BYTES} bytes.`)
@@ -117,7 +124,8 @@ export class Peer implements SocketListener {
   poll(now: number): void {
     const { joinTimeoutMs } = this.#parts
     if (!this.#joinSeen) {
-      if (now - this.#openedAt > joinTimeoutMs) this.drop('join_timeout', `No join came in ${joinTimeoutMs} ms.`)
+      if (now - this.#openedAt > joinTimeoutMs)
+        this.drop('join_timeout', `No join came in ${joinTimeoutMs} ms.`)
       return
     }
     if (!this.#sent && now - this.#quietSince > HEARTBEAT_MS - 1000) this.send([HEARTBEAT])

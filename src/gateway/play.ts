@@ -63,7 +63,10 @@ export class PlaySession implements Session, Client {
 
   act(message: ActMessage): void {
     if (++this.#inFlight > MAX_IN_FLIGHT) {
-      throw new LasthitError('too_many_in_flight', `At most ${MAX_IN_FLIGHT} actions may wait for their acks.`)
+      throw new LasthitError(
+        'too_many_in_flight',
+        `At most ${MAX_IN_FLIGHT} actions may wait for their acks.`,
+      )
     }
     this.#held.push(message)
     if (!this.#timer) this.#release()

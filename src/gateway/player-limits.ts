@@ -15,12 +15,19 @@ export class PlayerLimits {
 
   /** Counts a connection, or throws. Returns the function that stops counting it. */
   admit(player: string): () => void {
-    const entry = this.#players.get(player) ?? { connections: 0, joins: new Bucket(JOINS_PER_SECOND, JOIN_BURST) }
+    const entry = this.#players.get(player) ?? {
+      connections: 0,
+      joins: new Bucket(JOINS_PER_SECOND, JOIN_BURST),
+    }
     this.#players.set(player, entry)
     if (entry.connections >= this.#maxConnections) {
-      throw new LasthitError('too_many_connections', `A player may have ${this.#maxConnections} connections to a node.`)
+      throw new LasthitError(
+        'too_many_connections',
+        `A player may have ${this.#maxConnections} connections to a node.`,
+      )
     }
-    if (!entry.joins.take()) throw new LasthitError('rate_limited', `A player may join ${JOINS_PER_SECOND} times a second.`)
+    if (!entry.joins.take())
+      throw new LasthitError('rate_limited', `A player may join ${JOINS_PER_SECOND} times a second.`)
     entry.connections++
     return () => {
       entry.connections--

@@ -9,7 +9,7 @@ import type { Settings } from '../runtime/settings.js'
 const AUDIENCE = 'lasthit'
 const PUBLIC_KEY_ALGORITHMS = ['RS256', 'PS256', 'ES256', 'ES384', 'EdDSA', 'Ed25519']
 
-const ticketSchema = z
+export const ticketSchema = z
   .object({
     sub: idSchema,
     battle: idSchema.optional(),
@@ -17,11 +17,17 @@ const ticketSchema = z
     name: z.string().max(100).optional(),
     stats: (z.record(z.string(), z.unknown()) as z.ZodType<Record<string, Json>>)
       .refine((stats) => !nestsDeeperThan(stats, MAX_JSON_DEPTH), { error: 'nests too deep', abort: true })
-      .refine((stats) => JSON.stringify(stats).length <= MAX_ACT_BYTES, `must fit in ${MAX_ACT_BYTES} characters`)
+      .refine(
+        (stats) => JSON.stringify(stats).length <= MAX_ACT_BYTES,
+        `must fit in ${MAX_ACT_BYTES} characters`,
+      )
       .optional(),
     role: z.enum(['player', 'spectator']).optional(),
   })
-  .refine(({ battle, anyBattle }) => (battle !== undefined) !== (anyBattle === true), 'needs either battle or anyBattle: true')
+  .refine(
+    ({ battle, anyBattle }) => (battle !== undefined) !== (anyBattle === true),
+    'needs either battle or anyBattle: true',
+  )
 
 /** The claims of a ticket. */
 export type Ticket = z.infer<typeof ticketSchema>
@@ -41,13 +47,17 @@ function unauthorized(message: string): LasthitError {
   return new LasthitError('unauthorized', message)
 }
 
-function jwtVerifier({ tokenSecret, jwksUrl }: Pick<Settings, 'tokenSecret' | 'jwksUrl'>): (token: string) => Promise<unknown> {
+function jwtVerifier({
+  tokenSecret,
+  jwksUrl,
+}: Pick<Settings, 'tokenSecret' | 'jwksUrl'>): (token: string) => Promise<unknown> {
   if (!tokenSecret && !jwksUrl) {
     const what = 'an HS256 secret of 32 bytes or more, unless there is LASTHIT_JWKS_URL or verifyTicket'
     throw new LasthitError('bad_settings', `LASTHIT_TOKEN_SECRET: is not set; it takes ${what}`)
   }
   const hmac = { name: 'HMAC', hash: 'SHA-256' }
-  const secret = tokenSecret && crypto.subtle.importKey('raw', Buffer.from(tokenSecret), hmac, false, ['verify'])
+  const secret =
+    tokenSecret && crypto.subtle.importKey('raw', Buffer.from(tokenSecret), hmac, false, ['verify'])
   // A key that is not in the set has it fetched again, at most once a second, so a new key works at once.
   const keySet = jwksUrl && createRemoteJWKSet(new URL(jwksUrl), { cooldownDuration: 1000 })
   const algorithms = [...(secret ? ['HS256'] : []), ...(keySet ? PUBLIC_KEY_ALGORITHMS : [])]
@@ -55,13 +65,15 @@ function jwtVerifier({ tokenSecret, jwksUrl }: Pick<Settings, 'tokenSecret' | 'j
     if (secret && header.alg === 'HS256') return secret
     if (!keySet) throw new errors.JOSEAlgNotAllowed()
     return keySet(header, token).catch((error) => {
-      if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys) throw error
+      if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys)
+        throw error
       throw new LasthitError('unavailable', `The keys for tickets can't be fetched: ${error.message}`)
     })
   }
   return async (token) => {
     try {
-      return (await jwtVerify(token, keyFor, { audience: AUDIENCE, algorithms, requiredClaims: ['exp'] })).payload
+      return (await jwtVerify(token, keyFor, { audience: AUDIENCE, algorithms, requiredClaims: ['exp'] }))
+        .payload
     } catch (error) {
       if (error instanceof errors.JWTExpired) throw unauthorized('The ticket has expired.')
       if (error instanceof errors.JOSEError) throw unauthorized(`The ticket is not valid: ${error.message}`)
@@ -78,7 +90,11 @@ export class Tickets {
   }
 
   /** A ticket is good for its own role and battle alone. A null battle asks for a ticket to all of them. */
-  async check(token: string | undefined, role: 'player' | 'spectator', battle: string | null): Promise<Ticket> {
+  async check(
+    token: string | undefined,
+    role: 'player' | 'spectator',
+    battle: string | null,
+  ): Promise<Ticket> {
     if (!token) throw unauthorized('The join has no token.')
     const claims = await this.#verify(token)
     if (!claims) throw unauthorized('The ticket was refused.')

@@ -56,6 +56,8 @@ export interface Player {
   /** False for someone on a roster who has not come yet. */
   readonly joined: boolean
   readonly online: boolean
+  /** An operator removed them. They keep their place in `battle.players`, and can't come back. */
+  readonly kicked: boolean
 }
 
 export interface Team {

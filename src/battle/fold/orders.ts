@@ -37,7 +37,7 @@ function carryOut(state: FoldState, table: Table, order: Order, replies: Reply[]
     case 'kick': {
       const seat = table.seatOf(order.player)
       if (!seat) return 'player_not_found'
-      seat.kicked = true
+      seat.player.kicked = true
       const { node, link } = seat
       const refusal = table.bar(order.player)
       if (node !== null && refusal) {

@@ -19,7 +19,6 @@ export interface Seat {
   link: number
   session: string | null
   attempt: number
-  kicked: boolean
   lastSeq: number
   /** The latest answers, each at `seq % MAX_IN_FLIGHT`, as the JSON member that goes into the ack. */
   answers: string[]
@@ -59,8 +58,8 @@ export interface FoldState {
 }
 
 export function newSeat(id: string, index: number, team: string | null): Seat {
-  const player = { id, index, name: id, team, joined: false, online: false }
-  return { player, node: null, link: 0, session: null, attempt: 0, kicked: false, lastSeq: 0, answers: [] }
+  const player = { id, index, name: id, team, joined: false, online: false, kicked: false }
+  return { player, node: null, link: 0, session: null, attempt: 0, lastSeq: 0, answers: [] }
 }
 
 export function initialState({ teams, startsAt, createdAt, config, seed }: Definition): FoldState {

@@ -35,7 +35,7 @@ export class Table {
   /** Why a player can't come in. None of these reasons ever lifts, so even a stale fold is right about them. */
   bar(player: string): Refusal | undefined {
     const seat = this.#seats.get(player)
-    if (seat) return seat.kicked ? refuse('kicked', 'An operator removed this player.') : undefined
+    if (seat) return seat.player.kicked ? refuse('kicked', 'An operator removed this player.') : undefined
     const { teams, config } = this.#game.context
     if (teams.length > 0) return refuse('not_on_roster', 'This player is on no roster of the battle.')
     const cap = config.maxPlayers ?? DEFAULT_MAX_PLAYERS

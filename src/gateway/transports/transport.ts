@@ -39,7 +39,7 @@ export interface Site {
 
 export interface Listening {
   readonly port: number
-  /** Stops listening and cuts what is still connected. */
+  /** Stops listening. The gateway has closed its sockets by then. */
   close(): Promise<void>
 }
 

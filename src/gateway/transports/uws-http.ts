@@ -1,5 +1,5 @@
-import { STATUS_CODES } from 'node:http'
 import type { HttpRequest, HttpResponse } from 'uWebSockets.js'
+import { STATUS_CODES } from 'node:http'
 import { MAX_BODY_BYTES, type Site } from './transport.js'
 
 /** Serves one uWebSockets.js request through the site's `fetch`. */

@@ -53,7 +53,10 @@ class UwsSocket implements Socket {
 
 async function loadNative(): Promise<typeof Uws> {
   const missing = (why: string): LasthitError =>
-    new LasthitError('no_uws', `LASTHIT_TRANSPORT=uws needs the native uWebSockets.js (${why}). Install it: ${INSTALL}`)
+    new LasthitError(
+      'no_uws',
+      `LASTHIT_TRANSPORT=uws needs the native uWebSockets.js (${why}). Install it: ${INSTALL}`,
+    )
   const loaded = await import('uWebSockets.js').catch((error) => {
     throw missing(error.code ?? error.message)
   })
@@ -104,7 +107,7 @@ export async function listenUws(site: Site): Promise<Listening> {
   return {
     port: uws.us_socket_local_port(listenSocket),
     async close(): Promise<void> {
-      app.close()
+      uws.us_listen_socket_close(listenSocket)
     },
   }
 }

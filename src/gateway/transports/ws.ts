@@ -15,7 +15,13 @@ const BACKLOG = 4096
 const { Sender } = ws as unknown as { Sender: { frame(data: Uint8Array, options: object): Uint8Array[] } }
 
 function frameOf(payload: Uint8Array, binary: boolean): Uint8Array[] {
-  return Sender.frame(payload, { fin: true, opcode: binary ? 2 : 1, mask: false, readOnly: true, rsv1: false })
+  return Sender.frame(payload, {
+    fin: true,
+    opcode: binary ? 2 : 1,
+    mask: false,
+    readOnly: true,
+    rsv1: false,
+  })
 }
 
 function wireOf(frame: Outgoing): Uint8Array | Uint8Array[] {
@@ -55,7 +61,9 @@ class WsSocket implements Socket {
 }
 
 export async function listenWs(site: Site): Promise<Listening> {
-  const http = createServer(getRequestListener((request) => site.fetch(request), { overrideGlobalObjects: false }))
+  const http = createServer(
+    getRequestListener((request) => site.fetch(request), { overrideGlobalObjects: false }),
+  )
   const sockets = new Set<WsSocket>()
   const options = {
     noServer: true,
@@ -88,9 +96,11 @@ export async function listenWs(site: Site): Promise<Listening> {
     })
   })
 
-  await once(http.listen({ host: site.host, port: site.port, backlog: BACKLOG }), 'listening').catch((error) => {
-    throw new LasthitError('cannot_listen', `Can't listen on ${site.host}:${site.port}: ${error.code}`)
-  })
+  await once(http.listen({ host: site.host, port: site.port, backlog: BACKLOG }), 'listening').catch(
+    (error) => {
+      throw new LasthitError('cannot_listen', `Can't listen on ${site.host}:${site.port}: ${error.code}`)
+    },
+  )
   const pinger = setInterval(() => {
     for (const socket of sockets) {
       if (socket.heard) socket.webSocket.ping()

@@ -1,0 +1,53 @@
+import { BattlePlayer, type Outcome } from '../../client/index.js'
+import { signTicket } from '../../gateway/tickets.js'
+import { playOut, type Strategy } from '../bots/bot.js'
+import { BOTS } from './cast.js'
+
+export interface Venue {
+  readonly url: string
+  readonly apiKey: string
+  readonly tokenSecret: string
+  readonly signal: AbortSignal
+}
+
+export interface Fight<View, Action> {
+  readonly id: string
+  readonly request: object
+  readonly strategy: Strategy<View, Action>
+  onState(state: View): void
+}
+
+/** Creates a battle and has every bot play it, as a studio's backend and clients would. Resolves once it is paid. */
+export async function fight<View, Action>(venue: Venue, { id, request, strategy, onState }: Fight<View, Action>): Promise<Outcome> {
+  const { url, apiKey, tokenSecret, signal } = venue
+  const headers = { authorization: `Bearer ${apiKey}` }
+  const response = await fetch(`${url}/v1/battles/${id}`, { method: 'PUT', headers, body: JSON.stringify(request), signal })
+  if (!response.ok) throw new Error(`The demo could not create ${id}: ${await response.text()}`)
+
+  const clients = BOTS.map(({ id: sub, name, attack }) => {
+    const ticket = (): Promise<string> => signTicket(tokenSecret, { sub, battle: id, name, stats: { attack } })
+    return new BattlePlayer<View, Action>({ url, battle: id, ticket })
+  })
+  const closeAll = (): void => {
+    for (const client of clients) client.close()
+  }
+  signal.addEventListener('abort', closeAll)
+  try {
+    signal.throwIfAborted()
+    clients[0]?.on('state', onState)
+    const paid = clients.map(
+      (client) =>
+        new Promise<void>((resolve) => {
+          client.on('granted', () => resolve())
+          client.on('status', (status) => status === 'closed' && resolve())
+        }),
+    )
+    await Promise.all(clients.map((client) => playOut(client, strategy)))
+    const outcome = await Promise.race(clients.map((client) => client.ended))
+    await paid[clients.findIndex((client) => client.player === outcome.winner)]
+    return outcome
+  } finally {
+    signal.removeEventListener('abort', closeAll)
+    closeAll()
+  }
+}
