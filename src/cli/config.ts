@@ -13,7 +13,9 @@ export interface ConfigFlag {
 }
 
 export function configOption(): Option {
-  return new Option('--config <file>', 'a module whose default export is the options of createServer').env('LASTHIT_CONFIG')
+  return new Option('--config <file>', 'a module whose default export is the options of createServer').env(
+    'LASTHIT_CONFIG',
+  )
 }
 
 export async function loadConfig({ config: file }: ConfigFlag): Promise<ServerOptions> {
@@ -21,7 +23,9 @@ export async function loadConfig({ config: file }: ConfigFlag): Promise<ServerOp
   const fail = (why: string): never => {
     throw new LasthitError('bad_settings', `${file}: ${why}`)
   }
-  const { default: options } = await import(pathToFileURL(resolve(file)).href).catch((error) => fail(error.message))
+  const { default: options } = await import(pathToFileURL(resolve(file)).href).catch((error) =>
+    fail(error.message),
+  )
   if (typeof options !== 'object' || options === null) fail('its default export must be an object')
   for (const [key, value] of Object.entries(options)) {
     // A misspelt onGrant would otherwise mean rewards that silently never reach the studio's table.

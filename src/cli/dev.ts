@@ -71,7 +71,10 @@ function optionsFor({ redisUrl, mysqlUrls, tokenSecret, apiKey }: Stack, config:
     LASTHIT_PUBLIC_SPECTATORS: String(LOOPBACK.includes(host)),
   }
   const given = Object.fromEntries(Object.entries(process.env).filter(([, value]) => value))
-  const own = readSettings(['tokenSecret', 'apiKey', 'logLevel', 'publicSpectators'], config, { ...defaults, ...given })
+  const own = readSettings(['tokenSecret', 'apiKey', 'logLevel', 'publicSpectators'], config, {
+    ...defaults,
+    ...given,
+  })
   const stores = { redisUrl, mysqlUrls, mysqlTls: false, mysqlCaFile: '', redisCaFile: '' }
   return { ...config, ...own, tokenSecret: own.tokenSecret ?? tokenSecret, ...stores, drainMs: 0 }
 }

@@ -8,9 +8,12 @@ import { migrateCommand } from './migrate.js'
 import { serveCommand } from './serve.js'
 import { tokenCommand } from './token.js'
 
-const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'))
+const { version, description } = JSON.parse(
+  readFileSync(new URL('../../package.json', import.meta.url), 'utf8'),
+)
 const program = new Command('lasthit').description(description).version(version)
-for (const command of [devCommand, serveCommand, migrateCommand, tokenCommand, auditCommand]) program.addCommand(command())
+for (const command of [devCommand, serveCommand, migrateCommand, tokenCommand, auditCommand])
+  program.addCommand(command())
 
 try {
   await program.parseAsync()

@@ -40,9 +40,18 @@ export function tokenCommand(): Command {
       const { battle, name, stats, spectator, lifeMs } = flags
       const { tokenSecret } = readSettings(['tokenSecret'], await loadConfig(flags), process.env)
       if (!tokenSecret) {
-        throw new LasthitError('bad_settings', 'LASTHIT_TOKEN_SECRET: is not set. After `lasthit dev`, run: . .lasthit/env')
+        throw new LasthitError(
+          'bad_settings',
+          'LASTHIT_TOKEN_SECRET: is not set. After `lasthit dev`, run: . .lasthit/env',
+        )
       }
-      const claims = { sub, name, stats, role: spectator && 'spectator', ...(battle ? { battle } : { anyBattle: true }) }
+      const claims = {
+        sub,
+        name,
+        stats,
+        role: spectator && 'spectator',
+        ...(battle ? { battle } : { anyBattle: true }),
+      }
       console.log(await signTicket(tokenSecret, parseOrThrow(ticketSchema, claims, 'bad_ticket'), lifeMs))
     })
 }

@@ -16,7 +16,10 @@ export type Fleet = Awaited<ReturnType<typeof startFleet>>
 /** A raid in which each hit does exactly the ticket's attack, with no cooldown. */
 export function flatRaid(config = {}) {
   const flat = { variance: 0, critChance: 0, cooldownMs: 0 }
-  return { rules: 'raid', config: { hp: 1000, durationMs: 600_000, ...flat, rewards: { winner: [GEM] }, ...config } }
+  return {
+    rules: 'raid',
+    config: { hp: 1000, durationMs: 600_000, ...flat, rewards: { winner: [GEM] }, ...config },
+  }
 }
 
 export function uniqueId(prefix = 'b') {
@@ -24,7 +27,11 @@ export function uniqueId(prefix = 'b') {
 }
 
 /** Migrated stores and `nodes` servers in this process, on real sockets. Call `stop()` when done. */
-export async function startFleet({ nodes: count = 1, stores = undefined as Stores | undefined, options = {} as ServerOptions } = {}) {
+export async function startFleet({
+  nodes: count = 1,
+  stores = undefined as Stores | undefined,
+  options = {} as ServerOptions,
+} = {}) {
   const { redisUrl, mysqlUrls } = stores ?? (await freshStores())
   /** Every line that any node logged, parsed. */
   const logs = []
@@ -57,14 +64,19 @@ export async function startFleet({ nodes: count = 1, stores = undefined as Store
     },
     /** Returns the new battle's ID. */
     async create(request: object = flatRaid(), { id = uniqueId(), node = 0 } = {}) {
-      const { status, body } = await fleet.api('PUT', `/v1/battles/${encodeURIComponent(id)}`, request, { node })
+      const { status, body } = await fleet.api('PUT', `/v1/battles/${encodeURIComponent(id)}`, request, {
+        node,
+      })
       if (status !== 201) throw new Error(`Creating a battle gave ${status}: ${JSON.stringify(body)}`)
       return id
     },
-    battle: async (id, node = 0) => (await fleet.api('GET', `/v1/battles/${encodeURIComponent(id)}`, undefined, { node })).body,
+    battle: async (id, node = 0) =>
+      (await fleet.api('GET', `/v1/battles/${encodeURIComponent(id)}`, undefined, { node })).body,
     inventory: async (player, node = 0) =>
-      (await fleet.api('GET', `/v1/players/${encodeURIComponent(player)}/inventory`, undefined, { node })).body.items,
-    ticket: (sub, claims = {}) => signTicket(TOKEN_SECRET, { sub, ...('battle' in claims ? {} : { anyBattle: true }), ...claims }),
+      (await fleet.api('GET', `/v1/players/${encodeURIComponent(player)}/inventory`, undefined, { node }))
+        .body.items,
+    ticket: (sub, claims = {}) =>
+      signTicket(TOKEN_SECRET, { sub, ...('battle' in claims ? {} : { anyBattle: true }), ...claims }),
     /** An open socket that has sent nothing. */
     async connect(path, node = 0) {
       const socket = await RawSocket.open(`${fleet.urlOf(node)}${path}`)
@@ -74,7 +86,11 @@ export async function startFleet({ nodes: count = 1, stores = undefined as Store
     /** A raw socket that has sent its join, and not waited for the answer. */
     async knock(battle, player, { node = 0, attack = 100, claims = {}, ...join } = {}) {
       const socket = await fleet.connect(`/v1/play?battle=${encodeURIComponent(battle)}`, node)
-      socket.send({ type: 'join', token: await fleet.ticket(player, { stats: { attack }, ...claims }), ...join })
+      socket.send({
+        type: 'join',
+        token: await fleet.ticket(player, { stats: { attack }, ...claims }),
+        ...join,
+      })
       return socket
     },
     /** A raw socket that has joined; the answer is its `joined`. */
@@ -95,7 +111,8 @@ export async function startFleet({ nodes: count = 1, stores = undefined as Store
       const connection = await createConnection(mysqlUrls[shard])
       try {
         const [rows] = await connection.query(text, values)
-        const asText = (row) => Object.entries(row).map(([key, value]) => [key, Buffer.isBuffer(value) ? `${value}` : value])
+        const asText = (row) =>
+          Object.entries(row).map(([key, value]) => [key, Buffer.isBuffer(value) ? `${value}` : value])
         return Array.isArray(rows) ? rows.map((row) => Object.fromEntries(asText(row))) : []
       } finally {
         await connection.end()
@@ -107,7 +124,9 @@ export async function startFleet({ nodes: count = 1, stores = undefined as Store
       return results.flatMap((rows, shard) => rows.map((row) => ({ shard, ...row })))
     },
     ledgerOf: (battle) =>
-      fleet.everywhere('SELECT player_id AS player, item, amount FROM lasthit_ledger WHERE source_id = ?', [battle]),
+      fleet.everywhere('SELECT player_id AS player, item, amount FROM lasthit_ledger WHERE source_id = ?', [
+        battle,
+      ]),
     breaches: async () => (await audit(settings)).breaches,
     async stop() {
       for (const client of clients) client.close()

@@ -15,13 +15,20 @@ export function environmentOf(settings = {}) {
   const plain = Object.entries(settings).filter(([name, value]) => {
     return value !== undefined && typeof value !== 'function' && name !== 'logTo' && name !== 'rules'
   })
-  return Object.fromEntries([...inherited, ...plain.map(([name, value]) => [variableOf(name), String(value)])])
+  return Object.fromEntries([
+    ...inherited,
+    ...plain.map(([name, value]) => [variableOf(name), String(value)]),
+  ])
 }
 
 /** Runs the binary to its end. */
 export async function runCli(args, settings = {}, { cwd = undefined } = {}) {
   const child = spawn(process.execPath, [BINARY, ...args], { env: environmentOf(settings), cwd })
-  const [stdout, stderr, [status]] = await Promise.all([child.stdout.toArray(), child.stderr.toArray(), once(child, 'exit')])
+  const [stdout, stderr, [status]] = await Promise.all([
+    child.stdout.toArray(),
+    child.stderr.toArray(),
+    once(child, 'exit'),
+  ])
   return { status, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() }
 }
 

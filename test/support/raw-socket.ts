@@ -31,7 +31,9 @@ export class RawSocket {
   }
 
   send(message) {
-    this.socket.send(typeof message === 'string' || message instanceof Uint8Array ? message : JSON.stringify(message))
+    this.socket.send(
+      typeof message === 'string' || message instanceof Uint8Array ? message : JSON.stringify(message),
+    )
   }
 
   /** Sends an action and returns its ack. */

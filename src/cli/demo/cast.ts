@@ -1,4 +1,7 @@
-const NAMES = 'Aoi Bram Cleo Dario Edda Finn Greta Hugo Iris Juno Kai Lena Milo Nora Otto さくら ひろと ゆい 蓮 陽菜'.split(' ')
+const NAMES =
+  'Aoi Bram Cleo Dario Edda Finn Greta Hugo Iris Juno Kai Lena Milo Nora Otto さくら ひろと ゆい 蓮 陽菜'.split(
+    ' ',
+  )
 const TITLES = ['the Bold', 'the Swift', 'the Wise', 'the Grim', 'the Lucky']
 
 export interface Bot {

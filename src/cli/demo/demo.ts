@@ -69,9 +69,14 @@ function bar(name: string, { hp, maxHp }: { hp: number; maxHp: number }): string
 }
 
 /** Looks in every shard, not just the winner's, so that a second payment would show. */
-async function printResult(options: ServerOptions, id: string, { reason, winner, winningTeam }: Outcome): Promise<void> {
+async function printResult(
+  options: ServerOptions,
+  id: string,
+  { reason, winner, winningTeam }: Outcome,
+): Promise<void> {
   const name = BOTS.find((bot) => bot.id === winner)?.name
-  const who = winner === null ? 'nobody' : `${winner} (${name})${winningTeam === null ? '' : ` of ${winningTeam}`}`
+  const who =
+    winner === null ? 'nobody' : `${winner} (${name})${winningTeam === null ? '' : ` of ${winningTeam}`}`
   console.log(`${id} ended (${reason}). Winner: ${who}`)
   await withShards(options, async (shards) => {
     for (const shard of shards.all) {
@@ -79,7 +84,11 @@ async function printResult(options: ServerOptions, id: string, { reason, winner,
         db
           .selectFrom('lasthit_ledger')
           .selectAll()
-          .where('player_id', 'in', BOTS.map((bot) => bot.id))
+          .where(
+            'player_id',
+            'in',
+            BOTS.map((bot) => bot.id),
+          )
           .where('source_kind', '=', 'battle')
           .where('source_id', '=', id)
           .execute(),

@@ -18,14 +18,23 @@ export interface Fight<View, Action> {
 }
 
 /** Creates a battle and has every bot play it, as a studio's backend and clients would. Resolves once it is paid. */
-export async function fight<View, Action>(venue: Venue, { id, request, strategy, onState }: Fight<View, Action>): Promise<Outcome> {
+export async function fight<View, Action>(
+  venue: Venue,
+  { id, request, strategy, onState }: Fight<View, Action>,
+): Promise<Outcome> {
   const { url, apiKey, tokenSecret, signal } = venue
   const headers = { authorization: `Bearer ${apiKey}` }
-  const response = await fetch(`${url}/v1/battles/${id}`, { method: 'PUT', headers, body: JSON.stringify(request), signal })
+  const response = await fetch(`${url}/v1/battles/${id}`, {
+    method: 'PUT',
+    headers,
+    body: JSON.stringify(request),
+    signal,
+  })
   if (!response.ok) throw new Error(`The demo could not create ${id}: ${await response.text()}`)
 
   const clients = BOTS.map(({ id: sub, name, attack }) => {
-    const ticket = (): Promise<string> => signTicket(tokenSecret, { sub, battle: id, name, stats: { attack } })
+    const ticket = (): Promise<string> =>
+      signTicket(tokenSecret, { sub, battle: id, name, stats: { attack } })
     return new BattlePlayer<View, Action>({ url, battle: id, ticket })
   })
   const closeAll = (): void => {
