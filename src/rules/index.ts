@@ -20,6 +20,14 @@ export type { GuildView, GuildWarView, MemberView } from './guild-war/state.js'
 export type { RaidAction, RaidConfig, RaidConfigInput } from './raid/config.js'
 export { createRaid, type Raid, raid } from './raid/raid.js'
 export type { RaidView } from './raid/state.js'
-export { drawWeighted, payTier, type RewardRow, rewardRowSchema, standingsOf, tierSchema } from './rewards.js'
+export {
+  drawWeighted,
+  payTier,
+  type RewardRow,
+  rewardRowSchema,
+  standingsOf,
+  tierSchema,
+  withoutKicked,
+} from './rewards.js'
 export type * from './rules.js'
 export { defineRules, isRefusal, refuse } from './rules.js'

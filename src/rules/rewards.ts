@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { type Item, itemSchema } from '../protocol/values.js'
-import type { Dice, Reward, Standing } from './rules.js'
+import type { BattleFacts, Dice, Reward, Standing } from './rules.js'
 
 const MAX_ROWS = 100
 
@@ -84,6 +84,16 @@ export function standingsOf(players: readonly (string | null)[], ranking: readon
   const absent = new Set(players.filter((player) => player !== null))
   const ranked = ranking.filter(({ player }) => absent.delete(player))
   return [...ranked, ...[...absent].map((player) => ({ player, contribution: 0 }))]
+}
+
+/** The same rewards, but a player whom an operator kicked gets only the reason why they have none. */
+export function withoutKicked(rewards: readonly Reward[], { players }: BattleFacts): Reward[] {
+  const kicked = new Set(players.filter((player) => player.kicked).map((player) => player.id))
+  const missed = 'an operator removed the player from the battle'
+  return [
+    ...rewards.filter(({ player }) => !kicked.has(player)),
+    ...[...kicked].map((player) => ({ player, tier: 'all', items: [], missed })),
+  ]
 }
 
 function itemsOf({ item, amount }: RewardRow): Item[] {

@@ -74,6 +74,14 @@ export class TestBattle<Config extends BaseConfig, State, Action, View> {
     this.#checked.step(`advancing from ${this.nowMs} ms by ${ms}`, this.#stamp, [])
   }
 
+  /** Removes a player for good, as an operator would. */
+  kick(player: string): void {
+    const order = { kind: 'kick', player, reason: 'test' } as const
+    const reply = this.#send(`kicking ${player}`, ['order', `kick ${++this.#lastLink}`, 0, order])
+    if (reply?.type === 'obeyed' && reply.refusal) throw new Error(`can't kick ${player}: ${reply.refusal}`)
+    this.#links.delete(player)
+  }
+
   /** Ends the battle as an operator would. */
   cancel(): void {
     this.#send('cancelling', ['order', 'cancel', 0, { kind: 'cancel', reason: 'test' }])

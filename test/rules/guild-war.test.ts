@@ -184,6 +184,18 @@ describe('the ending', () => {
     expect(paid(battle)).toEqual(['victory', 'winner,victory', 'defeat', 'defeat'])
   })
 
+  it.each([
+    [['a'], 'b', ['', 'winner,victory', 'defeat', 'defeat']],
+    [['a', 'b'], null, ['', '', 'defeat', 'defeat']],
+  ])('passes over the kicked players %j', (kicked, winner, payments) => {
+    const battle = start()
+    battle.act('a', CRYSTAL)
+    for (const player of kicked) battle.kick(player)
+    battle.advance(60_000)
+    expect(battle.outcome).toEqual({ reason: 'timeout', winner, winningTeam: 'red' })
+    expect(paid(battle)).toEqual(payments)
+  })
+
   it('goes on equal scores to the crystal with more HP', () => {
     const battle = start()
     battle.act('a', hit('c'))

@@ -160,8 +160,8 @@ function checkEnding({ outcome, awards, end, state }, targets) {
     grants.filter(({ item }) => item === 'crown').map(() => player),
   )
   expect(crowned).toEqual(outcome.winner === null ? [] : [outcome.winner])
-  const team = awards.find(({ player }) => player === outcome.winner)?.team ?? null
-  expect(outcome.winningTeam).toBe(team)
+  const winner = awards.find(({ player }) => player === outcome.winner)
+  if (winner) expect(outcome.winningTeam).toBe(winner.team)
   const contributions = awards.map((award) => award.contribution)
   expect(contributions).toEqual(contributions.toSorted((x, y) => y - x))
 }

@@ -191,6 +191,18 @@ describe('raid rewards', () => {
     ])
   })
 
+  it('pay nothing to a kicked player, whose rank passes to the next', () => {
+    const battle = start({ rewards }, { cheat: 900, b: 100 }, { host: 'cheat' })
+    battle.act('cheat', ATTACK)
+    battle.kick('cheat')
+    battle.act('b', ATTACK)
+    expect(paid(battle)).toEqual([
+      ['b', [1, 3, 4]],
+      ['cheat', []],
+    ])
+    expect(battle.awards[1].missed).toEqual([{ tier: 'all', why: expect.stringContaining('operator') }])
+  })
+
   it('pay nothing when the raid is cancelled', () => {
     const battle = start({ rewards })
     battle.act('a', ATTACK)

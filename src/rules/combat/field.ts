@@ -141,10 +141,10 @@ function countStanding({ standing }: Field, { side }: Fighter, change: number): 
   standing[side] = (standing[side] ?? 0) + change
 }
 
-/** Everyone who joined, best first. Of two with one contribution, the first to reach it ranks higher. */
+/** Everyone who joined and was not kicked, best first. Of two equals, the first to get there ranks higher. */
 export function rank(field: Field, { players }: BattleFacts): Standing[] {
   return players
-    .filter((player) => player.joined)
+    .filter((player) => player.joined && !player.kicked)
     .map(({ id, index }) => ({ player: id, fighter: fighterAt(field, index) }))
     .sort(({ fighter: a }, { fighter: b }) => b.contribution - a.contribution || a.lastCredit - b.lastCredit)
     .map(({ player, fighter }) => ({ player, contribution: fighter.contribution }))

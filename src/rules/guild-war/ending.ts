@@ -12,7 +12,7 @@ export function judgeWar({ guilds, field, breaker }: GuildWarState, battle: Batt
   const lead = (breaker === null ? first.score - second.score : 0) || first.hp - second.hp
   const team = lead === 0 ? undefined : battle.teams[lead > 0 ? 0 : 1]
   if (!team) return { winner: null, winningTeam: null, ranking }
-  const [best] = standingsOf(team.players, ranking)
+  const best = ranking.find(({ player }) => team.players.includes(player))
   return { winner: breaker ?? best?.player ?? null, winningTeam: team.id, ranking }
 }
 

@@ -19,6 +19,7 @@ import {
 import { type AttackResult, recordHit } from '../combat/hits.js'
 import { addCapped } from '../combat/numbers.js'
 import { support } from '../combat/support.js'
+import { withoutKicked } from '../rewards.js'
 import { type Battle, isRefusal, type Player, type Refusal, type Rules, refuse } from '../rules.js'
 import {
   type GuildWarAction,
@@ -107,7 +108,7 @@ export function createGuildWar<Stats = unknown>(
     },
     view: viewGuildWar,
     outcome: (state, _, battle) => judgeWar(state, battle),
-    rewards: (_, result, battle) => payWar(result, battle),
+    rewards: (_, result, battle) => withoutKicked(payWar(result, battle), battle),
   }
 }
 

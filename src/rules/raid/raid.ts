@@ -18,7 +18,7 @@ import {
 } from '../combat/field.js'
 import { type AttackResult, recordHit } from '../combat/hits.js'
 import { noSuchSkill, support } from '../combat/support.js'
-import { payTier, standingsOf } from '../rewards.js'
+import { payTier, standingsOf, withoutKicked } from '../rewards.js'
 import {
   type Battle,
   type BattleFacts,
@@ -105,7 +105,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
       winningTeam: null,
       ranking: rank(field, battle),
     }),
-    rewards: (_, result, battle) => payRaid(result, battle),
+    rewards: (_, result, battle) => withoutKicked(payRaid(result, battle), battle),
   }
 }
 
