@@ -1,0 +1,33 @@
+export interface GuildTables {
+  /** The row that every change to a guild's members locks. */
+  lasthit_guilds: { guild_id: string; name: string | null; created_at: number }
+  lasthit_guild_members: { guild_id: string; player_id: string; joined_at: number }
+  /** On the player's shard. An undecided XA branch keeps its lock, so delivery reads it without locking. */
+  lasthit_guild_pointers: { player_id: string; guild_id: string | null }
+  /** One row for each XA transaction that committed, on the shard that decided it. */
+  lasthit_xa_decisions: { xid: string; prepared_on: number; decided_at: number }
+}
+
+export const GUILD_DDL: readonly string[] = [
+  `lasthit_guilds (
+    guild_id VARBINARY(128) NOT NULL PRIMARY KEY,
+    name VARBINARY(400),
+    created_at BIGINT NOT NULL
+  )`,
+  `lasthit_guild_members (
+    guild_id VARBINARY(128) NOT NULL,
+    player_id VARBINARY(128) NOT NULL,
+    joined_at BIGINT NOT NULL,
+    PRIMARY KEY (guild_id, player_id)
+  )`,
+  `lasthit_guild_pointers (
+    player_id VARBINARY(128) NOT NULL PRIMARY KEY,
+    guild_id VARBINARY(128)
+  )`,
+  `lasthit_xa_decisions (
+    xid VARBINARY(64) NOT NULL PRIMARY KEY,
+    prepared_on INT NOT NULL,
+    decided_at BIGINT NOT NULL,
+    KEY to_prune (prepared_on, decided_at)
+  )`,
+]
