@@ -71,7 +71,7 @@ async function moveBalances(db: Db, postings: readonly Posting[]): Promise<void>
     .where('item', 'in', [...new Set(postings.flatMap((posting) => posting.items.map(({ item }) => item)))])
     .execute()
   const before = new Map(stored.map((row) => [keyOf(row.player_id, row.item), row]))
-  const after: typeof before = new Map()
+  const after = new Map<string, { player_id: string; item: string; amount: number }>()
   for (const { player, items } of postings) {
     for (const { item, amount } of items) {
       const key = keyOf(player, item)
