@@ -1,0 +1,16 @@
+import type { Battles } from '../battle/battles.js'
+import type { BattleParts } from '../battle/parts.js'
+import type { Settings } from '../runtime/settings.js'
+import type { Breather } from './breather.js'
+
+/** What everything that a node shows to spectators is made from. */
+export interface FeedParts extends Pick<BattleParts, 'shards' | 'rules' | 'tasks'> {
+  readonly battles: Battles
+  readonly breather: Breather
+  readonly settings: Pick<Settings, 'spectatorTickMs' | 'spectatorDelayMs'>
+}
+
+/** The latest moment that spectators may know of, in epoch milliseconds. */
+export function horizon({ settings }: Pick<FeedParts, 'settings'>): number {
+  return Date.now() - settings.spectatorDelayMs
+}

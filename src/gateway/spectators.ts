@@ -1,0 +1,56 @@
+import type { Feed } from '../feed/feed.js'
+import { LasthitError } from '../protocol/errors.js'
+import type { Settings } from '../runtime/settings.js'
+import { battleIn, type Door } from './gateway.js'
+import type { Peer, Session } from './peer.js'
+import type { Tickets } from './tickets.js'
+
+type SpectatorSettings = Pick<Settings, 'publicSpectators' | 'connectionsPerNode'>
+
+/** Decides who may watch, and lets them in to the feed. */
+export class Spectators {
+  readonly feed: Feed
+  readonly #tickets: Tickets
+  readonly #settings: SpectatorSettings
+  #count = 0
+
+  constructor(feed: Feed, tickets: Tickets, settings: SpectatorSettings) {
+    this.feed = feed
+    this.#tickets = tickets
+    this.#settings = settings
+  }
+
+  get doors(): Record<string, Door> {
+    const watch = (peer: Peer, query: URLSearchParams): Session => {
+      const battle = battleIn(query)
+      return this.#open(peer, battle, () => this.feed.watch(battle, peer))
+    }
+    return { '/v1/watch': { role: 'spectator', open: watch } }
+  }
+
+  /** A null battle asks to see all of them. */
+  async admit(token: string | undefined, battle: string | null): Promise<void> {
+    if (!this.#settings.publicSpectators) await this.#tickets.check(token, 'spectator', battle)
+  }
+
+  #open(peer: Peer, battle: string | null, enter: () => () => void): Session {
+    // So that a crowd can't take the sockets that players need.
+    if (this.#count >= this.#settings.connectionsPerNode / 2)
+      throw new LasthitError('node_full', 'This node has no room for more spectators.')
+    this.#count++
+    let leave: (() => void) | undefined
+    return {
+      join: async ({ token }) => {
+        await this.admit(token, battle)
+        if (!peer.gone) leave = enter()
+      },
+      act: () => {
+        throw new LasthitError('bad_message', 'A spectator can’t act.')
+      },
+      end: () => {
+        this.#count--
+        leave?.()
+      },
+    }
+  }
+}
