@@ -16,7 +16,15 @@ interface Link {
 interface Trap {
   pattern: string | RegExp
   /** The request is forwarded when this settles. */
-  spring(link: Link): Promise<void> | void
+  spring(link: Link, request: string): Promise<void> | void
+}
+
+export interface Held {
+  readonly request: string
+  /** Delivers the request, even if its sender has died since. */
+  release(): void
+  /** Delivers it, swallows the reply and cuts that link. Resolves once it has. */
+  dropReply(): Promise<void>
 }
 
 const MAX_MATCHED_CHARS = 1 << 20
@@ -30,6 +38,7 @@ export async function startProxy(storeUrl: string) {
   const links = new Set<Link>()
   const traps = new Set<Trap>()
   let silence: ReturnType<typeof gate> | undefined
+  let rewrite: ((reply: string) => string) | undefined
 
   const server = createServer({ noDelay: true }, (client) => {
     const store = connect({ host: target.hostname, port: Number(target.port), noDelay: true })
@@ -37,17 +46,24 @@ export async function startProxy(storeUrl: string) {
     links.add(link)
     void Promise.all([
       pump(client, store, (chunk) => admitRequest(link, chunk)),
-      pump(store, client, () => admitReply(link)).then(() => link.dropped?.()),
+      pump(store, client, () => admitReply(link), true).then(() => link.dropped?.()),
     ]).then(() => links.delete(link))
   })
 
-  async function pump(from: Socket, to: Socket, admit: (chunk: Buffer) => Promise<boolean> | boolean) {
+  async function pump(
+    from: Socket,
+    to: Socket,
+    admit: (chunk: Buffer) => Promise<boolean> | boolean,
+    edit = false,
+  ) {
     // A broken link is the point here. It ends the loop below, which passes the break on.
     from.on('error', () => {})
     try {
       for await (const chunk of from) {
         await silence?.opened
-        if (await admit(chunk)) await new Promise((written) => to.write(chunk, written))
+        if (!(await admit(chunk))) continue
+        const bytes = edit && rewrite ? Buffer.from(rewrite(chunk.toString('latin1')), 'latin1') : chunk
+        await new Promise((written) => to.write(bytes, written))
       }
     } catch {}
     await silence?.opened
@@ -64,7 +80,7 @@ export async function startProxy(storeUrl: string) {
     link.request = trap ? '' : request
     if (trap) {
       traps.delete(trap)
-      await trap.spring(link)
+      await trap.spring(link, request)
     }
     return true
   }
@@ -127,21 +143,29 @@ export async function startProxy(storeUrl: string) {
         })
       })
     },
-    /**
-     * Holds the next matching request, and all behind it on that link. Resolves once one is held.
-     * `release()` delivers it even if its sender has died since.
-     */
-    hold(pattern: string | RegExp) {
-      return new Promise<{ release(): void }>((held) => {
+    /** Holds the next matching request, and all behind it on that link. Resolves once one is held, unless `signal` aborts first. */
+    hold(pattern: string | RegExp, signal?: AbortSignal) {
+      return new Promise<Held>((held) => {
         const { opened, open } = gate()
-        traps.add({
+        const trap: Trap = {
           pattern,
-          spring() {
-            held({ release: open })
+          spring(link, request) {
+            const dropReply = () =>
+              new Promise<void>((dropped) => {
+                link.dropped = dropped
+                open()
+              })
+            held({ request, release: open, dropReply })
             return opened
           },
-        })
+        }
+        traps.add(trap)
+        signal?.addEventListener('abort', () => traps.delete(trap))
       })
+    },
+    /** Passes each piece of every reply through `edit`, until this is called with nothing. */
+    rewriteReplies(edit?: (reply: string) => string) {
+      rewrite = edit
     },
     async stop() {
       refuse()
