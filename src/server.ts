@@ -3,6 +3,7 @@ import { createApp } from './api/app.js'
 import { battleRoutes } from './api/battle-routes.js'
 import { playerRoutes } from './api/player-routes.js'
 import type { Services } from './api/services.js'
+import { spectatorSite } from './api/spectator-site.js'
 import { Battles } from './battle/battles.js'
 import { Closer } from './battle/closer.js'
 import { Pacer } from './battle/live/pacer.js'
@@ -11,9 +12,11 @@ import { RuleBook } from './battle/rule-book.js'
 import { SegmentWriter } from './battle/store/segment-writer.js'
 import { survey } from './battle/survey.js'
 import { Sweeper } from './battle/sweeper.js'
+import { Feed } from './feed/feed.js'
 import { battleIn, Gateway } from './gateway/gateway.js'
 import { PlaySession } from './gateway/play.js'
 import { PlayerLimits } from './gateway/player-limits.js'
+import { Spectators } from './gateway/spectators.js'
 import { Tickets } from './gateway/tickets.js'
 import { listenUws } from './gateway/transports/uws.js'
 import { listenWs } from './gateway/transports/ws.js'
@@ -115,7 +118,9 @@ async function openDoors(services: Services, tickets: Tickets, closers: Closers)
   const playerLimits = new PlayerLimits(settings.connectionsPerPlayer)
   tasks.every('forgetting players', 5000, async () => playerLimits.forgetIdle())
   const playParts = { ...services, tickets, playerLimits }
+  const spectators = new Spectators(new Feed(services), tickets, settings)
   const gateway = new Gateway(services, {
+    ...spectators.doors,
     '/v1/play': { role: 'player', open: (peer, query) => new PlaySession(peer, battleIn(query), playParts) },
   })
 
@@ -129,7 +134,12 @@ async function openDoors(services: Services, tickets: Tickets, closers: Closers)
       )
     })
   }
-  const app = createApp(services, [...battleRoutes(services), ...playerRoutes(services)], checkReady)
+  const app = createApp(
+    services,
+    [...battleRoutes(services), ...playerRoutes(services)],
+    spectatorSite(spectators),
+    checkReady,
+  )
 
   const listen = settings.transport === 'uws' ? listenUws : listenWs
   const listening = await listen({

@@ -24,10 +24,11 @@ function requireKey({ apiKey, readOnlyApiKey }: Settings): MiddlewareHandler {
   }
 }
 
-/** The HTTP side of a node. `checkReady` throws why the node should get no traffic. */
+/** The HTTP side of a node. `open` needs no API key. `checkReady` throws why the node should get no traffic. */
 export function createApp(
   services: Services,
   routes: readonly Route[],
+  open: Hono,
   checkReady: () => Promise<void>,
 ): Hono {
   const { settings, metrics, tasks } = services
@@ -41,6 +42,8 @@ export function createApp(
   app.get('/metrics', async (context) => {
     return context.body(await metrics.render(), 200, { 'content-type': metrics.registry.contentType })
   })
+
+  app.route('/', open)
 
   const onError = (): never => {
     throw new LasthitError('too_large', `A body may have ${MAX_BODY_BYTES} bytes.`)
