@@ -1,8 +1,10 @@
 import { type Migration, sql } from 'kysely'
 import { BATTLE_DDL } from './tables/battles.js'
 import { CATALOG_DDL } from './tables/catalog.js'
+import { GUILD_DDL } from './tables/guilds.js'
 import { SHARD_DDL } from './tables/index.js'
 import { PLAYER_DDL } from './tables/players.js'
+import { RESHARD_DDL } from './tables/reshard.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -10,7 +12,14 @@ export const MIGRATION_TABLE = 'lasthit_migrations'
 export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '001-tables': {
     async up(db): Promise<void> {
-      for (const table of [...SHARD_DDL, ...BATTLE_DDL, ...PLAYER_DDL, ...CATALOG_DDL]) {
+      for (const table of [
+        ...SHARD_DDL,
+        ...BATTLE_DDL,
+        ...PLAYER_DDL,
+        ...CATALOG_DDL,
+        ...GUILD_DDL,
+        ...RESHARD_DDL,
+      ]) {
         await sql.raw(`CREATE TABLE IF NOT EXISTS ${table} ENGINE=InnoDB`).execute(db)
       }
     },

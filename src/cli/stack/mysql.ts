@@ -37,7 +37,11 @@ export async function startMysql(options: ServerOptions): Promise<MysqlServer> {
   const accounts = [
     // MySQL makes this account, with no password. The file runs before the first client is let in.
     'DROP USER IF EXISTS root@localhost;',
-    ...account('lasthit', appPassword, APP_PRIVILEGES),
+    ...account(
+      'lasthit',
+      appPassword,
+      APP_PRIVILEGES + (install.kind === 'MySQL' ? ', XA_RECOVER_ADMIN' : ''),
+    ),
     ...account('admin', adminPassword, 'ALL', ' WITH GRANT OPTION'),
   ]
   // Without TLS, MySQL's login encrypts the password with a key that it hands out. On loopback we trust that key.
