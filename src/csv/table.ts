@@ -28,6 +28,8 @@ export interface Table {
   /** Excel separates with semicolons just where the comma is the decimal mark. */
   readonly decimalMark: DecimalMark
   readonly faults: readonly Fault[]
+  /** Every cell of the file, titles and empty rows included, for writing it again as it was laid out. */
+  readonly grid: readonly (readonly string[])[]
 }
 
 /** `Player ID`, `player_id` and `playerId` are one column, `playerid`. */
@@ -60,6 +62,7 @@ export function readTable(bytes: Uint8Array, required: readonly string[]): Table
     columns: [],
     rows: [],
     decimalMark: '.',
+    grid: [],
     faults,
   })
   const encoding = notUtf8(bytes)
@@ -74,7 +77,8 @@ export function readTable(bytes: Uint8Array, required: readonly string[]): Table
   }
   try {
     const records = parse(text, { ...DIALECT, delimiter, ltrim: delimiter !== '\t' })
-    return { ...tabulate(records, index), decimalMark: delimiter === ';' ? ',' : '.' }
+    const grid = records.map((record) => record.map((cell) => unguard(cell.trim())))
+    return { ...tabulate(grid, index), grid, decimalMark: delimiter === ';' ? ',' : '.' }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error
     const message = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quotation mark is never closed' : error.message
@@ -106,9 +110,9 @@ function findHeader(
   return best
 }
 
-function tabulate(records: readonly string[][], headerIndex: number): Omit<Table, 'decimalMark'> {
+function tabulate(records: readonly string[][], headerIndex: number): Omit<Table, 'decimalMark' | 'grid'> {
   const headerRow = headerIndex + 1
-  const header = (records[headerIndex] ?? []).map((title) => ({ title: title.trim(), key: columnKey(title) }))
+  const header = (records[headerIndex] ?? []).map((title) => ({ title, key: columnKey(title) }))
   const columns = new Map<string, Column>()
   const faults: Fault[] = []
   for (const column of header.filter(({ key }) => key)) {
@@ -119,8 +123,8 @@ function tabulate(records: readonly string[][], headerIndex: number): Omit<Table
   const rows = records.slice(headerRow).map((record, offset) => {
     const row = headerRow + offset + 1
     const cells = new Map<string, string>()
-    for (const [index, cell] of record.entries()) {
-      const [text, key] = [unguard(cell.trim()), header[index]?.key]
+    for (const [index, text] of record.entries()) {
+      const key = header[index]?.key
       if (text && key) cells.set(key, text)
       // Most often the tail of a number such as 1,000 that was typed without quotes.
       else if (text)

@@ -1,0 +1,117 @@
+import { Argument, Command, InvalidArgumentError } from 'commander'
+import { RuleBook } from '../battle/rule-book.js'
+import { type Catalog, checkCatalog } from '../catalog/check.js'
+import { readFolder } from '../catalog/folder.js'
+import { describeRevision, mayFollow, Revisions } from '../catalog/revisions.js'
+import { pull, readBase, writeBase } from '../catalog/working-copy.js'
+import { describeFault } from '../csv/fault.js'
+import { withShards } from '../offline.js'
+import { LasthitError } from '../protocol/errors.js'
+import { idSchema } from '../protocol/values.js'
+import { type ConfigFlag, configOption, loadConfig } from './config.js'
+
+const HISTORY_SHOWN = 10
+
+export function catalogCommand(): Command {
+  const catalog = new Command('catalog').description('check and publish bosses and reward tables')
+  const add = (name: string, description: string): Command =>
+    catalog
+      .command(name)
+      .description(description)
+      .addArgument(
+        new Argument('[folder]', 'with bosses, phases and rewards as .csv or .json').default('catalog'),
+      )
+      .addOption(configOption())
+
+  add('check', 'report every fault; needs no store')
+    .option('--json', 'print the config that each boss comes to')
+    .action(check)
+  add('publish', 'check, then store a new revision, unless someone else has published meanwhile')
+    .option(
+      '--from <revision>',
+      'the revision that these files started from (default: in revision.txt)',
+      parseRevision,
+    )
+    .option(
+      '--by <name>',
+      'who publishes',
+      parseAuthor,
+      process.env.USER || process.env.USERNAME || 'unknown',
+    )
+    .action(publish)
+  add('pull', 'write the published files into the folder')
+    .option('--revision <revision>', 'an older one, to look at or to publish again', parseRevision)
+    .option('--force', 'even over changes that are not published')
+    .action(async (dir: string, flags: ConfigFlag & { revision?: number; force?: true }) => {
+      const latest = await withRevisions(flags, (revisions) => pull(revisions, dir, flags))
+      const { revision = latest.revision } = flags
+      console.log(`${dir} holds revision ${revision}.`)
+      if (revision !== latest.revision)
+        console.log(`Publishing it would replace ${describeRevision(latest)}.`)
+    })
+  add('status', 'list the latest revisions, and say where the folder stands').action(status)
+  return catalog
+}
+
+function parseRevision(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.')
+  return Number(text)
+}
+
+function parseAuthor(text: string): string {
+  if (!idSchema.safeParse(text).success) throw new InvalidArgumentError('It must have 1 to 128 bytes.')
+  return text
+}
+
+async function withRevisions<T>(flags: ConfigFlag, work: (revisions: Revisions) => Promise<T>): Promise<T> {
+  return withShards(await loadConfig(flags), (shards) => work(new Revisions(shards)))
+}
+
+async function readChecked(dir: string, flags: ConfigFlag): Promise<Catalog> {
+  const rules = new RuleBook((await loadConfig(flags)).rules)
+  const { catalog, faults, notes } = checkCatalog(await readFolder(dir), rules)
+  for (const note of notes) console.error(`Note: ${describeFault(note)}`)
+  if (catalog) return catalog
+  const count = faults.length === 1 ? '1 fault' : `${faults.length} faults`
+  throw new LasthitError('bad_catalog', [`${dir} has ${count}.`, ...faults.map(describeFault)].join('\n'))
+}
+
+async function check(dir: string, flags: ConfigFlag & { json?: true }): Promise<void> {
+  const { bosses } = await readChecked(dir, flags)
+  console.log(flags.json ? JSON.stringify(bosses, null, 2) : `No faults. Bosses: ${bosses.length}.`)
+}
+
+async function publish(dir: string, flags: ConfigFlag & { from?: number; by: string }): Promise<void> {
+  const catalog = await readChecked(dir, flags)
+  const base = flags.from === undefined ? await readBase(dir) : { revision: flags.from }
+  const { revision, stored } = await withRevisions(flags, (revisions) =>
+    revisions.publish(catalog, base, flags.by),
+  )
+  console.log(
+    stored
+      ? `Published revision ${revision}. Bosses: ${catalog.bosses.length}.`
+      : `Revision ${revision} has these files already.`,
+  )
+  await writeBase(dir, { revision, digest: catalog.digest }).catch((error) => {
+    console.error(
+      `Note: the folder can't record that (${error.code}). Publish it next with --from ${revision}.`,
+    )
+  })
+}
+
+async function status(dir: string, flags: ConfigFlag): Promise<void> {
+  const history = await withRevisions(flags, (revisions) => revisions.history(HISTORY_SHOWN))
+  const [latest] = history
+  console.log(history.map(describeRevision).join('\n') || 'No catalog is published yet.')
+  const [{ digest }, base] = await Promise.all([readFolder(dir), readBase(dir)])
+  if (digest === latest?.digest) console.log(`${dir} is the same as revision ${latest.revision}.`)
+  else if (mayFollow(base, latest))
+    console.log(`${dir} has changes, and nobody has published since it started.`)
+  else if (!base)
+    console.log(`${dir} does not say which revision it started from, so a publish would be refused.`)
+  else {
+    const edits =
+      digest === base.digest ? 'has no changes: pull to catch up' : 'has changes: a publish would be refused'
+    console.log(`${dir} started from revision ${base.revision}, is behind, and ${edits}.`)
+  }
+}
