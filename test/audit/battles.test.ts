@@ -9,7 +9,9 @@ async function playedBattle({ expect }) {
     await fleet.create(flatRaid(), { id: 'b' })
     await (await fleet.player('b', 'loser')).act(ATTACK)
     await (await fleet.player('b', 'winner', { attack: 900 })).act(ATTACK)
-    await expect.poll(() => fleet.everywhere('SELECT id FROM lasthit_battles WHERE sweep_at IS NULL')).toHaveLength(1)
+    await expect
+      .poll(() => fleet.everywhere('SELECT id FROM lasthit_battles WHERE sweep_at IS NULL'))
+      .toHaveLength(1)
   } finally {
     await fleet.stop()
   }
@@ -29,16 +31,40 @@ const matchingBooks = (amount, entries) => [
 
 describe.concurrent('the audit', () => {
   test.for([
-    ['a ledger row is added', copyOfRow('winner', 'b', 1), /holds 100 of "gem", but their ledger adds up to 200/],
-    ['a row is added with the books made to match', [...copyOfRow('winner', 'b', 1), ...matchingBooks(200, 2)], /owes player "winner"/],
-    ['a row is added for a battle that never was', [...copyOfRow('winner', 'x', 0), ...matchingBooks(200, 2)], /battle "x"/],
+    [
+      'a ledger row is added',
+      copyOfRow('winner', 'b', 1),
+      /holds 100 of "gem", but their ledger adds up to 200/,
+    ],
+    [
+      'a row is added with the books made to match',
+      [...copyOfRow('winner', 'b', 1), ...matchingBooks(200, 2)],
+      /owes player "winner"/,
+    ],
+    [
+      'a row is added for a battle that never was',
+      [...copyOfRow('winner', 'x', 0), ...matchingBooks(200, 2)],
+      /battle "x"/,
+    ],
     ['a row is added for a stranger', copyOfRow('stranger', 'b', 0), /player "stranger" from battle "b"/],
     ['a row is changed', ['UPDATE lasthit_ledger SET amount = 101'], /adds up to 101/],
-    ['a row is changed with its balance', ['UPDATE lasthit_ledger SET amount = 101', ...matchingBooks(101, 1)], /"amount":101/],
+    [
+      'a row is changed with its balance',
+      ['UPDATE lasthit_ledger SET amount = 101', ...matchingBooks(101, 1)],
+      /"amount":101/,
+    ],
     ['a row is removed', ['DELETE FROM lasthit_ledger'], /0 ledger rows, but 1/],
-    ['a payment is removed whole', ['DELETE FROM lasthit_ledger', 'DELETE FROM lasthit_results', ...matchingBooks(0, 0)], /is missing/],
+    [
+      'a payment is removed whole',
+      ['DELETE FROM lasthit_ledger', 'DELETE FROM lasthit_results', ...matchingBooks(0, 0)],
+      /is missing/,
+    ],
     ['a balance is changed', ['UPDATE lasthit_balances SET amount = 1'], /holds 1 of "gem"/],
-    ['the winner is changed', [`UPDATE lasthit_outcomes SET verdict = REPLACE(verdict, '"winner":"winner"', '"winner":"loser"')`], /its log gives.*"winner":"winner"/],
+    [
+      'the winner is changed',
+      [`UPDATE lasthit_outcomes SET verdict = REPLACE(verdict, '"winner":"winner"', '"winner":"loser"')`],
+      /its log gives.*"winner":"winner"/,
+    ],
     ['the outcome is removed', ['DELETE FROM lasthit_outcomes'], /outcome is gone/],
     ['a segment is removed', ['DELETE FROM lasthit_segments WHERE position = 2'], /segment 2 is missing/],
   ])('names the breach when %s', async ([, statements, breach], context) => {
@@ -51,8 +77,14 @@ describe.concurrent('the audit', () => {
     const { expect } = context
     const fleet = await playedBattle(context)
     const { mysqlUrls } = fleet.settings
-    expect(await runCli(['audit'], { mysqlUrls })).toMatchObject({ status: 0, stdout: expect.stringContaining('Audit clean') })
+    expect(await runCli(['audit'], { mysqlUrls })).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('Audit clean'),
+    })
     await fleet.everywhere('DELETE FROM lasthit_ledger')
-    expect(await runCli(['audit'], { mysqlUrls })).toMatchObject({ status: 1, stdout: expect.stringMatching(/BREACH.*"winner"/) })
+    expect(await runCli(['audit'], { mysqlUrls })).toMatchObject({
+      status: 1,
+      stdout: expect.stringMatching(/BREACH.*"winner"/),
+    })
   })
 })

@@ -12,7 +12,8 @@ async function setUp({ onTestFinished }, options = {}) {
     redis.disconnect()
     await fleet.stop()
   })
-  const outcomes = (id) => fleet.everywhere('SELECT battle_id FROM lasthit_outcomes WHERE battle_id = ?', [id])
+  const outcomes = (id) =>
+    fleet.everywhere('SELECT battle_id FROM lasthit_outcomes WHERE battle_id = ?', [id])
   return { fleet, redis, outcomes }
 }
 
@@ -20,7 +21,10 @@ async function setUp({ onTestFinished }, options = {}) {
 async function proxiedNode({ onTestFinished }, fleet, battle) {
   const home = fleet.shardOf(battle)
   const proxy = await startProxy(fleet.settings.mysqlUrls[home])
-  const node = await spawnNode({ ...fleet.settings, mysqlUrls: fleet.settings.mysqlUrls.with(home, proxy.url) })
+  const node = await spawnNode({
+    ...fleet.settings,
+    mysqlUrls: fleet.settings.mysqlUrls.with(home, proxy.url),
+  })
   onTestFinished(() => Promise.all([node.kill(), proxy.stop()]))
   return { node, proxy }
 }
@@ -35,7 +39,10 @@ describe.concurrent('closing a battle', () => {
     const { expect } = context
     const { fleet, redis, outcomes } = await setUp(context, { nodes: 2 })
     const battle = await fleet.create()
-    const [killer, other] = [await fleet.join(battle, 'a', { attack: 5000 }), await fleet.join(battle, 'b', { node: 1 })]
+    const [killer, other] = [
+      await fleet.join(battle, 'a', { attack: 5000 }),
+      await fleet.join(battle, 'b', { node: 1 }),
+    ]
     await redis.set(mutexKey(battle), 'held by the test', 'PX', 600_000)
 
     expect((await killer.act(1)).result.damage).toBe(1000)
@@ -106,7 +113,9 @@ describe.concurrent('closing a battle', () => {
     expect(await outcomes(battle)).toEqual([])
 
     await Promise.all([fleet.addNode(), fleet.addNode()])
-    await expect.poll(() => fleet.everywhere('SELECT contribution FROM lasthit_results')).toMatchObject([{ contribution: 100 }])
+    await expect
+      .poll(() => fleet.everywhere('SELECT contribution FROM lasthit_results'))
+      .toMatchObject([{ contribution: 100 }])
     expect(await fleet.battle(battle, 1)).toMatchObject({
       status: 'ended',
       state: { hp: 900 },

@@ -13,7 +13,9 @@ test('pays 100 first-time players with adjacent IDs from overlapping battles, an
   const ids = Array.from({ length: 100 }, (_, n) => String(1000 + n))
   const killers = []
   for (let n = 0; n < 6; n++) {
-    const battle = await fleet.create(flatRaid({ hp: 10_000, maxPlayers: 101, rewards: { participation: [COIN] } }))
+    const battle = await fleet.create(
+      flatRaid({ hp: 10_000, maxPlayers: 101, rewards: { participation: [COIN] } }),
+    )
     // The battles rank their players in opposite orders, so unsorted locking would deadlock.
     const hit = async (id, index) => {
       const player = await fleet.player(battle, id, { node: n % 3, attack: n % 2 ? index + 1 : 100 - index })
@@ -33,7 +35,11 @@ test('pays 100 first-time players with adjacent IDs from overlapping battles, an
 
 test('pays the host, the top contributors and a weighted drop that is rolled once', async () => {
   const drops = ['sword', 'shield', 'ring'].map((item) => ({ item, amount: 1, weight: 1 }))
-  const rewards = { winner: drops, host: [{ item: 'seal', amount: 1 }], top: [{ item: 'medal', amount: 1, maxRank: 1 }] }
+  const rewards = {
+    winner: drops,
+    host: [{ item: 'seal', amount: 1 }],
+    top: [{ item: 'medal', amount: 1, maxRank: 1 }],
+  }
   const battle = await fleet.create({ ...flatRaid({ rewards }), host: 'caller' })
   await (await fleet.player(battle, 'caller', { attack: 1 })).act(ATTACK)
   await (await fleet.player(battle, 'strong', { attack: 900, node: 1 })).act(ATTACK)
@@ -42,7 +48,8 @@ test('pays the host, the top contributors and a weighted drop that is rolled onc
   const { items } = await killer.next('granted')
 
   expect(drops.map((drop) => drop.item)).toContain(items[0].item)
-  for (const node of [0, 1]) expect((await (await fleet.join(battle, 'sniper', { node })).next('granted')).items).toEqual(items)
+  for (const node of [0, 1])
+    expect((await (await fleet.join(battle, 'sniper', { node })).next('granted')).items).toEqual(items)
   expect(await fleet.inventory('sniper')).toEqual(items)
   await expect.poll(() => fleet.inventory('caller')).toEqual([{ item: 'seal', amount: 1 }])
   await expect.poll(() => fleet.inventory('strong')).toEqual([{ item: 'medal', amount: 1 }])
@@ -50,7 +57,9 @@ test('pays the host, the top contributors and a weighted drop that is rolled onc
 
 test('keeps apart IDs that differ only in case, accent or a trailing space', async () => {
   const ids = ['a', 'A', 'á', 'a ', '🗡', '🛡', "a'; --", '__proto__']
-  const battle = await fleet.create(flatRaid({ hp: ids.length, rewards: { participation: [COIN] } }), { id: 'b/{ü} %41' })
+  const battle = await fleet.create(flatRaid({ hp: ids.length, rewards: { participation: [COIN] } }), {
+    id: 'b/{ü} %41',
+  })
   for (const id of ids) await (await fleet.player(battle, id, { attack: 1 })).act(ATTACK)
   for (const id of ids) await expect.poll(() => fleet.inventory(id)).toEqual([COIN])
 })
@@ -62,11 +71,18 @@ test('a grant that would overflow a balance stays pending, loudly, and holds up 
   await expect.poll(() => fleet.inventory('rich')).toEqual([most])
 
   const neighbour = ['x', 'y', 'z', 'w', 'v'].find((id) => fleet.shardOf(id) === fleet.shardOf('rich'))
-  const second = await fleet.create(flatRaid({ rewards: { winner: [GEM], participation: [{ item: 'gold', amount: 1 }] } }))
+  const second = await fleet.create(
+    flatRaid({ rewards: { winner: [GEM], participation: [{ item: 'gold', amount: 1 }] } }),
+  )
   await (await fleet.player(second, 'rich')).act(ATTACK)
   await (await fleet.player(second, neighbour, { attack: 1000 })).act(ATTACK)
   await expect.poll(() => fleet.inventory(neighbour)).toEqual([GEM, { item: 'gold', amount: 1 }])
-  const alarm = { level: 50, battle: second, player: 'rich', err: expect.objectContaining({ code: 'balance_overflow' }) }
+  const alarm = {
+    level: 50,
+    battle: second,
+    player: 'rich',
+    err: expect.objectContaining({ code: 'balance_overflow' }),
+  }
   await expect.poll(() => fleet.logs).toContainEqual(expect.objectContaining(alarm))
   expect(await fleet.inventory('rich')).toEqual([most])
 })

@@ -43,7 +43,9 @@ async function race(tokens) {
 test('in each of 200 races of 100 lethal hits over three nodes, one player wins, all hear who, and one row is paid', async () => {
   const lanes = Array.from({ length: AT_ONCE }, async (_, lane) => {
     const players = Array.from({ length: PLAYERS }, (_, index) => `racer-${lane}-${index}`)
-    const tokens = await Promise.all(players.map((player) => fleet.ticket(player, { stats: { attack: 5000 } })))
+    const tokens = await Promise.all(
+      players.map((player) => fleet.ticket(player, { stats: { attack: 5000 } })),
+    )
     const results = []
     for (let count = 0; count < RACES / AT_ONCE; count++) results.push(await race(tokens))
     return results
@@ -51,7 +53,9 @@ test('in each of 200 races of 100 lethal hits over three nodes, one player wins,
   const expected = (await Promise.all(lanes)).flat()
 
   const byBattle = (a, b) => a.battle.localeCompare(b.battle)
-  const ledger = await fleet.everywhere('SELECT source_id AS battle, player_id AS player, item, amount FROM lasthit_ledger')
+  const ledger = await fleet.everywhere(
+    'SELECT source_id AS battle, player_id AS player, item, amount FROM lasthit_ledger',
+  )
   expect(ledger.sort(byBattle)).toEqual(expected.sort(byBattle))
   expect(new Set(ledger.map((row) => row.shard))).toEqual(new Set([0, 1]))
   expect(await fleet.everywhere('SELECT battle_id FROM lasthit_outcomes')).toHaveLength(RACES)

@@ -13,7 +13,9 @@ test("acknowledged damage adds up to the HP lost, and every client's state equal
   const battle = await fleet.create({ rules: 'raid', config: { hp, durationMs: 600_000, cooldownMs: 0 } })
   const encodings = ['compact', 'json']
   const players = await Promise.all(
-    Array.from({ length: 30 }, (_, n) => fleet.player(battle, `p${n}`, { node: n % 3, encoding: encodings[n % 2] })),
+    Array.from({ length: 30 }, (_, n) =>
+      fleet.player(battle, `p${n}`, { node: n % 3, encoding: encodings[n % 2] }),
+    ),
   )
   const dealt = await Promise.all(
     players.map(async (player) => {
@@ -30,19 +32,28 @@ test("acknowledged damage adds up to the HP lost, and every client's state equal
 
   // 30,000 commands are past a checkpoint, so a new node needs nothing from before it.
   const home = fleet.shardOf(battle)
-  const checkpoints = () => fleet.sql(home, 'SELECT position FROM lasthit_checkpoints WHERE battle_id = ?', [battle])
+  const checkpoints = () =>
+    fleet.sql(home, 'SELECT position FROM lasthit_checkpoints WHERE battle_id = ?', [battle])
   await expect.poll(checkpoints).toHaveLength(1)
   const [{ position }] = await checkpoints()
-  await fleet.sql(home, 'DELETE FROM lasthit_segments WHERE battle_id = ? AND position <= ?', [battle, position])
+  await fleet.sql(home, 'DELETE FROM lasthit_segments WHERE battle_id = ? AND position <= ?', [
+    battle,
+    position,
+  ])
   expect((await fleet.battle(battle, await fleet.addNode())).state).toEqual(state)
 })
 
-test('a node that never hears from Redis of what others wrote reads it from MySQL', async ({ onTestFinished }) => {
+test('a node that never hears from Redis of what others wrote reads it from MySQL', async ({
+  onTestFinished,
+}) => {
   const battle = await fleet.create()
   const proxy = await startProxy(fleet.settings.redisUrl)
   const deaf = await fleet.addNode({ redisUrl: proxy.url })
   onTestFinished(() => proxy.stop())
-  const [listener, hitter] = [await fleet.player(battle, 'a', { node: deaf }), await fleet.player(battle, 'b')]
+  const [listener, hitter] = [
+    await fleet.player(battle, 'a', { node: deaf }),
+    await fleet.player(battle, 'b'),
+  ]
   proxy.refuse()
   await hitter.act(ATTACK)
   await expect.poll(() => listener.state.hp).toBe(900)
@@ -50,7 +61,9 @@ test('a node that never hears from Redis of what others wrote reads it from MySQ
   expect((await listener.act(ATTACK)).result.damage).toBe(100)
 })
 
-test('two deployments that share a Redis and a battle ID keep their logs apart', async ({ onTestFinished }) => {
+test('two deployments that share a Redis and a battle ID keep their logs apart', async ({
+  onTestFinished,
+}) => {
   const other = await startFleet()
   onTestFinished(() => other.stop())
   const hits = [fleet, other].map(async (each, index) => {

@@ -36,10 +36,22 @@ describe.concurrent('a fault in the rules', () => {
     const { expect } = context
     const { fleet, battle } = await setUp(context)
     const [a, b] = [await fleet.player(battle, 'a'), await fleet.player(battle, 'b', { node: 1 })]
-    const acks = await Promise.all([...['add', 'nan', 'add', 'throw', 'add'].map((action) => a.act(action)), b.act('add')])
-    expect(acks.map((ack) => ack.error?.code)).toEqual([undefined, 'rule_error', undefined, 'rule_error', undefined, undefined])
+    const acks = await Promise.all([
+      ...['add', 'nan', 'add', 'throw', 'add'].map((action) => a.act(action)),
+      b.act('add'),
+    ])
+    expect(acks.map((ack) => ack.error?.code)).toEqual([
+      undefined,
+      'rule_error',
+      undefined,
+      'rule_error',
+      undefined,
+      undefined,
+    ])
     for (const node of [0, 1]) expect((await fleet.battle(battle, node)).state).toEqual({ count: 4 })
-    expect(fleet.logs).toContainEqual(expect.objectContaining({ msg: 'the rules threw', battle, player: 'a' }))
+    expect(fleet.logs).toContainEqual(
+      expect.objectContaining({ msg: 'the rules threw', battle, player: 'a' }),
+    )
     await a.act('end')
     await b.ended
     expect(await fleet.breaches()).toEqual([])
@@ -68,7 +80,9 @@ describe.concurrent('a fault in the rules', () => {
   test('that makes nodes disagree parks the battle at the next checkpoint', async (context) => {
     const { expect } = context
     const { fleet, battle } = await setUp(context)
-    const players = await Promise.all(Array.from({ length: 20 }, (_, n) => fleet.player(battle, `p${n}`, { node: n % 2 })))
+    const players = await Promise.all(
+      Array.from({ length: 20 }, (_, n) => fleet.player(battle, `p${n}`, { node: n % 2 })),
+    )
     await players[0].act('drift')
     for (const player of players) for (let count = 0; count < 1024; count++) player.act('add').catch(() => {})
     const parked = async () => (await fleet.api('GET', '/v1/battles?status=parked')).body.battles

@@ -22,7 +22,11 @@ describe.each([
   test('a player joins, acts, and hears the ack, the tick, the outcome and the grant, in that order', async () => {
     const battle = await fleet.create(flatRaid({ hp: 150 }))
     const socket = await fleet.join(battle, 'hero', { claims: { name: '勇者' } })
-    expect(socket.joined).toMatchObject({ lastSeq: 0, resumed: false, state: { hp: 150, players: [{ name: '勇者' }] } })
+    expect(socket.joined).toMatchObject({
+      lastSeq: 0,
+      resumed: false,
+      state: { hp: 150, players: [{ name: '勇者' }] },
+    })
     expect((await socket.act(1)).result.damage).toBe(100)
     expect((await socket.act(2)).result.damage).toBe(50)
     await socket.next('granted')
@@ -35,7 +39,9 @@ describe.each([
       { type: 'granted', id: battle, items: [GEM] },
     ])
     for (const message of socket.messages) expect(serverMessageSchema.parse(message)).toEqual(message)
-    const state = socket.all('tick').reduce((before, { changes }) => applyChanges(before, changes), socket.joined.state)
+    const state = socket
+      .all('tick')
+      .reduce((before, { changes }) => applyChanges(before, changes), socket.joined.state)
     expect(state).toEqual((await fleet.battle(battle)).state)
   })
 
@@ -49,14 +55,19 @@ describe.each([
 
   test('a refused action is answered, uses its seq, and leaves the connection open', async () => {
     const socket = await fleet.join(await fleet.create(flatRaid({ cooldownMs: 60_000 })), 'a')
-    expect((await socket.act(1, { type: 'attack', damage: 9999 })).error).toMatchObject({ code: 'bad_action' })
+    expect((await socket.act(1, { type: 'attack', damage: 9999 })).error).toMatchObject({
+      code: 'bad_action',
+    })
     expect((await socket.act(2, null)).error.code).toBe('bad_action')
     expect((await socket.act(3)).result.damage).toBe(100)
     expect((await socket.act(4)).error.code).toBe('cooldown')
   })
 
   test('a resend gets the first answer, on another node and after the end too', async () => {
-    const battle = await fleet.create({ rules: 'raid', config: { hp: 100_000, cooldownMs: 0, durationMs: 600_000 } })
+    const battle = await fleet.create({
+      rules: 'raid',
+      config: { hp: 100_000, cooldownMs: 0, durationMs: 600_000 },
+    })
     const first = await fleet.join(battle, 'a', { session: 's', attempt: 1, attack: 10_000 })
     const answers = [await first.act(1), await first.act(2, 'nonsense')]
     expect(await first.act(1)).toEqual(answers[0])
@@ -81,7 +92,10 @@ describe.each([
     const stale = await fleet.knock(battle, 'a', { node: 1, session: 's', attempt: 4 })
     expect((await stale.refusal()).code).toBe('replaced')
     expect((await current.act(1)).result.damage).toBe(100)
-    expect((await fleet.join(battle, 'a', { session: 't', attempt: 1 })).joined).toMatchObject({ lastSeq: 1, resumed: false })
+    expect((await fleet.join(battle, 'a', { session: 't', attempt: 1 })).joined).toMatchObject({
+      lastSeq: 1,
+      resumed: false,
+    })
     expect((await current.refusal()).code).toBe('replaced')
   })
 
@@ -95,7 +109,10 @@ describe.each([
 
   test('others see a player go offline, and a quiet connection gets heartbeats', async () => {
     const battle = await fleet.create()
-    const [stays, leaves] = [await fleet.player(battle, 'stays'), await fleet.join(battle, 'leaves', { node: 1 })]
+    const [stays, leaves] = [
+      await fleet.player(battle, 'stays'),
+      await fleet.join(battle, 'leaves', { node: 1 }),
+    ]
     await expect.poll(() => stays.state.players[1]?.online).toBe(true)
     await leaves.next('heartbeat')
     leaves.close()
@@ -119,13 +136,48 @@ describe.each([
       ['an unknown message', () => ({ type: 'dance' }), 'bad_message', /type/],
       ['an act before the join', () => ({ type: 'act', seq: 1, action: ATTACK }), 'bad_message', /join/],
       ['no ticket', () => ({ type: 'join' }), 'unauthorized', /no token/],
-      ['a forged ticket', () => join(signTicket('x'.repeat(32), { sub: 'x', anyBattle: true })), 'unauthorized', /signature/],
-      ['an expired ticket', () => join(signTicket(TOKEN_SECRET, { sub: 'x', anyBattle: true }, -5000)), 'unauthorized', /expired/],
-      ['a ticket with no expiry', () => join(jwt('HS256').setAudience('lasthit').sign(secret)), 'unauthorized', /exp/],
-      ['a ticket for another service', () => join(jwt('HS256').setAudience('shop').setExpirationTime('1h').sign(secret)), 'unauthorized', /aud/],
-      ['another algorithm', () => join(jwt('HS512').setAudience('lasthit').setExpirationTime('1h').sign(secret)), 'unauthorized', /alg/],
-      ['a ticket for another battle', () => join(fleet.ticket('x', { battle: 'other' })), 'unauthorized', /another battle/],
-      ['a ticket for no battle', () => join(signTicket(TOKEN_SECRET, { sub: 'x' })), 'unauthorized', /anyBattle/],
+      [
+        'a forged ticket',
+        () => join(signTicket('x'.repeat(32), { sub: 'x', anyBattle: true })),
+        'unauthorized',
+        /signature/,
+      ],
+      [
+        'an expired ticket',
+        () => join(signTicket(TOKEN_SECRET, { sub: 'x', anyBattle: true }, -5000)),
+        'unauthorized',
+        /expired/,
+      ],
+      [
+        'a ticket with no expiry',
+        () => join(jwt('HS256').setAudience('lasthit').sign(secret)),
+        'unauthorized',
+        /exp/,
+      ],
+      [
+        'a ticket for another service',
+        () => join(jwt('HS256').setAudience('shop').setExpirationTime('1h').sign(secret)),
+        'unauthorized',
+        /aud/,
+      ],
+      [
+        'another algorithm',
+        () => join(jwt('HS512').setAudience('lasthit').setExpirationTime('1h').sign(secret)),
+        'unauthorized',
+        /alg/,
+      ],
+      [
+        'a ticket for another battle',
+        () => join(fleet.ticket('x', { battle: 'other' })),
+        'unauthorized',
+        /another battle/,
+      ],
+      [
+        'a ticket for no battle',
+        () => join(signTicket(TOKEN_SECRET, { sub: 'x' })),
+        'unauthorized',
+        /anyBattle/,
+      ],
       ['a full battle', () => join(fleet.ticket('x')), 'battle_full', /1 players/],
     ])('%s', async (_, message, code, cause) => {
       const socket = await fleet.connect(`/v1/play?battle=${battle}`)
@@ -137,7 +189,10 @@ describe.each([
     })
 
     test('an unknown battle, a missing battle and an unknown path', async () => {
-      expect(await (await fleet.knock('nowhere', 'x')).refusal()).toEqual({ code: 'battle_not_found', closeCode: 4404 })
+      expect(await (await fleet.knock('nowhere', 'x')).refusal()).toEqual({
+        code: 'battle_not_found',
+        closeCode: 4404,
+      })
       expect((await (await fleet.connect('/v1/play')).refusal()).code).toBe('bad_message')
       expect((await (await fleet.connect('/v2/play?battle=b')).refusal()).code).toBe('bad_message')
     })
@@ -161,7 +216,10 @@ describe.each([
       const answers = await Promise.all(
         Array.from({ length: 20 }, async (_, n) => {
           const socket = await fleet.knock(own, `p${n}`, { node: n % 2 })
-          return socket.next('joined').then(() => 'joined', () => socket.all('error')[0].code)
+          return socket.next('joined').then(
+            () => 'joined',
+            () => socket.all('error')[0].code,
+          )
         }),
       )
       expect(answers.sort()).toEqual([...Array(15).fill('battle_full'), ...Array(5).fill('joined')])

@@ -22,14 +22,19 @@ describe('the shard function', () => {
   })
 
   test('refuses what is not a bucket', () => {
-    for (const bucket of [-1, 0.5, BUCKETS, Number.NaN]) expect(() => new ShardMap(2, () => bucket).indexOf('a')).toThrow(/shardOf/)
+    for (const bucket of [-1, 0.5, BUCKETS, Number.NaN])
+      expect(() => new ShardMap(2, () => bucket).indexOf('a')).toThrow(/shardOf/)
   })
 })
 
 test('a node refuses shards that are not migrated, swapped, left out, or mapped by another function', async () => {
   const { settings } = await startFleet({ nodes: 0 })
   const [first, second] = settings.mysqlUrls
-  const refusal = (more) => createServer({ ...settings, ...more }).then((node) => node.close(), ({ code }) => code)
+  const refusal = (more) =>
+    createServer({ ...settings, ...more }).then(
+      (node) => node.close(),
+      ({ code }) => code,
+    )
   expect(await refusal({ mysqlUrls: (await freshStores()).mysqlUrls })).toBe('not_migrated')
   expect(await refusal({ mysqlUrls: [second, first] })).toBe('shard_mismatch')
   expect(await refusal({ mysqlUrls: [first] })).toBe('shard_mismatch')
@@ -41,7 +46,10 @@ test('migrating twice, or from two places at once, is harmless', async () => {
   const stores = await freshStores()
   const runs = await Promise.all([migrate(stores), migrate(stores)])
   expect(runs.flat().filter((line) => line.includes('ran 001'))).toHaveLength(2)
-  expect(await migrate(stores)).toEqual([expect.stringMatching(/shard 0.*up to date/), expect.stringMatching(/shard 1.*up to date/)])
+  expect(await migrate(stores)).toEqual([
+    expect.stringMatching(/shard 0.*up to date/),
+    expect.stringMatching(/shard 1.*up to date/),
+  ])
 })
 
 test('migrating refuses one database listed twice, and an empty one in the place of a shard in use', async () => {
@@ -51,5 +59,7 @@ test('migrating refuses one database listed twice, and an empty one in the place
   const fleet = await startFleet()
   const home = fleet.shardOf(await fleet.create())
   await fleet.stop()
-  await expect(migrate({ mysqlUrls: fleet.settings.mysqlUrls.with(1 - home, spare) })).rejects.toThrow(/is empty/)
+  await expect(migrate({ mysqlUrls: fleet.settings.mysqlUrls.with(1 - home, spare) })).rejects.toThrow(
+    /is empty/,
+  )
 })
