@@ -19,8 +19,11 @@ export class Mutex {
     ttlMs: number,
     work: () => Promise<T>,
   ): Promise<T | undefined> {
-    const lock = await this.#lock(key, ttlMs).catch(() => this.#metrics.mutexWaits.inc())
-    if (!lock) return undefined
+    const lock = await this.#lock(key, ttlMs).catch(() => null)
+    if (!lock) {
+      this.#metrics.mutexWaits.inc()
+      return undefined
+    }
     try {
       return await work()
     } finally {
