@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { createApp } from './api/app.js'
 import { battleRoutes } from './api/battle-routes.js'
+import { catalogRoutes } from './api/catalog-routes.js'
 import { playerRoutes } from './api/player-routes.js'
 import type { Services } from './api/services.js'
 import { spectatorSite } from './api/spectator-site.js'
@@ -136,7 +137,7 @@ async function openDoors(services: Services, tickets: Tickets, closers: Closers)
   }
   const app = createApp(
     services,
-    [...battleRoutes(services), ...playerRoutes(services)],
+    [...battleRoutes(services), ...catalogRoutes(services), ...playerRoutes(services)],
     spectatorSite(spectators),
     checkReady,
   )

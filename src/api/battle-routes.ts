@@ -1,14 +1,16 @@
 import { z } from 'zod'
 import { createBattle } from '../battle/create.js'
-import { battleRequestSchema } from '../battle/definition.js'
 import { battleSchema, describeBattle } from '../battle/describe.js'
 import { battlePageSchema, listBattles, listQuerySchema } from '../battle/list.js'
+import { creationSchema, resolveRequest } from '../catalog/request.js'
+import { Revisions } from '../catalog/revisions.js'
 import { idSchema } from '../protocol/values.js'
 import { type Route, route } from './route.js'
 import type { Services } from './services.js'
 
 export function battleRoutes(services: Services): Route[] {
   const { shards, battles } = services
+  const revisions = new Revisions(shards)
   const params = z.object({ id: idSchema })
   return [
     route({
@@ -16,11 +18,11 @@ export function battleRoutes(services: Services): Route[] {
       path: '/v1/battles/:id',
       summary: 'Create a battle. The same body again is harmless; another body is a conflict.',
       params,
-      body: battleRequestSchema,
+      body: creationSchema,
       reply: battleSchema,
       statuses: { 201: 'Created', 200: 'It exists, and was created with this body' },
       async handle({ params: { id }, body }) {
-        const result = await createBattle(services, id, body, () => body)
+        const result = await createBattle(services, id, body, () => resolveRequest(revisions, body))
         return { status: result === 'created' ? 201 : 200, body: await describeBattle(shards, battles, id) }
       },
     }),

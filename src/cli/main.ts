@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { Command } from 'commander'
 import { LasthitError } from '../protocol/errors.js'
 import { auditCommand } from './audit.js'
+import { catalogCommand } from './catalog.js'
 import { devCommand } from './dev.js'
 import { migrateCommand } from './migrate.js'
 import { serveCommand } from './serve.js'
@@ -12,7 +13,7 @@ const { version, description } = JSON.parse(
   readFileSync(new URL('../../package.json', import.meta.url), 'utf8'),
 )
 const program = new Command('lasthit').description(description).version(version)
-for (const command of [devCommand, serveCommand, migrateCommand, tokenCommand, auditCommand])
+for (const command of [devCommand, serveCommand, migrateCommand, tokenCommand, catalogCommand, auditCommand])
   program.addCommand(command())
 
 try {
