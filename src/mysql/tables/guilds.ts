@@ -1,11 +1,11 @@
 export interface GuildTables {
-  /** The row that every change to a guild's members locks. */
+  /** The row that a join locks, to count the members. */
   lasthit_guilds: { guild_id: string; name: string | null; created_at: number }
   lasthit_guild_members: { guild_id: string; player_id: string; joined_at: number }
   /** On the player's shard. An undecided XA branch keeps its lock, so delivery reads it without locking. */
   lasthit_guild_pointers: { player_id: string; guild_id: string | null }
   /** One row for each XA transaction that committed, on the shard that decided it. */
-  lasthit_xa_decisions: { xid: string; prepared_on: number; decided_at: number }
+  lasthit_xa_decisions: { xid: string; decided_at: number }
 }
 
 export const GUILD_DDL: readonly string[] = [
@@ -26,8 +26,7 @@ export const GUILD_DDL: readonly string[] = [
   )`,
   `lasthit_xa_decisions (
     xid VARBINARY(64) NOT NULL PRIMARY KEY,
-    prepared_on INT NOT NULL,
     decided_at BIGINT NOT NULL,
-    KEY to_prune (prepared_on, decided_at)
+    KEY to_prune (decided_at)
   )`,
 ]

@@ -1,0 +1,83 @@
+import { randomBytes } from 'node:crypto'
+import { sql } from 'kysely'
+import { errnoOf, isConflict } from '../../mysql/errors.js'
+import { barrier, type Shard } from '../../mysql/shard.js'
+import { type Db, NOW_MS } from '../../mysql/tables/index.js'
+import { LasthitError } from '../../protocol/errors.js'
+import { Branch } from './branch.js'
+import { Lanes } from './lanes.js'
+import { recover, xidSql } from './xid.js'
+
+const TIMEOUT_MS = 8000
+const DEADLOCK = 1213
+const DEADLOCK_TRIES = 10
+
+/** A change to two shards, which may be one and the same. */
+export interface Change {
+  /** Runs first, in the branch that gets prepared. It returns false if there is nothing to change. */
+  readonly first: { readonly shard: Shard; run(db: Db): Promise<boolean> }
+  readonly second: { readonly shard: Shard; run(db: Db): Promise<unknown> }
+}
+
+/**
+ * Commits a change on two shards, or on neither. The first branch is prepared; the second carries the decision's
+ * row and commits in one phase, so that its commit is the decision and it is never left in doubt.
+ *
+ * The row is inserted before the first branch is prepared. Whoever finds a prepared branch and locks that row
+ * therefore waits until the second branch has committed or is gone for good, however long this node is frozen.
+ */
+export class Coordinator {
+  readonly #lanes = new Lanes()
+  readonly #tags = new Map<Shard, string>()
+
+  /** Returns whether anything changed. If it fails as `unavailable`, it may still take effect. */
+  async commit(change: Change): Promise<boolean> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#lanes.run(change.first.shard, change.second.shard, () => this.#attempt(change))
+      } catch (error) {
+        if (!isConflict(error)) throw error
+        if (errnoOf(error) === DEADLOCK && tries < DEADLOCK_TRIES) continue
+        throw new LasthitError('unavailable', 'An earlier change to this player or guild has not finished.')
+      }
+    }
+  }
+
+  #attempt({ first, second }: Change): Promise<boolean> {
+    const id = randomBytes(16).toString('hex')
+    return first.shard.use(async (db, connection) => {
+      const alone = first.shard === second.shard
+      const tag = alone ? 'lasthit' : await this.#tagOf(db, first.shard)
+      const xid = xidSql({ id, tag, decider: second.shard.index })
+      const branch = new Branch(db, connection, xid)
+      return branch.run(async () => {
+        const changed = await first.run(db)
+        // "Nothing to change" was learned by reading, and is about to be acknowledged.
+        if (!changed) await barrier(db)
+        else if (alone) await second.run(db)
+        else await decide(id, second, () => branch.prepare(first.shard))
+        await branch.commit()
+        return changed
+      })
+    }, TIMEOUT_MS)
+  }
+
+  /** It also proves that a branch left on this shard could be found again. */
+  async #tagOf(db: Db, shard: Shard): Promise<string> {
+    const tag = this.#tags.get(shard) ?? (await recover(db, shard)).tag
+    this.#tags.set(shard, tag)
+    return tag
+  }
+}
+
+function decide(id: string, second: Change['second'], prepareFirst: () => Promise<void>): Promise<void> {
+  return second.shard.use((db, connection) => {
+    const branch = new Branch(db, connection, sql`${id}, 'lasthit:decides'`)
+    return branch.run(async () => {
+      await second.run(db)
+      await db.insertInto('lasthit_xa_decisions').values({ xid: id, decided_at: NOW_MS }).execute()
+      await prepareFirst()
+      await branch.commit()
+    })
+  }, TIMEOUT_MS)
+}
