@@ -3,7 +3,8 @@ import { createPool, type Pool, type PoolConnection, type SslOptions } from 'mys
 import pLimit from 'p-limit'
 import { LasthitError } from '../protocol/errors.js'
 import { within } from '../runtime/deadline.js'
-import { isConflict, isDenied, isOutage } from './errors.js'
+import { denialOf, isConflict, isOutage } from './errors.js'
+import { Links } from './links.js'
 import { openSession } from './session.js'
 import type { Db } from './tables/index.js'
 
@@ -12,6 +13,7 @@ const CONNECTIONS = 16
 const TRANSACTIONS = 8
 const MAX_WAITING = 10_000
 const TIMEOUT_MS = 4000
+const CLOSE_MS = 1000
 const TRANSACTION_TRIES = 4
 const BARRIER_SLOTS = 64
 
@@ -31,9 +33,12 @@ export class Shard {
   /** For messages; it holds no credentials. */
   readonly name: string
   readonly #pool: Pool
+  readonly #links = new Links()
   readonly #check: ShardOptions['check']
   readonly #sessions = new WeakMap<PoolConnection, Db>()
   readonly #transactions = pLimit(TRANSACTIONS)
+  /** Why the latest try to get a connection failed, if it did. */
+  #outage: LasthitError | null = null
 
   constructor({ url, index, ssl, check }: ShardOptions) {
     const { host, pathname } = new URL(url)
@@ -43,6 +48,7 @@ export class Shard {
     this.#pool = createPool({
       uri: url,
       ssl,
+      stream: this.#links.open,
       charset: 'utf8mb4',
       // So that a skipped duplicate counts as no row.
       flags: ['-FOUND_ROWS'],
@@ -99,8 +105,13 @@ export class Shard {
       }
     }
     for (let tries = 1; ; tries++) {
+      const knownOutage = this.#outage
       try {
-        return await this.#transactions(() => this.use(attempt, 2 * TIMEOUT_MS))
+        return await this.#transactions(() => {
+          // Those in line share a failure, or each would wait out a time-out of its own, a few at a time.
+          if (this.#outage && this.#outage !== knownOutage) throw this.#outage
+          return this.use(attempt, 2 * TIMEOUT_MS)
+        })
       } catch (error) {
         if (!isConflict(error)) throw error
         if (tries === TRANSACTION_TRIES) throw this.#unavailable(error)
@@ -112,25 +123,31 @@ export class Shard {
     await this.use((db) => sql`SELECT 1`.execute(db))
   }
 
-  close(): Promise<void> {
-    return new Promise((resolve) => {
-      setTimeout(resolve, TIMEOUT_MS).unref()
-      this.#pool.end(() => resolve())
+  async close(): Promise<void> {
+    await new Promise((resolve) => {
+      setTimeout(resolve, CLOSE_MS).unref()
+      this.#pool.end(resolve)
     })
+    this.#links.cutAll()
   }
 
   #acquire(): Promise<PoolConnection> {
     return new Promise((resolve, reject) => {
       let late = false
+      const fail = (cause: unknown): void => {
+        this.#outage = this.#unavailable(cause)
+        reject(this.#outage)
+      }
       const timer = setTimeout(() => {
         late = true
-        reject(this.#unavailable('no connection came free'))
+        fail(`no connection in ${TIMEOUT_MS} ms`)
       }, TIMEOUT_MS)
       this.#pool.getConnection((error, connection) => {
         clearTimeout(timer)
-        if (error && isDenied(error))
-          reject(new LasthitError('store_denied', `${this.name}: ${error.message}`))
-        else if (error) reject(this.#unavailable(error))
+        const denial = error && denialOf(error)
+        if (!error) this.#outage = null
+        if (denial) reject(new LasthitError('store_denied', `${this.name}: ${denial}`))
+        else if (error) fail(error)
         else if (late) connection.release()
         else resolve(connection)
       })

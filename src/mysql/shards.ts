@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs'
 import { LasthitError } from '../protocol/errors.js'
+import { readCaFile } from '../runtime/ca-file.js'
 import type { Settings } from '../runtime/settings.js'
 import { checkShard } from './identity.js'
 import { Shard, type ShardOptions } from './shard.js'
@@ -16,8 +16,8 @@ export class Shards {
   constructor(settings: MysqlSettings, shardOf?: ShardOf, mode: 'checked' | 'unchecked' = 'checked') {
     const { mysqlUrls, mysqlTls, mysqlCaFile } = settings
     const map = new ShardMap(mysqlUrls.length, shardOf)
-    const ca = mysqlCaFile && readFileSync(mysqlCaFile)
-    const ssl = mysqlTls || ca ? { ca, verifyIdentity: true } : undefined
+    const ca = mysqlCaFile && readCaFile('mysqlCaFile', mysqlCaFile)
+    const ssl = mysqlTls || ca ? { ca, rejectUnauthorized: true, verifyIdentity: true } : undefined
     const check: ShardOptions['check'] = (db, shard) => checkShard(db, shard.name, shard.index, map)
     this.map = map
     this.all = mysqlUrls.map(
