@@ -5,12 +5,17 @@ import { idSchema, parseOrThrow } from '../protocol/values.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Settings } from '../runtime/settings.js'
 import type { Tasks } from '../runtime/tasks.js'
+import { refuseLargeHead } from './http-head.js'
 import { Peer, type PeerParts, type Session } from './peer.js'
-import type { Socket, SocketListener, Upgrade } from './transports/transport.js'
+import type { Fetch, Socket, SocketListener, Upgrade } from './transports/transport.js'
 
 const POLL_MS = 500
 const DRAIN_STEP_MS = 100
 const LEAST_PER_DRAIN_STEP = 50
+/** A node whose readiness was asked for this lately is taken to be behind a load balancer. */
+const BALANCED_MS = 60_000
+/** On a full node, a socket that has not joined in this time gives its place to a new one. */
+const STRANGER_MS = 1000
 
 /** One WebSocket path. */
 export interface Door {
@@ -29,13 +34,16 @@ export interface GatewayParts {
   readonly tasks: Tasks
 }
 
-/** All the WebSockets of a node. */
+/** All the WebSockets of a node, and how it leaves service. */
 export class Gateway {
   readonly #parts: GatewayParts
   readonly #peerParts: PeerParts
   readonly #doors: ReadonlyMap<string, Door>
   readonly #peers = new Map<Peer, Door>()
-  #draining = false
+  /** Oldest first. Those that have been admitted are taken out at the next poll. */
+  readonly #strangers = new Set<Peer>()
+  #stage: 'serving' | 'unready' | 'leaving' = 'serving'
+  #probedAt = Number.NEGATIVE_INFINITY
 
   constructor(parts: GatewayParts, doors: Record<string, Door>) {
     this.#parts = parts
@@ -44,11 +52,23 @@ export class Gateway {
     parts.tasks.every('heartbeats', POLL_MS, async () => {
       const now = performance.now()
       for (const peer of this.#peers.keys()) peer.poll(now)
+      for (const peer of this.#strangers) if (peer.admitted) this.#strangers.delete(peer)
     })
   }
 
   get draining(): boolean {
-    return this.#draining
+    return this.#stage !== 'serving'
+  }
+
+  /** What every HTTP request passes on its way to `fetch`, on either transport. */
+  front(fetch: Fetch): Fetch {
+    return async (request) => {
+      if (new URL(request.url).pathname === '/readyz') this.#probedAt = performance.now()
+      const response = refuseLargeHead(request) ?? (await fetch(request))
+      // So that no client sends its next request into a connection that is about to go.
+      if (this.draining) response.headers.set('connection', 'close')
+      return response
+    }
   }
 
   accept(socket: Socket, { url, compact }: Upgrade): SocketListener {
@@ -59,11 +79,11 @@ export class Gateway {
     try {
       if (!door)
         throw new LasthitError('bad_message', `Connect to one of ${[...this.#doors.keys()].join(', ')}.`)
-      if (this.#draining) throw drainingError()
-      if (this.#peers.size >= settings.connectionsPerNode)
-        throw new LasthitError('node_full', 'This node is full.')
+      if (this.#stage === 'leaving') throw drainingError()
+      if (this.#peers.size >= settings.connectionsPerNode) this.#makeRoom()
       peer.session = door.open(peer, new URLSearchParams(query.join('?')))
       this.#peers.set(peer, door)
+      this.#strangers.add(peer)
       metrics.sockets.inc({ role: door.role })
     } catch (error) {
       peer.fail(error)
@@ -71,20 +91,40 @@ export class Gateway {
     return peer
   }
 
-  /** Refuses new sockets, and sends the others away a few at a time, so that the next node meets no storm. */
+  /**
+   * Goes unready, and serves on for half the time if a load balancer has to notice, or it would send clients
+   * straight back. Then it sends them away a few at a time, so that the next node meets no storm.
+   */
   async drain(withinMs: number): Promise<void> {
-    this.#draining = true
-    const perStep = Math.max(LEAST_PER_DRAIN_STEP, this.#peers.size / Math.max(1, withinMs / DRAIN_STEP_MS))
+    const deadline = performance.now() + withinMs
+    this.#stage = 'unready'
+    if (performance.now() - this.#probedAt < BALANCED_MS) await sleep(withinMs / 2)
+    this.#stage = 'leaving'
     while (this.#peers.size > 0) {
+      const stepsLeft = Math.max(1, (deadline - performance.now()) / DRAIN_STEP_MS)
+      const perStep = Math.max(LEAST_PER_DRAIN_STEP, this.#peers.size / stepsLeft)
       for (const peer of [...this.#peers.keys()].slice(0, Math.ceil(perStep))) peer.fail(drainingError())
       await sleep(DRAIN_STEP_MS)
     }
+  }
+
+  /** Without this, anyone could fill a node with sockets that hold no ticket. */
+  #makeRoom(): void {
+    const full = new LasthitError('node_full', 'This node is full.')
+    for (const peer of this.#strangers) {
+      if (performance.now() - peer.openedAt < STRANGER_MS) break
+      if (peer.admitted) continue
+      peer.fail(full)
+      return
+    }
+    throw full
   }
 
   readonly #forget = (peer: Peer): void => {
     const door = this.#peers.get(peer)
     if (door) this.#parts.metrics.sockets.dec({ role: door.role })
     this.#peers.delete(peer)
+    this.#strangers.delete(peer)
   }
 }
 

@@ -11,6 +11,7 @@ import {
 import { parseOrThrow } from '../protocol/values.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Tasks } from '../runtime/tasks.js'
+import { Bucket } from './bucket.js'
 import type { Socket, SocketListener } from './transports/transport.js'
 
 /** What a connection is for. A throw from `join` or `act` closes it with that error. */
@@ -26,6 +27,13 @@ export interface PeerParts {
   readonly tasks: Tasks
   readonly joinTimeoutMs: number
 }
+
+const CONTROL_FRAMES_PER_SECOND = 10
+const CONTROL_FRAME_BURST = 100
+/** For checking a ticket and loading a battle. A studio's `verifyTicket` may never answer. */
+const ADMIT_MS = 30_000
+/** A player can only wait for these, and their messages name hosts. */
+const STORE_CODES = ['unavailable', 'store_denied', 'shard_mismatch', 'not_migrated', 'not_durable']
 
 const HEARTBEAT = encodeMessage({ type: 'heartbeat' })
 
@@ -51,15 +59,17 @@ function decode(data: Buffer, binary: boolean): ClientMessage {
 /** One connection, whatever it is for: its frames, its one join, its heartbeats and how it closes. */
 export class Peer implements SocketListener {
   readonly compact: boolean
+  readonly openedAt = performance.now()
   session: Session | null = null
   readonly #socket: Socket
   readonly #parts: PeerParts
   readonly #onGone: (peer: Peer) => void
-  readonly #openedAt = performance.now()
+  readonly #controlFrames = new Bucket(CONTROL_FRAMES_PER_SECOND, CONTROL_FRAME_BURST)
   #joinSeen = false
+  #admitted = false
   #gone = false
   #sent = false
-  #quietSince = this.#openedAt
+  #quietSince = this.openedAt
 
   constructor(socket: Socket, compact: boolean, parts: PeerParts, onGone: (peer: Peer) => void) {
     this.#socket = socket
@@ -72,9 +82,14 @@ export class Peer implements SocketListener {
     return this.#gone
   }
 
+  /** Whether its join has been accepted. */
+  get admitted(): boolean {
+    return this.#admitted
+  }
+
   send(frames: readonly Outgoing[]): void {
     this.#sent = true
-    this.#socket.send(frames)
+    if (!this.#socket.send(frames)) this.#parts.metrics.drops.inc({ code: 'slow_reader' })
   }
 
   drop(code: string, message: string): void {
@@ -94,7 +109,7 @@ export class Peer implements SocketListener {
       return
     }
     this.#parts.tasks.report('a connection', error)
-    if (code === 'unavailable') this.drop(code, 'A store that this needs is away. Try again.')
+    if (STORE_CODES.includes(code)) this.drop('unavailable', 'A store that this needs is away. Try again.')
     else this.drop('internal', 'The server failed. Try again.')
   }
 
@@ -107,10 +122,15 @@ export class Peer implements SocketListener {
       }
       this.#joinSeen = true
       if (message.type === 'act') this.session?.act(message)
-      else this.session?.join(message).catch((error) => this.fail(error))
+      else void this.#join(message)
     } catch (error) {
       this.fail(error)
     }
+  }
+
+  onControlFrame(): void {
+    if (!this.#controlFrames.take())
+      this.drop('rate_limited', `A connection may send ${CONTROL_FRAMES_PER_SECOND} pings or pongs a second.`)
   }
 
   onClose(): void {
@@ -124,12 +144,23 @@ export class Peer implements SocketListener {
   poll(now: number): void {
     const { joinTimeoutMs } = this.#parts
     if (!this.#joinSeen) {
-      if (now - this.#openedAt > joinTimeoutMs)
+      if (now - this.openedAt > joinTimeoutMs)
         this.drop('join_timeout', `No join came in ${joinTimeoutMs} ms.`)
       return
     }
+    if (!this.#admitted && now - this.openedAt > joinTimeoutMs + ADMIT_MS)
+      this.drop('unavailable', 'The join took too long. Try again.')
     if (!this.#sent && now - this.#quietSince > HEARTBEAT_MS - 1000) this.send([HEARTBEAT])
     if (this.#sent) this.#quietSince = now
     this.#sent = false
+  }
+
+  async #join(message: JoinMessage): Promise<void> {
+    try {
+      await this.session?.join(message)
+      this.#admitted = true
+    } catch (error) {
+      this.fail(error)
+    }
   }
 }

@@ -7,7 +7,6 @@ import { MAX_IN_FLIGHT } from '../protocol/limits.js'
 import type { ActMessage, JoinMessage } from '../protocol/messages.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Settings } from '../runtime/settings.js'
-import { Bucket } from './bucket.js'
 import type { Peer, Session } from './peer.js'
 import type { PlayerLimits } from './player-limits.js'
 import type { Tickets } from './tickets.js'
@@ -26,10 +25,10 @@ export class PlaySession implements Session, Client {
   readonly #peer: Peer
   readonly #battleId: string
   readonly #parts: PlayParts
-  readonly #bucket: Bucket
   /** Actions that came before `joined` went out, or faster than the rate limit. */
   readonly #held: ActMessage[] = []
   #battle: LiveBattle | null = null
+  #seat = ''
   #link = 0
   #joined = false
   #inFlight = 0
@@ -37,11 +36,9 @@ export class PlaySession implements Session, Client {
   #uncount: (() => void) | undefined
 
   constructor(peer: Peer, battleId: string, parts: PlayParts) {
-    const { actionsPerSecond } = parts.settings
     this.#peer = peer
     this.#battleId = battleId
     this.#parts = parts
-    this.#bucket = new Bucket(actionsPerSecond, Math.max(MAX_IN_FLIGHT, actionsPerSecond))
   }
 
   get compact(): boolean {
@@ -53,6 +50,7 @@ export class PlaySession implements Session, Client {
     const { sub, name, stats } = await tickets.check(token, 'player', this.#battleId)
     if (this.#peer.gone) return
     this.player = sub
+    this.#seat = JSON.stringify([this.#battleId, sub])
     this.#uncount = playerLimits.admit(sub)
     const battle = await battles.open(this.#battleId)
     if (this.#peer.gone) return
@@ -96,8 +94,9 @@ export class PlaySession implements Session, Client {
 
   #release(): void {
     for (let next = this.#held[0]; next && this.#joined && this.#battle; next = this.#held[0]) {
-      if (!this.#bucket.take()) {
-        this.#releaseLater(this.#bucket.msUntilNext)
+      const bucket = this.#parts.playerLimits.actionsOf(this.#seat, this.#parts.settings.actionsPerSecond)
+      if (!bucket.take()) {
+        this.#releaseLater(bucket.msUntilNext)
         return
       }
       this.#checkShareOfLog(this.#battle)

@@ -1,42 +1,71 @@
 import type { HttpRequest, HttpResponse } from 'uWebSockets.js'
 import { STATUS_CODES } from 'node:http'
-import { MAX_BODY_BYTES, type Site } from './transport.js'
+import { refusal } from '../http-head.js'
+import { MAX_BODY_BYTES, REQUEST_MS, type Site } from './transport.js'
 
-/** Serves one uWebSockets.js request through the site's `fetch`. */
-export function serveHttp(site: Site, response: HttpResponse, request: HttpRequest): void {
-  // The request is valid only until this function returns.
+/** Serves one uWebSockets.js request through the site's `fetch`. Resolves once it is answered or abandoned. */
+export async function serveHttp(site: Site, response: HttpResponse, request: HttpRequest): Promise<void> {
+  // The request is valid only until the first await.
   const method = request.getCaseSensitiveMethod()
   const url = `http://localhost${request.getUrl()}?${request.getQuery() ?? ''}`
   const headers: [string, string][] = []
   request.forEach((name, value) => {
     headers.push([name, value])
   })
-  const chunks: Buffer[] = []
-  let bytes = 0
-  let aborted = false
 
-  const answer = async (whole: boolean): Promise<void> => {
-    const body = method === 'GET' || method === 'HEAD' ? undefined : Buffer.concat(chunks)
-    const reply = await site.fetch(new Request(url, { method, headers, body }))
-    const content = await reply.arrayBuffer()
-    if (aborted) return
-    response.cork(() => {
-      response.writeStatus(`${reply.status} ${STATUS_CODES[reply.status]}`)
-      reply.headers.forEach((value, name) => {
-        if (name !== 'content-length') response.writeHeader(name, value)
-      })
-      response.end(content, !whole)
-    })
-  }
-
-  response.onAborted(() => {
-    aborted = true
+  // A stream, so that a request with no key or too long a body is refused before that body is held.
+  let sink: ReadableStreamDefaultController<Uint8Array> | undefined
+  const stream = new ReadableStream<Uint8Array>({
+    start(controller): void {
+      sink = controller
+    },
+    cancel(): void {
+      sink = undefined
+    },
   })
+  let bytes = 0
+  let over = false
+  const abandon = (): void => {
+    over = true
+    sink?.error(new Error('aborted'))
+    sink = undefined
+  }
+  const answer = async (reply: Response): Promise<void> => {
+    const content = await reply.arrayBuffer()
+    if (!over) write(response, reply, content)
+    abandon()
+  }
+  const timer = setTimeout(() => {
+    void answer(new Response(null, { status: 408, headers: { connection: 'close' } }))
+  }, REQUEST_MS)
+  response.onAborted(abandon)
   response.onData((chunk, isLast) => {
-    if (bytes > MAX_BODY_BYTES) return
-    chunks.push(Buffer.from(chunk.slice(0)))
     bytes += chunk.byteLength
+    sink?.enqueue(new Uint8Array(chunk.slice(0)))
     // One byte past the limit is enough for the API to refuse the body.
-    if (isLast || bytes > MAX_BODY_BYTES) answer(isLast).catch(() => aborted || response.close())
+    if (!isLast && bytes <= MAX_BODY_BYTES) return
+    clearTimeout(timer)
+    sink?.close()
+    sink = undefined
+  })
+
+  try {
+    const body = method === 'GET' || method === 'HEAD' ? undefined : stream
+    await answer(await site.fetch(new Request(url, { method, headers, body, duplex: 'half' } as RequestInit)))
+  } catch {
+    // The site answers its own errors, so this is a method or header that `Request` does not take.
+    await answer(refusal(400, 'bad_request', 'The request is malformed.'))
+  } finally {
+    clearTimeout(timer)
+  }
+}
+
+function write(response: HttpResponse, { status, headers }: Response, content: ArrayBuffer): void {
+  response.cork(() => {
+    response.writeStatus(`${status} ${STATUS_CODES[status]}`)
+    for (const [name, value] of headers) {
+      if (name !== 'content-length' && name !== 'connection') response.writeHeader(name, value)
+    }
+    response.end(content, headers.get('connection') === 'close')
   })
 }

@@ -2,9 +2,12 @@ import type * as Uws from 'uWebSockets.js'
 import { COMPACT_SUBPROTOCOL } from '../../protocol/compact.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Outgoing } from '../../protocol/frame.js'
+import { waitUntil } from '../../runtime/deadline.js'
 import {
+  FINISH_REQUESTS_MS,
   IDLE_SECONDS,
   type Listening,
+  MAX_HEAD_BYTES,
   MAX_PAYLOAD_BYTES,
   type Site,
   type Socket,
@@ -32,18 +35,22 @@ class UwsSocket implements Socket {
     this.#limitBytes = limitBytes
   }
 
-  send(frames: readonly Outgoing[]): void {
-    if (!this.open) return
+  send(frames: readonly Outgoing[]): boolean {
+    if (!this.open) return true
     const native = this.#native
+    if (native.getBufferedAmount() > this.#limitBytes) {
+      native.close()
+      return false
+    }
     const write = (): void => {
       for (const frame of frames) {
         if (typeof frame === 'string') native.send(frame)
         else native.send(frame.payload, frame.binary)
       }
     }
-    if (native.getBufferedAmount() > this.#limitBytes) native.close()
-    else if (frames.length === 1) write()
+    if (frames.length === 1) write()
     else native.cork(write)
+    return true
   }
 
   close(code: number, reason: string): void {
@@ -57,6 +64,8 @@ async function loadNative(): Promise<typeof Uws> {
       'no_uws',
       `LASTHIT_TRANSPORT=uws needs the native uWebSockets.js (${why}). Install it: ${INSTALL}`,
     )
+  // It is read as the module loads. The default, 4 KiB, is less than a browser's cookies can be.
+  process.env.UWS_HTTP_MAX_HEADERS_SIZE ??= String(4 * MAX_HEAD_BYTES)
   const loaded = await import('uWebSockets.js').catch((error) => {
     throw missing(error.code ?? error.message)
   })
@@ -86,8 +95,8 @@ export async function listenUws(site: Site): Promise<Listening> {
       attached.listener = site.accept(attached.socket, attached.upgrade)
     },
     message: (native, data, binary) => native.getUserData().listener?.onMessage(Buffer.from(data), binary),
-    // Each ping is answered, whether or not the peer reads.
-    ping: (native) => native.getUserData().socket?.send([]),
+    ping: (native) => native.getUserData().listener?.onControlFrame(),
+    pong: (native) => native.getUserData().listener?.onControlFrame(),
     close(native): void {
       const attached = native.getUserData()
       if (attached.socket) attached.socket.open = false
@@ -95,7 +104,14 @@ export async function listenUws(site: Site): Promise<Listening> {
       queueMicrotask(() => attached.listener?.onClose())
     },
   })
-  app.any('/*', (response, request) => serveHttp(site, response, request))
+  let requests = 0
+  let closed = false
+  app.any('/*', (response, request) => {
+    // A connection that was kept alive outlasts the listening socket.
+    if (closed) return void response.close()
+    requests++
+    void serveHttp(site, response, request).finally(() => requests--)
+  })
 
   const listenSocket = await new Promise<Uws.us_listen_socket | false>((resolve) => {
     // Without this flag a second process would share the port silently.
@@ -108,6 +124,8 @@ export async function listenUws(site: Site): Promise<Listening> {
     port: uws.us_socket_local_port(listenSocket),
     async close(): Promise<void> {
       uws.us_listen_socket_close(listenSocket)
+      await waitUntil(() => requests === 0, FINISH_REQUESTS_MS)
+      closed = true
     },
   }
 }

@@ -1,15 +1,32 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
-import type { Duplex } from 'node:stream'
+import type { AddressInfo, Socket as TcpSocket } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import * as ws from 'ws'
 import { COMPACT_SUBPROTOCOL } from '../../protocol/compact.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Outgoing } from '../../protocol/frame.js'
-import { IDLE_SECONDS, type Listening, MAX_PAYLOAD_BYTES, type Site, type Socket } from './transport.js'
+import { waitUntil } from '../../runtime/deadline.js'
+import {
+  FINISH_REQUESTS_MS,
+  IDLE_SECONDS,
+  type Listening,
+  MAX_HEAD_BYTES,
+  MAX_PAYLOAD_BYTES,
+  REQUEST_MS,
+  type Site,
+  type Socket,
+} from './transport.js'
 
 const BACKLOG = 4096
+const HTTP_OPTIONS = {
+  maxHeaderSize: 4 * MAX_HEAD_BYTES,
+  headersTimeout: REQUEST_MS,
+  requestTimeout: REQUEST_MS,
+  connectionsCheckingInterval: 1000,
+  // Longer than a load balancer's usual minute, or it could send a request into a closing connection.
+  keepAliveTimeout: 65_000,
+}
 
 // ws exports its framing but does not type it.
 const { Sender } = ws as unknown as { Sender: { frame(data: Uint8Array, options: object): Uint8Array[] } }
@@ -33,37 +50,43 @@ function wireOf(frame: Outgoing): Uint8Array | Uint8Array[] {
 class WsSocket implements Socket {
   heard = true
   readonly webSocket: ws.WebSocket
-  readonly #stream: Duplex
+  readonly #stream: TcpSocket
   readonly #limitBytes: number
 
-  constructor(webSocket: ws.WebSocket, stream: Duplex, limitBytes: number) {
+  constructor(webSocket: ws.WebSocket, stream: TcpSocket, limitBytes: number) {
     this.webSocket = webSocket
     this.#stream = stream
     this.#limitBytes = limitBytes
   }
 
   /** Writes past ws, so that a shared frame is built once. That is safe while open and without compression. */
-  send(frames: readonly Outgoing[]): void {
-    if (this.cutIfBehind() || this.webSocket.readyState !== ws.WebSocket.OPEN) return
+  send(frames: readonly Outgoing[]): boolean {
+    if (this.#stream.destroyed || this.webSocket.readyState !== ws.WebSocket.OPEN) return true
+    if (this.#stream.writableLength > this.#limitBytes) {
+      // A reset also frees what the kernel holds for this peer.
+      this.#stream.resetAndDestroy()
+      return false
+    }
     const parts = frames.flatMap(wireOf)
-    this.#stream.write(parts.length === 1 ? parts[0] : Buffer.concat(parts))
+    this.#stream.write(parts.length === 1 ? (parts[0] as Uint8Array) : Buffer.concat(parts))
+    return true
   }
 
   close(code: number, reason: string): void {
     this.webSocket.close(code, reason)
   }
-
-  cutIfBehind(): boolean {
-    const behind = this.#stream.writableLength > this.#limitBytes
-    if (behind) this.webSocket.terminate()
-    return behind
-  }
 }
 
 export async function listenWs(site: Site): Promise<Listening> {
-  const http = createServer(
-    getRequestListener((request) => site.fetch(request), { overrideGlobalObjects: false }),
-  )
+  const serve = getRequestListener((request) => site.fetch(request), { overrideGlobalObjects: false })
+  let requests = 0
+  const http = createServer(HTTP_OPTIONS, (request, response) => {
+    requests++
+    response.once('close', () => requests--)
+    void serve(request, response)
+  })
+  // For a client that never reads its answer.
+  http.timeout = HTTP_OPTIONS.keepAliveTimeout
   const sockets = new Set<WsSocket>()
   const options = {
     noServer: true,
@@ -75,18 +98,19 @@ export async function listenWs(site: Site): Promise<Listening> {
   const upgrader = new ws.WebSocketServer(options)
   http.on('upgrade', (request, stream, head) => {
     upgrader.handleUpgrade(request, stream, head, (webSocket) => {
-      const socket = new WsSocket(webSocket, stream, site.sendBufferBytes)
+      const socket = new WsSocket(webSocket, request.socket, site.sendBufferBytes)
       sockets.add(socket)
       const listener = site.accept(socket, { url: request.url ?? '', compact: webSocket.protocol !== '' })
       webSocket.on('message', (data, binary) => {
         socket.heard = true
         listener.onMessage(data as Buffer, binary)
       })
-      webSocket.on('pong', () => {
-        socket.heard = true
-      })
-      // ws answers each ping, whether or not the peer reads.
-      webSocket.on('ping', () => socket.cutIfBehind())
+      for (const event of ['ping', 'pong']) {
+        webSocket.on(event, () => {
+          socket.heard = true
+          listener.onControlFrame()
+        })
+      }
       // ws closes the socket itself, with the code for what was wrong.
       webSocket.on('error', () => {})
       webSocket.on('close', () => {
@@ -113,8 +137,9 @@ export async function listenWs(site: Site): Promise<Listening> {
     port: (http.address() as AddressInfo).port,
     async close(): Promise<void> {
       clearInterval(pinger)
-      for (const socket of sockets) socket.webSocket.terminate()
       const closed = once(http.close(), 'close')
+      await waitUntil(() => requests === 0, FINISH_REQUESTS_MS)
+      for (const socket of sockets) socket.webSocket.terminate()
       http.closeAllConnections()
       await closed
     },
