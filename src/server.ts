@@ -85,6 +85,7 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   const tasks = new Tasks(log)
   closers.add(() => tasks.finish(FINISH_MS))
   const bus = new Bus(redis, subscriber)
+  tasks.every('the bus', 1000, () => bus.mend())
   const mutex = new Mutex(redis, metrics)
   const delivery = new Delivery({ shards, tasks, metrics, onGrant })
   const writers = shards.all.map((shard) => new SegmentWriter(shard, metrics))
@@ -145,7 +146,7 @@ async function openDoors(services: Services, tickets: Tickets, closers: Closers)
   const listen = settings.transport === 'uws' ? listenUws : listenWs
   const listening = await listen({
     ...settings,
-    fetch: app.fetch,
+    fetch: gateway.front(app.fetch),
     accept: (socket, upgrade) => gateway.accept(socket, upgrade),
   })
   closers.add(() => listening.close())
