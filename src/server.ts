@@ -1,8 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { createApp } from './api/app.js'
-import { battleRoutes } from './api/battle-routes.js'
-import { catalogRoutes } from './api/catalog-routes.js'
-import { playerRoutes } from './api/player-routes.js'
+import { apiRoutes } from './api/routes.js'
 import type { Services } from './api/services.js'
 import { spectatorSite } from './api/spectator-site.js'
 import { Battles } from './battle/battles.js'
@@ -11,6 +9,7 @@ import { Pacer } from './battle/live/pacer.js'
 import type { BattleParts } from './battle/parts.js'
 import { RuleBook } from './battle/rule-book.js'
 import { SegmentWriter } from './battle/store/segment-writer.js'
+import { Sightings } from './battle/store/sightings.js'
 import { survey } from './battle/survey.js'
 import { Sweeper } from './battle/sweeper.js'
 import { Feed } from './feed/feed.js'
@@ -34,6 +33,9 @@ import { createLogger } from './runtime/log.js'
 import { Metrics } from './runtime/metrics.js'
 import { readSettings, SETTING_NAMES, type Settings } from './runtime/settings.js'
 import { Tasks } from './runtime/tasks.js'
+import { Housekeeper } from './support/housekeeper.js'
+import { Endpoint } from './webhooks/endpoint.js'
+import { Notifier } from './webhooks/notifier.js'
 
 /** How long a stopping node waits for its last commands to be logged, and again for its last payouts. */
 const FINISH_MS = 4000
@@ -70,6 +72,7 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   const node = randomBytes(9).toString('base64url')
   const log = createLogger(settings.logLevel, options.logTo).child({ node })
   const rules = new RuleBook(options.rules)
+  const endpoint = Endpoint.from(settings)
 
   const shards = new Shards(settings, shardOf)
   closers.add(() => shards.close())
@@ -89,6 +92,8 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   const mutex = new Mutex(redis, metrics)
   const delivery = new Delivery({ shards, tasks, metrics, onGrant })
   const writers = shards.all.map((shard) => new SegmentWriter(shard, metrics))
+  const sightings = new Sightings(shards)
+  closers.add(() => tasks.run('noting players', sightings.finish()))
   let serial = 0
   const parts: BattleParts = {
     node,
@@ -96,6 +101,7 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
     writerOf: (shard) => writers[shard.index] as SegmentWriter,
     inbox: new Inbox(redis, node, bus.publishCommand),
     pacer: new Pacer(),
+    sightings,
     closer: new Closer({
       shards,
       mutex,
@@ -111,6 +117,11 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   closers.add(() => battles.finish(FINISH_MS))
 
   new Sweeper(parts, battles).start()
+  sightings.start(tasks)
+  const notifier = new Notifier(parts, endpoint)
+  notifier.start()
+  closers.add(() => notifier.stop())
+  for (const shard of shards.all) new Housekeeper(shard, tasks, settings.keepLogsMs).start()
   for (const shard of shards.all) tasks.every('the survey', 5000, () => survey(shard, metrics))
   return { ...parts, settings, battles, redis, mutex, onGrant }
 }
@@ -136,12 +147,7 @@ async function openDoors(services: Services, tickets: Tickets, closers: Closers)
       )
     })
   }
-  const app = createApp(
-    services,
-    [...battleRoutes(services), ...catalogRoutes(services), ...playerRoutes(services)],
-    spectatorSite(spectators),
-    checkReady,
-  )
+  const app = createApp(services, apiRoutes(services), spectatorSite(spectators), checkReady)
 
   const listen = settings.transport === 'uws' ? listenUws : listenWs
   const listening = await listen({

@@ -9,6 +9,7 @@ import type { Closer } from './closer.js'
 import type { Pacer } from './live/pacer.js'
 import type { RuleBook } from './rule-book.js'
 import type { SegmentWriter } from './store/segment-writer.js'
+import type { Sightings } from './store/sightings.js'
 
 /** What all the battles on a node share. */
 export interface BattleParts {
@@ -19,6 +20,7 @@ export interface BattleParts {
   readonly rules: RuleBook
   readonly shards: Shards
   readonly writerOf: (shard: Shard) => SegmentWriter
+  readonly sightings: Sightings
   readonly inbox: Inbox
   readonly bus: Bus
   readonly pacer: Pacer

@@ -5,7 +5,10 @@ import { LasthitError } from '../protocol/errors.js'
 import { auditCommand } from './audit.js'
 import { catalogCommand } from './catalog.js'
 import { devCommand } from './dev.js'
+import { explainCommand } from './explain.js'
 import { migrateCommand } from './migrate.js'
+import { replayCommand } from './replay.js'
+import { schemaCommand } from './schema.js'
 import { serveCommand } from './serve.js'
 import { tokenCommand } from './token.js'
 
@@ -13,7 +16,17 @@ const { version, description } = JSON.parse(
   readFileSync(new URL('../../package.json', import.meta.url), 'utf8'),
 )
 const program = new Command('lasthit').description(description).version(version)
-for (const command of [devCommand, serveCommand, migrateCommand, tokenCommand, catalogCommand, auditCommand])
+for (const command of [
+  devCommand,
+  serveCommand,
+  migrateCommand,
+  tokenCommand,
+  catalogCommand,
+  auditCommand,
+  explainCommand,
+  replayCommand,
+  schemaCommand,
+])
   program.addCommand(command())
 
 try {

@@ -43,6 +43,12 @@ export class Metrics {
     'Age of the oldest outcome not paid in full.',
     'shard',
   )
+  readonly webhooks = this.#counter('webhook_tries_total', 'Webhooks that this node sent.', 'result')
+  readonly oldestUnsent = this.#gauge(
+    'oldest_unsent_webhook_seconds',
+    'Age of the oldest outcome whose webhook is not accepted.',
+    'shard',
+  )
   readonly #lag = this.#gauge('event_loop_lag_seconds', 'Longest event-loop delay since the last scrape.')
   readonly #memory = this.#gauge('resident_memory_bytes', 'Resident set size.')
 

@@ -50,6 +50,7 @@ const settingsSchema = z.object({
   keepLogsMs: count(30 * DAY_MS, 2 * DAY_MS),
   webhookUrl: httpUrl.optional(),
   webhookSecret: z.string().optional(),
+  webhookTimeoutMs: z.coerce.number().int().min(100).max(60_000).default(15_000),
 })
 
 export type Settings = z.infer<typeof settingsSchema>

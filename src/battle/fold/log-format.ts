@@ -13,7 +13,15 @@ export interface Entrant {
 const reason = z.string().min(1).max(500)
 
 export const orderSchema = z.discriminatedUnion('kind', [
-  z.strictObject({ kind: z.enum(['cancel', 'pause', 'resume', 'void']), reason }),
+  z.strictObject({ kind: z.enum(['cancel', 'void']), reason }),
+  z.strictObject({
+    kind: z.enum(['pause', 'resume']),
+    reason,
+    maintenance: z
+      .boolean()
+      .optional()
+      .describe('Means the pause for maintenance, and not the battle’s own.'),
+  }),
   z.strictObject({ kind: z.literal('extend'), reason, byMs: z.int().positive().max(MAX_DURATION_MS) }),
   z.strictObject({ kind: z.literal('kick'), reason, player: idSchema }),
 ])

@@ -27,9 +27,13 @@ function carryOut(state: FoldState, table: Table, order: Order, replies: Reply[]
       state.world.endReason = order.kind === 'void' ? 'void' : 'cancelled'
       return null
     case 'pause':
-    case 'resume':
-      state.paused = order.kind === 'pause'
+    case 'resume': {
+      const cause = order.maintenance ? 'maintenance' : 'operator'
+      state.pausedFor = state.pausedFor.filter((other) => other !== cause)
+      if (order.kind === 'pause') state.pausedFor.push(cause)
+      state.paused = state.pausedFor.length > 0
       return null
+    }
     case 'extend':
       if (state.deadlineMs + order.byMs > MAX_DURATION_MS) return 'too_long'
       state.deadlineMs += order.byMs

@@ -46,6 +46,8 @@ export interface FoldState {
   nowMs: number
   deadlineMs: number
   paused: boolean
+  /** Each is lifted by itself, so the end of maintenance does not undo an operator's pause. */
+  pausedFor: ('operator' | 'maintenance')[]
   world: World
   seats: Seat[]
   endMark: EndMark | null
@@ -73,6 +75,7 @@ export function initialState({ teams, startsAt, createdAt, config, seed }: Defin
     nowMs: Math.min(0, createdAt - zeroStamp),
     deadlineMs: config.durationMs,
     paused: false,
+    pausedFor: [],
     world: { game: null, dice: seedDice(seed, 'play'), timers: [], endReason: null },
     seats: roster.map(({ id, team }, index) => newSeat(id, index, team)),
     endMark: null,

@@ -8,7 +8,7 @@ import { type FoldState, newSeat, type Seat } from './state.js'
 
 const DEFAULT_MAX_PLAYERS = 100
 const REPLACED = refuse('replaced', 'This player has joined on a newer connection.')
-const BATTLE_OVER = errorAnswer('battle_over')
+export const BATTLE_OVER = errorAnswer('battle_over')
 const NOT_STARTED = errorAnswer('not_started')
 const PAUSED = errorAnswer('paused')
 

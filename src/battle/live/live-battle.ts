@@ -4,6 +4,7 @@ import { battleKeys } from '../../redis/keys.js'
 import type { Fold } from '../fold/fold.js'
 import type { Command, Entrant, Order } from '../fold/log-format.js'
 import type { Effects, Reply } from '../fold/replies.js'
+import { BATTLE_OVER } from '../fold/table.js'
 import type { Verdict } from '../fold/verdict.js'
 import { decodeNews, type News } from '../news.js'
 import { isParked, orPark, parkedError } from '../parking.js'
@@ -76,6 +77,7 @@ export class LiveBattle {
     this.#room.enter(link, client)
     this.#joins.set(link, command)
     this.finale.hurry()
+    this.#parts.sightings.note(this.fold, client.player, 'join')
     // Later, because an ended battle answers at once, and the caller does not have the link yet.
     queueMicrotask(() => this.#joins.has(link) && this.submit(command))
     return link
@@ -170,7 +172,13 @@ export class LiveBattle {
   }
 
   #answerAfterEnd(commands: readonly Command[]): void {
-    for (const command of commands) this.#route(this.fold.answerAfterEnd(this.#parts.node, command))
+    const { node, sightings } = this.#parts
+    for (const command of commands) {
+      const replies = this.fold.answerAfterEnd(node, command)
+      if (replies[0]?.type === 'ack' && replies[0].answer === BATTLE_OVER)
+        sightings.note(this.fold, command[1], 'late')
+      this.#route(replies)
+    }
     this.#room.flush()
   }
 

@@ -1,18 +1,18 @@
 import { sql } from 'kysely'
 import type { Shard } from '../../mysql/shard.js'
-import type { Tables } from '../../mysql/tables/index.js'
 import type { Rules } from '../../rules/rules.js'
 import type { Definition } from '../definition.js'
 import { Fold } from '../fold/fold.js'
 import { orPark } from '../parking.js'
+import { type SegmentRow, unpack } from './packing.js'
 
 const PAGE = 256
 
-export type SegmentRow = Pick<Tables['lasthit_segments'], 'position' | 'body'>
+export type { SegmentRow }
 
 /** A battle's durable segments after a position, in order, read a page at a time. */
 export async function* readLog(shard: Shard, id: string, after: number): AsyncGenerator<SegmentRow> {
-  for (let last = after; ; ) {
+  for (let last = after, given = after; ; ) {
     const page = await shard.read((db) =>
       db
         .selectFrom('lasthit_segments')
@@ -23,7 +23,14 @@ export async function* readLog(shard: Shard, id: string, after: number): AsyncGe
         .limit(PAGE)
         .execute(),
     )
-    yield* page
+    for (const row of page) {
+      // A packed run can begin before the position that was asked for.
+      for (const segment of await unpack(row)) {
+        if (segment.position <= given) continue
+        given = segment.position
+        yield segment
+      }
+    }
     if (page.length < PAGE) return
     last = page.at(-1)?.position ?? last
   }

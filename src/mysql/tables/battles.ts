@@ -1,6 +1,7 @@
 import type { Generated } from 'kysely'
+import { SIGHTING_DDL, type SightingTables } from './sightings.js'
 
-export interface BattleTables {
+export interface BattleTables extends SightingTables {
   lasthit_battles: {
     id: string
     rules: string
@@ -34,6 +35,9 @@ export interface BattleTables {
     notify_attempts: Generated<number>
     /** 0 while the log is whole. Anything else means that it must not be read. */
     pruned: Generated<number>
+    compacted: Generated<number>
+    /** Housekeepers leave the log alone until then. */
+    tidy_at: Generated<number>
   }
 }
 
@@ -76,8 +80,12 @@ export const BATTLE_DDL: readonly string[] = [
     notify_at BIGINT,
     notify_attempts INT NOT NULL DEFAULT 0,
     pruned TINYINT NOT NULL DEFAULT 0,
+    compacted TINYINT NOT NULL DEFAULT 0,
+    tidy_at BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (battle_id),
     KEY to_notify (notify_at),
+    KEY to_compact (compacted, pruned, closed_at),
     KEY to_prune (pruned, closed_at)
   )`,
+  ...SIGHTING_DDL,
 ]

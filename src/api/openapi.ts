@@ -1,0 +1,94 @@
+import { z } from 'zod'
+import { eventSchema } from '../webhooks/event.js'
+import type { Route } from './route.js'
+
+type Schema = z.core.JSONSchema.BaseSchema
+type Io = 'input' | 'output'
+
+const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) })
+
+const webhookHeaders = z.object({
+  'webhook-id': z.string().describe('The same at every try.'),
+  'webhook-timestamp': z.string().describe('Of this try, in seconds since the epoch.'),
+  'webhook-signature': z.string(),
+})
+
+/** An OpenAPI 3.1 document, made of the very schemas that check requests and type replies. */
+export function openApiDocument(routes: readonly Route[]): Record<string, unknown> {
+  const schemas: Record<string, Schema> = {}
+  const content = (name: string, schema: z.ZodType, io: Io): object => {
+    const $ref = `#/components/schemas/${name}`
+    // A recursive schema points into itself, from a root that is now the whole document.
+    schemas[name] = JSON.parse(JSON.stringify(convert(schema, io)).replaceAll('"$ref":"#', `"$ref":"${$ref}`))
+    return { 'application/json': { schema: { $ref } } }
+  }
+  const failure = { description: 'The code says why.', content: content('Error', errorSchema, 'output') }
+
+  const paths: Record<string, Record<string, object>> = {}
+  for (const route of routes) {
+    const operationId = operationIdOf(route)
+    const reply = content(`${operationId}Reply`, route.reply, 'output')
+    const successes = Object.entries(route.statuses ?? { 200: 'OK' })
+    const path = route.path.replace(/:(\w+)/g, '{$1}')
+    paths[path] ??= {}
+    paths[path][route.method.toLowerCase()] = {
+      operationId,
+      summary: route.summary,
+      parameters: [
+        ...parametersOf('path', route.params),
+        ...parametersOf('query', route.query),
+        ...parametersOf('header', route.headers),
+      ],
+      requestBody: route.body && {
+        required: true,
+        content: content(`${operationId}Body`, route.body, 'input'),
+      },
+      responses: {
+        ...Object.fromEntries(
+          successes.map(([status, description]) => [status, { description, content: reply }]),
+        ),
+        default: failure,
+      },
+    }
+  }
+
+  const battleEnded = {
+    operationId: 'battleEnded',
+    summary: 'Sent for every outcome, signed by the Standard Webhooks convention, until it is accepted.',
+    security: [],
+    parameters: parametersOf('header', webhookHeaders),
+    requestBody: { required: true, content: content('BattleEnded', eventSchema, 'output') },
+    responses: { '2XX': { description: 'Accepted. Anything else is tried again.' } },
+  }
+  const apiKey = { type: 'http', scheme: 'bearer', description: 'The read-only key may use GET alone.' }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Lasthit', version: '1' },
+    security: [{ apiKey: [] }],
+    paths,
+    webhooks: { 'battle.ended': { post: battleEnded } },
+    components: { schemas, securitySchemes: { apiKey } },
+  }
+}
+
+function convert(schema: z.ZodType, io: Io): Schema {
+  const { $schema: _, ...converted } = z.toJSONSchema(schema, { io, unrepresentable: 'any' })
+  return converted
+}
+
+function parametersOf(place: 'path' | 'query' | 'header', schema: z.ZodType | undefined): object[] {
+  const { properties = {}, required = [] } = schema ? convert(schema, 'input') : {}
+  return Object.entries(properties).map(([name, property]) => ({
+    name,
+    in: place,
+    required: required.includes(name),
+    description: (property as Schema).description,
+    schema: property,
+  }))
+}
+
+/** `POST /v1/battles/:id/pause` is `postBattlesByIdPause`. */
+function operationIdOf({ method, path }: Route): string {
+  const words = path.replace('/v1/', '').replaceAll(':', 'by/').split(/\W+/)
+  return method.toLowerCase() + words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join('')
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod'
+import { battleSchema, describeBattle } from '../battle/describe.js'
+import { type Order, orderSchema } from '../battle/fold/log-format.js'
+import { idSchema } from '../protocol/values.js'
+import { maintenanceReportSchema, orderAll } from '../support/maintenance.js'
+import { giveOrder, openCurrent } from '../support/orders.js'
+import { voidBattle } from '../support/void.js'
+import { type Route, route } from './route.js'
+import type { Services } from './services.js'
+
+const [ending, pausing, extending, kicking] = orderSchema.options
+const reasonSchema = ending.omit({ kind: true })
+const params = z.object({ id: idSchema })
+
+export function operatorRoutes(services: Services): Route[] {
+  const { shards, battles } = services
+
+  const orderRoute = (kind: Order['kind'], body: z.ZodType<object>, summary: string): Route =>
+    route({
+      method: 'POST',
+      path: `/v1/battles/:id/${kind}`,
+      summary,
+      params,
+      headers: z.object({ 'idempotency-key': idSchema.optional().describe('Makes a retry count once.') }),
+      body,
+      reply: battleSchema.extend({ pausedFor: z.array(z.enum(['operator', 'maintenance'])) }),
+      async handle({ params: { id }, headers, body }) {
+        const battle = await openCurrent(services, id)
+        await giveOrder(services, battle, orderSchema.parse({ kind, ...body }), headers['idempotency-key'])
+        const { pausedFor } = battle.fold.state
+        return { body: { ...(await describeBattle(shards, battles, id)), pausedFor } }
+      },
+    })
+
+  return [
+    orderRoute('cancel', reasonSchema, 'End a battle with no winner and no grants.'),
+    orderRoute('extend', extending.omit({ kind: true }), 'Put a battle’s deadline off.'),
+    orderRoute('pause', pausing.omit({ kind: true }), 'Stop a battle’s clock, and refuse its actions.'),
+    orderRoute('resume', pausing.omit({ kind: true }), 'Lift a battle’s pause.'),
+    orderRoute('kick', kicking.omit({ kind: true }), 'Remove a player from a battle for good.'),
+    route({
+      method: 'POST',
+      path: '/v1/battles/:id/void',
+      summary: 'End a parked battle with no winner and no grants, without running its rules.',
+      params,
+      body: reasonSchema,
+      reply: battleSchema,
+      async handle({ params: { id }, body }) {
+        await voidBattle(services, id, body.reason)
+        return { body: await describeBattle(shards, battles, id) }
+      },
+    }),
+    route({
+      method: 'POST',
+      path: '/v1/maintenance/pause',
+      summary: 'Pause every battle for maintenance.',
+      body: reasonSchema.extend({
+        startsBefore: z.iso
+          .datetime({ offset: true })
+          .optional()
+          .describe('Battles scheduled for this time or later are left alone, and so keep their start.'),
+      }),
+      reply: maintenanceReportSchema,
+      handle: async ({ body }) => ({ body: await orderAll(services, { kind: 'pause', ...body }) }),
+    }),
+    route({
+      method: 'POST',
+      path: '/v1/maintenance/resume',
+      summary: 'Lift every battle’s maintenance pause, and no other pause.',
+      body: reasonSchema,
+      reply: maintenanceReportSchema,
+      handle: async ({ body }) => ({ body: await orderAll(services, { kind: 'resume', ...body }) }),
+    }),
+  ]
+}

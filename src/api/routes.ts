@@ -1,0 +1,19 @@
+import { battleRoutes } from './battle-routes.js'
+import { catalogRoutes } from './catalog-routes.js'
+import { operatorRoutes } from './operator-routes.js'
+import { playerRoutes } from './player-routes.js'
+import type { Route } from './route.js'
+import { withSchemaRoutes } from './schema-routes.js'
+import type { Services } from './services.js'
+import { supportRoutes } from './support-routes.js'
+
+/** The whole API. `lasthit schema` lists it with no services, so only a handler may call on one. */
+export function apiRoutes(services: Services): Route[] {
+  return withSchemaRoutes([
+    ...battleRoutes(services),
+    ...catalogRoutes(services),
+    ...playerRoutes(services),
+    ...operatorRoutes(services),
+    ...supportRoutes(services),
+  ])
+}

@@ -1,0 +1,26 @@
+import { z } from 'zod'
+import type { Shard } from '../mysql/shard.js'
+import { LasthitError } from '../protocol/errors.js'
+
+export const outagesSchema = z.array(z.object({ shard: z.int(), message: z.string() }))
+
+/** The shards that one request could not reach. It waits for each of them only once. */
+export class Outages {
+  readonly list: z.infer<typeof outagesSchema> = []
+
+  has(shard: Shard): boolean {
+    return this.list.some((outage) => outage.shard === shard.index)
+  }
+
+  /** Returns undefined if the shard is down. */
+  async around<T>(shard: Shard, work: () => Promise<T>): Promise<T | undefined> {
+    if (this.has(shard)) return undefined
+    try {
+      return await work()
+    } catch (error) {
+      if (!(error instanceof LasthitError && error.code === 'unavailable')) throw error
+      if (!this.has(shard)) this.list.push({ shard: shard.index, message: error.message })
+      return undefined
+    }
+  }
+}
