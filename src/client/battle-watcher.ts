@@ -1,5 +1,6 @@
 import { decodeCompactTick } from '../protocol/compact.js'
 import { LasthitError } from '../protocol/errors.js'
+import type { FeedMessage, ShownReward } from '../protocol/feed.js'
 import type { Json } from '../protocol/json.js'
 import type { ClientMessage, Clock, Outcome, ServerMessage } from '../protocol/messages.js'
 import { applyChanges, applyPatch } from '../protocol/patch.js'
@@ -23,6 +24,8 @@ export interface BattleEvents<View> {
   ended: Outcome
   /** For a player: their rewards are in their inventory. */
   granted: { readonly id: string; readonly items: readonly Item[] }
+  /** For a spectator: everyone's rewards, after the ending and again as more of them are paid. */
+  rewards: readonly ShownReward[]
   /** The server refused for good, and the client has closed. */
   error: LasthitError
 }
@@ -34,7 +37,15 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
   /** The position in the log that `state` shows. */
   position = 0
   status: Status = 'connecting'
+  /** Why the server ended the last connection, such as `battle_parked`, while the client tries again. */
+  setback: LasthitError | null = null
   outcome: Outcome | null = null
+  /** For a spectator: null until the ending. */
+  rewards: readonly ShownReward[] | null = null
+  /** For a spectator: how far the feed is behind the players. */
+  delayMs = 0
+  /** For a spectator: the event that the battle counts toward. */
+  event: string | null = null
   protected readonly link: Link
   readonly #ready = deferred<void>()
   readonly #ended = deferred<Outcome>()
@@ -47,9 +58,9 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
     super()
     this.link = new Link(options, `${path}?battle=${encodeURIComponent(options.battle)}`, {
       join: (token) => this.joinMessage(token),
-      onMessage: (message) =>
-        message instanceof Uint8Array ? this.#onCompactTick(message) : this.onMessage(message),
-      onDown: () => {
+      onMessage: (message) => this.#receive(message),
+      onDown: (why) => {
+        this.setback = why
         this.#waiting = false
         if (this.status !== 'connecting') this.#setStatus('reconnecting')
       },
@@ -97,6 +108,7 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
   protected onMessage(message: ServerMessage): void {
     if (message.type === 'joined') {
       this.rules = message.rules
+      this.setback = null
       this.#clock = message.clock
       this.#show(message.position, message.clock.timeMs, message.state)
       this.#setStatus(this.#waiting ? 'waiting' : 'live')
@@ -121,6 +133,25 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
     this.#ready.reject(why)
     this.#ended.reject(why)
     this.#setStatus('closed')
+  }
+
+  #receive(message: ServerMessage | FeedMessage | Uint8Array): void {
+    if (message instanceof Uint8Array) this.#onCompactTick(message)
+    else if (message.type === 'watching') {
+      this.delayMs = message.delayMs
+      this.event = message.event
+    } else if (message.type === 'rewards') this.#setRewards(message.rewards)
+    else if (message.type === 'paid') {
+      const paid = new Set(message.players)
+      this.#setRewards(
+        (this.rewards ?? []).map((one) => (paid.has(one.player) ? { ...one, paid: true } : one)),
+      )
+    } else if (message.type !== 'lobby') this.onMessage(message)
+  }
+
+  #setRewards(rewards: readonly ShownReward[]): void {
+    this.rewards = rewards
+    this.emit('rewards', rewards)
   }
 
   #onCompactTick(frame: Uint8Array): void {

@@ -1,5 +1,6 @@
 import { COMPACT_SUBPROTOCOL } from '../protocol/compact.js'
 import { isRetryable, LasthitError } from '../protocol/errors.js'
+import type { FeedMessage } from '../protocol/feed.js'
 import { HEARTBEAT_MS } from '../protocol/limits.js'
 import type { ClientMessage, ServerMessage } from '../protocol/messages.js'
 
@@ -20,9 +21,9 @@ export interface LinkOptions {
 export interface LinkListener {
   /** The first message of each connection. */
   join(token: string | undefined): ClientMessage
-  onMessage(message: ServerMessage | Uint8Array): void
-  /** The connection is lost, and another will follow. */
-  onDown(): void
+  onMessage(message: ServerMessage | FeedMessage | Uint8Array): void
+  /** The connection is lost, and another will follow. `why` is the server's reason, if it gave one. */
+  onDown(why: LasthitError | null): void
   /** The server refused for good. */
   onRefused(error: LasthitError): void
 }
@@ -91,7 +92,7 @@ export class Link {
     socket.onmessage = ({ data }) => {
       heardAt = performance.now()
       if (typeof data !== 'string') return this.#listener.onMessage(new Uint8Array(data))
-      const message: ServerMessage = JSON.parse(data)
+      const message: ServerMessage | FeedMessage = JSON.parse(data)
       if (message.type === 'error') refusal = new LasthitError(message.code, message.message)
       else this.#failures = 0
       this.#listener.onMessage(message)
@@ -99,19 +100,19 @@ export class Link {
     // A close always follows.
     socket.onerror = () => {}
     socket.onclose = ({ code }) => {
-      if (isRetryable(code)) this.#retry()
+      if (isRetryable(code)) this.#retry(refusal)
       else this.#refuse(refusal ?? new LasthitError('bad_frame', `The server closed with ${code}.`))
     }
     watch()
   }
 
   /** Waits a random part of a growing delay, so that the clients of a dead node do not all come back at once. */
-  #retry(): void {
+  #retry(why: LasthitError | null = null): void {
     if (this.#closed) return
     this.#hangUp()
     const delayMs = Math.random() * Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** this.#failures++)
     this.#timer = setTimeout(() => void this.#connect(), delayMs)
-    this.#listener.onDown()
+    this.#listener.onDown(why)
   }
 
   #refuse(error: LasthitError): void {

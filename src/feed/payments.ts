@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Verdict } from '../battle/fold/verdict.js'
 import type { ShownReward } from '../protocol/feed.js'
 import { type FeedParts, horizon } from './parts.js'
 
+const PRIME_MS = 500
 const FIRST_WAIT_MS = 100
 const LONGEST_WAIT_MS = 2000
 
@@ -28,6 +30,12 @@ export class Payments {
       }))
   }
 
+  /** Gives the shards a moment to answer, so that rewards paid long ago are not first shown as pending. */
+  async prime(): Promise<void> {
+    await Promise.race([Promise.allSettled(this.#ask()), sleep(PRIME_MS, null, { ref: false })])
+    this.poll()
+  }
+
   /** Returns who was paid since the last call. It never waits, so a shard that is down holds nobody else up. */
   poll(): string[] {
     if (performance.now() >= this.#askAt) this.#ask()
@@ -36,11 +44,12 @@ export class Payments {
     return news
   }
 
-  #ask(): void {
+  #ask(): Promise<void>[] {
     const { shards, tasks, settings } = this.#parts
     this.#askAt = performance.now() + this.#waitMs
     this.#waitMs = Math.min(LONGEST_WAIT_MS, 2 * this.#waitMs)
     const owed = this.rewards.map(({ player }) => player).filter((player) => !this.#found.has(player))
+    const answers: Promise<void>[] = []
     for (const [shard, players] of shards.group(owed, (player) => player)) {
       if (this.#asking.has(shard.index)) continue
       this.#asking.add(shard.index)
@@ -63,6 +72,8 @@ export class Payments {
         'reading rewards for spectators',
         learn.finally(() => this.#asking.delete(shard.index)),
       )
+      answers.push(learn)
     }
+    return answers
   }
 }

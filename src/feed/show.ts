@@ -114,8 +114,8 @@ export class Show {
     }
     if (!verdict) return
     const payments = new Payments(this.#parts, fold.definition.id, verdict)
+    if (this.#audience.size === 0) await payments.prime()
     this.#ending = { outcome: verdict.outcome, payments }
-    payments.poll()
     await this.#announce(...this.#endingFrames())
   }
 

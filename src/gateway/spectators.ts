@@ -1,11 +1,16 @@
+import { z } from 'zod'
 import type { Feed } from '../feed/feed.js'
+import { MAX_PAGES } from '../feed/lobby.js'
 import { LasthitError } from '../protocol/errors.js'
+import { parseOrThrow } from '../protocol/values.js'
 import type { Settings } from '../runtime/settings.js'
 import { battleIn, type Door } from './gateway.js'
 import type { Peer, Session } from './peer.js'
 import type { Tickets } from './tickets.js'
 
 type SpectatorSettings = Pick<Settings, 'publicSpectators' | 'connectionsPerNode'>
+
+const lobbyQuerySchema = z.object({ page: z.coerce.number().int().min(1).max(MAX_PAGES).default(1) })
 
 /** Decides who may watch, and lets them in to the feed. */
 export class Spectators {
@@ -25,7 +30,14 @@ export class Spectators {
       const battle = battleIn(query)
       return this.#open(peer, battle, () => this.feed.watch(battle, peer))
     }
-    return { '/v1/watch': { role: 'spectator', open: watch } }
+    const lobby = (peer: Peer, query: URLSearchParams): Session => {
+      const { page } = parseOrThrow(lobbyQuerySchema, Object.fromEntries(query), 'bad_message')
+      return this.#open(peer, null, () => this.feed.lobby.enter(page, peer))
+    }
+    return {
+      '/v1/watch': { role: 'spectator', open: watch },
+      '/v1/lobby': { role: 'spectator', open: lobby },
+    }
   }
 
   /** A null battle asks to see all of them. */

@@ -11,8 +11,23 @@ export interface UnpackOptions {
   readonly say?: (line: string) => void
 }
 
-// apt adds whichever of their libraries this machine lacks.
-const PACKAGES = ['redis-tools', 'mariadb-server-core']
+/** Packages that are unpacked into one folder. apt adds whichever of their libraries this machine lacks. */
+export interface Bundle {
+  readonly title: string
+  /** Starts the folder's name. */
+  readonly prefix: string
+  readonly packages: readonly string[]
+  /** Symbolic links that the packages' own scripts would make, by their paths. */
+  readonly links?: Readonly<Record<string, string>>
+}
+
+const STORES: Bundle = {
+  title: 'Redis and MariaDB',
+  prefix: '',
+  packages: ['redis-tools', 'mariadb-server-core'],
+  // One program, which is the server when it is called by this name.
+  links: { 'usr/bin/redis-server': 'redis-check-rdb' },
+}
 const LOCK_WAIT_MS = 600_000
 
 // The machine's sources, keys and proxy still apply. Its hooks, which write to the system, do not.
@@ -28,27 +43,36 @@ export async function unpackedPrograms(
   system: System,
   options: UnpackOptions,
 ): Promise<{ redis: Program; mysql: Program }> {
-  const cache = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'lasthit')
-  const root = join(cache, `${system.family[0]}-${system.version}-${process.arch}`)
-  if (!existsSync(root)) {
-    options.say?.(`Unpacking Redis and MariaDB into ${root} (first start only)`)
-    await mkdir(cache, { recursive: true })
-    const lockFd = await lockFile(`${root}.lock`, LOCK_WAIT_MS, options.signal)
-    if (lockFd === undefined) throw new Error(`Another process has held ${root}.lock for too long.`)
-    try {
-      if (!existsSync(root)) await unpack(root, options.signal)
-    } finally {
-      closeSync(lockFd)
-    }
-  }
-  const env = { LD_LIBRARY_PATH: (await libraryDirs(root)).join(':') }
+  const { root, env } = await unpacked(STORES, system, options)
   return {
     redis: { path: join(root, 'usr/bin/redis-server'), env },
     mysql: { path: join(root, 'usr/sbin/mariadbd'), env },
   }
 }
 
-async function unpack(root: string, signal?: AbortSignal): Promise<void> {
+/** The folder that holds a bundle, and the environment in which its programs find their libraries. */
+export async function unpacked(
+  bundle: Bundle,
+  system: System,
+  options: UnpackOptions,
+): Promise<{ root: string; env: { LD_LIBRARY_PATH: string } }> {
+  const cache = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'lasthit')
+  const root = join(cache, `${bundle.prefix}${system.family[0]}-${system.version}-${process.arch}`)
+  if (!existsSync(root)) {
+    options.say?.(`Unpacking ${bundle.title} into ${root} (first start only)`)
+    await mkdir(cache, { recursive: true })
+    const lockFd = await lockFile(`${root}.lock`, LOCK_WAIT_MS, options.signal)
+    if (lockFd === undefined) throw new Error(`Another process has held ${root}.lock for too long.`)
+    try {
+      if (!existsSync(root)) await unpack(bundle, root, options.signal)
+    } finally {
+      closeSync(lockFd)
+    }
+  }
+  return { root, env: { LD_LIBRARY_PATH: (await libraryDirs(root)).join(':') } }
+}
+
+async function unpack({ packages, links = {} }: Bundle, root: string, signal?: AbortSignal): Promise<void> {
   const work = `${root}.partial`
   const archives = join(work, 'archives')
   const exec = (path: string, ...args: string[]): Promise<void> =>
@@ -74,14 +98,13 @@ async function unpack(root: string, signal?: AbortSignal): Promise<void> {
     await mkdir(join(archives, 'partial'), { recursive: true })
     await writeFile(join(work, 'apt.conf'), APT_CONFIG)
     await apt('update')
-    await apt('install', '--download-only', '--reinstall', '--no-install-recommends', ...PACKAGES)
+    await apt('install', '--download-only', '--reinstall', '--no-install-recommends', ...packages)
     for (const name of await readdir(archives)) {
       // A C library works only with the loader that came with it, so the machine's own stays.
       if (name.endsWith('.deb') && !name.startsWith('libc6_'))
         await exec('dpkg-deb', '-x', join(archives, name), 'root')
     }
-    // One program, which is the server when it is called by this name.
-    await symlink('redis-check-rdb', join(work, 'root/usr/bin/redis-server'))
+    for (const [path, target] of Object.entries(links)) await symlink(target, join(work, 'root', path))
     await rename(join(work, 'root'), root)
   } finally {
     await rm(work, { recursive: true, force: true, maxRetries: 3 })

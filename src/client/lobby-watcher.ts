@@ -1,0 +1,73 @@
+import { LasthitError } from '../protocol/errors.js'
+import type { LobbyPage } from '../protocol/feed.js'
+import type { Status } from './battle-watcher.js'
+import { deferred } from './deferred.js'
+import { Emitter } from './emitter.js'
+import { Link, type LinkOptions } from './link.js'
+
+export interface LobbyOptions extends LinkOptions {
+  /** From 1 to 10; the first if left out. */
+  readonly page?: number
+}
+
+export interface LobbyEvents {
+  lobby: LobbyPage
+  status: Status
+  /** The server refused for good, and the client has closed. */
+  error: LasthitError
+}
+
+/** Follows one page of the list of live and recent battles, across reconnects. */
+export class LobbyWatcher extends Emitter<LobbyEvents> {
+  /** Null until `ready`. */
+  lobby: LobbyPage | null = null
+  status: Status = 'connecting'
+  /** Why the server ended the last connection, while the client tries again. */
+  setback: LasthitError | null = null
+  readonly #link: Link
+  readonly #ready = deferred<void>()
+
+  constructor(options: LobbyOptions) {
+    super()
+    this.#link = new Link(options, `/v1/lobby?page=${options.page ?? 1}`, {
+      join: (token) => ({ type: 'join', token }),
+      onMessage: (message) => {
+        if (message instanceof Uint8Array || message.type !== 'lobby') return
+        this.lobby = message
+        this.setback = null
+        this.#setStatus('live')
+        this.#ready.resolve()
+        this.emit('lobby', message)
+      },
+      onDown: (why) => {
+        this.setback = why
+        if (this.lobby) this.#setStatus('reconnecting')
+      },
+      onRefused: (error) => {
+        this.#onClosed(error)
+        this.emit('error', error)
+      },
+    })
+  }
+
+  /** Resolves once there is a list. It rejects if the server refuses. */
+  get ready(): Promise<void> {
+    return this.#ready.promise
+  }
+
+  close(): void {
+    this.#link.close()
+    this.#onClosed(new LasthitError('closed', 'The client was closed.'))
+  }
+
+  #onClosed(why: LasthitError): void {
+    this.#ready.reject(why)
+    this.#setStatus('closed')
+  }
+
+  #setStatus(status: Status): void {
+    if (status === this.status) return
+    this.status = status
+    this.emit('status', status)
+  }
+}

@@ -1,0 +1,54 @@
+import { isRaid, isWar, numbersIn } from './views.js'
+
+const MAX_SAMPLES = 600
+const LEAST_WINDOW_MS = 2000
+const RATE_POINTS = 120
+
+export interface Sample {
+  readonly timeMs: number
+  readonly values: readonly number[]
+}
+
+/** What a mode's charts plot: the damage so far, each guild's score, or all of a view's numbers. */
+export function sampleOf({ timeMs, state }: { timeMs: number; state: unknown }): Sample {
+  if (isRaid(state)) return { timeMs, values: [state.maxHp - state.hp] }
+  return {
+    timeMs,
+    values: isWar(state)
+      ? state.teams.map((team) => team?.score)
+      : numbersIn(state).map(([, value]) => value),
+  }
+}
+
+/** Adds to a history, keeping fewer samples to the minute as it grows. */
+export function extend(history: readonly Sample[], sample: Sample): readonly Sample[] {
+  if (sample.timeMs < 0) return history
+  const earlier = history.filter(({ timeMs }) => timeMs < sample.timeMs)
+  if (earlier.length < MAX_SAMPLES) return [...earlier, sample]
+  const gapMs = (2 * (sample.timeMs - (earlier[0]?.timeMs ?? 0))) / MAX_SAMPLES
+  const slot = (index: number): number => Math.floor((earlier[index]?.timeMs ?? Number.NaN) / gapMs)
+  return [...earlier.filter((_, index) => slot(index) !== slot(index - 1)), sample]
+}
+
+/** How fast the first value grows each second, averaged over a window that widens with the battle. */
+export function ratesOf(history: readonly Sample[]): Sample[] {
+  const fromMs = history[0]?.timeMs ?? 0
+  const spanMs = (history.at(-1)?.timeMs ?? 0) - fromMs
+  if (spanMs === 0) return []
+  const windowMs = Math.max(LEAST_WINDOW_MS, spanMs / 40)
+  const valueAt = (atMs: number): number => {
+    const index = history.findLastIndex(({ timeMs }) => timeMs <= atMs)
+    const [before, after] = [history[index], history[index + 1]]
+    const [low = 0, high = low] = [before?.values[0], after?.values[0]]
+    return before && after
+      ? low + ((high - low) * (atMs - before.timeMs)) / (after.timeMs - before.timeMs)
+      : low
+  }
+  return Array.from({ length: RATE_POINTS + 1 }, (_, point) => {
+    const timeMs = fromMs + (spanMs * point) / RATE_POINTS
+    // The first points share the first whole window.
+    const toMs = Math.max(timeMs, fromMs + Math.min(windowMs, spanMs))
+    const sinceMs = Math.max(fromMs, toMs - windowMs)
+    return { timeMs, values: [Math.round((1000 * (valueAt(toMs) - valueAt(sinceMs))) / (toMs - sinceMs))] }
+  })
+}

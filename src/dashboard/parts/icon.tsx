@@ -1,0 +1,31 @@
+import type { VNode } from 'preact'
+
+const PATHS = {
+  bolt: 'M14 2 5 14h6l-1 8 9-12h-6z',
+  crown: 'M3 7l5 4 4-7 4 7 5-4-2 12H5z',
+  cross: 'M6 6l12 12M18 6 6 18',
+  check: 'M4 13l5 5L20 7',
+  clock: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2',
+  away: 'M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16zM6.5 17.5l11-11',
+  up: 'M6 12l6-6 6 6M6 19l6-6 6 6',
+  down: 'M6 5l6 6 6-6M6 12l6 6 6-6',
+  back: 'M14 5l-7 7 7 7',
+  play: 'M8 5v14l11-7z',
+  pause: 'M8 5v14M16 5v14',
+  screen: 'M3 5h18v11H3zM8 20h8',
+  alert: 'M12 3 2 20h20zM12 10v4M12 17v.1',
+  key: 'M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11.5 12.5 20 4M16 8l3 3',
+  swords: 'M4 4l13 13M20 4 7 17M14 19l5-5M10 19l-5-5M17 17l3 3M7 17l-3 3',
+  people: 'M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM4 21c1-7 15-7 16 0',
+}
+
+export type IconName = keyof typeof PATHS
+
+/** Drawn, since a glyph would depend on the viewer's fonts. It always stands beside words. */
+export function Icon({ name }: { name: IconName }): VNode {
+  return (
+    <svg class={`icon icon-${name}`} viewBox="0 0 24 24" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  )
+}

@@ -1,0 +1,59 @@
+import type { Definition } from '../battle/definition.js'
+import { Fold } from '../battle/fold/fold.js'
+import type { Verdict } from '../battle/fold/verdict.js'
+import { orPark } from '../battle/parking.js'
+import { readLog } from '../battle/store/log-rows.js'
+import { LasthitError } from '../protocol/errors.js'
+import type { ReplayBody } from '../protocol/feed.js'
+import { Mirror } from '../protocol/patch.js'
+import type { FeedParts } from './parts.js'
+
+export const MAX_FRAMES = 600
+/** For all frames but the last. */
+export const MAX_FRAME_BYTES = 4 * 1024 * 1024
+const LEAST_GAP_MS = 100
+
+export function prunedError(): LasthitError {
+  return new LasthitError('log_pruned', 'This battle’s log has been pruned, so only its ending is left.')
+}
+
+/** Folds an ended battle from its start, and returns a `ReplayBody` as JSON. */
+export async function film(parts: FeedParts, definition: Definition, verdict: Verdict): Promise<string> {
+  const { id, rules } = definition
+  const pinned = parts.rules.pinnedBy(definition)
+  const fold = orPark(() => new Fold(pinned, definition))
+  const mirror = orPark(() => new Mirror(fold.view()))
+  const opening = JSON.stringify(mirror.state)
+  const frames: string[] = []
+  let bytes = 0
+  const shoot = (timeMs: number, view: unknown): void => {
+    const frame = JSON.stringify({ timeMs, patch: mirror.update(view) })
+    frames.push(frame)
+    bytes += Buffer.byteLength(frame)
+  }
+
+  const gapMs = Math.max(LEAST_GAP_MS, verdict.timeMs / (MAX_FRAMES - 1))
+  let nextMs = 0
+  for await (const { position, body } of readLog(parts.shards.of(id), id, 0)) {
+    if (position !== fold.position + 1) break
+    await parts.breather.pause()
+    orPark(() => fold.apply(body))
+    if (fold.ended) break
+    const { nowMs } = fold.state
+    // The bytes are spread over the battle, so a large view gets fewer frames and still reaches the end.
+    if (nowMs < nextMs || nowMs >= verdict.timeMs || bytes > (MAX_FRAME_BYTES * nowMs) / verdict.timeMs)
+      continue
+    orPark(() => shoot(nowMs, fold.view()))
+    nextMs = nowMs + gapMs
+  }
+  // Pruning began after the battle's row was read.
+  if (!fold.ended) throw prunedError()
+  shoot(Math.max(0, verdict.timeMs), verdict.state)
+
+  const head: Omit<ReplayBody, 'state' | 'frames'> = {
+    rules,
+    outcome: verdict.outcome,
+    deadlineMs: fold.state.deadlineMs,
+  }
+  return `${JSON.stringify(head).slice(0, -1)},"state":${opening},"frames":[${frames.join(',')}]}`
+}

@@ -1,0 +1,59 @@
+import { sql } from 'kysely'
+import type { Summary } from '../battle/summary.js'
+import type { Db } from '../mysql/tables/index.js'
+import type { Outcome } from '../protocol/messages.js'
+
+export const MAX_LIVE = 168
+export const MAX_RECENT = 72
+
+const PINNED = sql<string>`CAST(JSON_EXTRACT(CONVERT(definition USING utf8mb4), '$.event', '$.startsAt') AS CHAR)`
+
+export interface LobbyRow {
+  readonly id: string
+  readonly rules: string
+  readonly event: string | null
+  readonly createdAt: number
+  readonly startsAt: number
+  readonly parked: boolean
+  /** As of now, even for a battle whose ending is held back. */
+  readonly summary: Summary
+  /** Null unless it was closed by the horizon. */
+  readonly outcome: Outcome | null
+}
+
+/** One shard's newest live and ended battles, as they were divided at `horizon`; null means now. */
+export async function readLobbyRows(db: Db, horizon: number | null): Promise<LobbyRow[]> {
+  const battles = db
+    .selectFrom('lasthit_battles')
+    .select(['id', 'rules', 'created_at', 'status', 'summary', 'outcome', PINNED.as('pinned')])
+    .orderBy('created_at', 'desc')
+    .$if(horizon !== null, (query) => query.where('created_at', '<=', horizon ?? 0))
+  const ended = battles.where('status', '=', 'ended')
+  const closed = ended.innerJoin('lasthit_outcomes', 'battle_id', 'id')
+  // In this order, so that a battle which ends between two reads is found twice, and not missed.
+  const live = await battles.where('status', 'in', ['open', 'closing', 'parked']).limit(MAX_LIVE).execute()
+  if (horizon !== null) {
+    live.push(
+      ...(await closed.where('pruned', '=', 0).where('closed_at', '>', horizon).limit(MAX_LIVE).execute()),
+    )
+  }
+  const recent = await (horizon === null ? ended : closed.where('closed_at', '<=', horizon))
+    .limit(MAX_RECENT)
+    .execute()
+
+  const rows = new Map<string, LobbyRow>()
+  for (const row of [...live.map((one) => ({ ...one, outcome: null })), ...recent]) {
+    const [event, startsAt] = JSON.parse(row.pinned)
+    rows.set(row.id, {
+      id: row.id,
+      rules: row.rules,
+      event,
+      createdAt: row.created_at,
+      startsAt: startsAt ?? row.created_at,
+      parked: horizon === null && row.status === 'parked',
+      summary: JSON.parse(row.summary),
+      outcome: row.outcome === null ? null : JSON.parse(row.outcome),
+    })
+  }
+  return [...rows.values()]
+}
