@@ -1,32 +1,52 @@
-import { sql } from 'kysely'
+import { type Selectable, sql } from 'kysely'
 import type { PoolConnection } from 'mysql2'
 import type { Shard } from '../mysql/shard.js'
-import { type Db, NOW_MS } from '../mysql/tables/index.js'
+import { type Db, NOW_MS, type Tables } from '../mysql/tables/index.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Item } from '../protocol/values.js'
+import { addToChecksum, type LedgerRow } from './checksum.js'
 import { callHook, type OnGrant, type Posting } from './grant-hook.js'
+
+type Balance = Selectable<Tables['lasthit_balances']>
+
+export interface Posted {
+  readonly rows: readonly LedgerRow[]
+  /** What the players now hold of the items that moved. */
+  readonly balances: readonly Balance[]
+}
 
 /**
  * Writes postings, one for each player, in the caller's transaction. It fails with a duplicate key if one of
- * them was written before.
+ * them was written before, and with a refusal if a balance would leave its range.
  */
 export async function post(
   db: Db,
   connection: PoolConnection,
   postings: readonly Posting[],
   onGrant?: OnGrant,
-): Promise<void> {
+): Promise<Posted> {
   await lockPlayers(db, postings)
   const paying = postings.filter((posting) => posting.items.length > 0)
-  if (paying.length === 0) return
-  await appendEntries(db, paying)
-  await moveBalances(db, paying)
+  if (paying.length === 0) return { rows: [], balances: [] }
+  const rows = await appendEntries(db, paying)
+  const balances = await moveBalances(db, rows)
   if (onGrant) for (const posting of paying) await callHook(onGrant, posting, connection)
+  return { rows, balances }
 }
 
-/** An upsert locks a missing row as well as one that exists, and sorting keeps batches from deadlocking. */
-async function lockPlayers(db: Db, postings: readonly Posting[]): Promise<void> {
-  const rows = postings.map(({ player, items }) => ({ player_id: player, entries: items.length }))
+export function isRefusal(error: unknown): error is LasthitError {
+  return error instanceof LasthitError && ['insufficient_balance', 'balance_overflow'].includes(error.code)
+}
+
+/**
+ * Locks the players' books, and sets entry numbers aside for any items. An upsert locks a missing row as well
+ * as one that exists, and sorting keeps batches from deadlocking.
+ */
+export async function lockPlayers(
+  db: Db,
+  postings: readonly { player: string; items?: readonly unknown[] }[],
+): Promise<void> {
+  const rows = postings.map(({ player, items }) => ({ player_id: player, entries: items?.length ?? 0 }))
   await db
     .insertInto('lasthit_players')
     .values(rows.sort((a, b) => (a.player_id < b.player_id ? -1 : 1)))
@@ -34,65 +54,61 @@ async function lockPlayers(db: Db, postings: readonly Posting[]): Promise<void> 
     .execute()
 }
 
-async function appendEntries(db: Db, postings: readonly Posting[]): Promise<void> {
-  const players = postings.map((posting) => posting.player)
+async function appendEntries(db: Db, postings: readonly Posting[]): Promise<LedgerRow[]> {
+  const byPlayer = new Map(postings.map((posting) => [posting.player, posting]))
   const counts = await db
     .selectFrom('lasthit_players')
-    .selectAll()
-    .where('player_id', 'in', players)
+    .select(['player_id', 'entries', NOW_MS.as('now')])
+    .where('player_id', 'in', [...byPlayer.keys()])
     .execute()
-  const entries = new Map(counts.map((row) => [row.player_id, row.entries]))
-  const rows = postings.flatMap(({ player, source, items }) =>
-    items.map(({ item, amount, reason }, index) => ({
-      player_id: player,
-      entry: (entries.get(player) ?? 0) - items.length + index + 1,
+  const rows = counts.flatMap(({ player_id, entries, now }) => {
+    const { source, items, firstIndex = 0 } = byPlayer.get(player_id) as Posting
+    return items.map(({ item, amount, reason }, index) => ({
+      player_id,
+      entry: entries - items.length + index + 1,
       source_kind: source.kind,
       source_id: source.id,
-      source_index: index,
+      source_index: firstIndex + index,
       item,
       amount,
       reason,
-      created_at: NOW_MS,
-    })),
-  )
+      created_at: now,
+    }))
+  })
   await db.insertInto('lasthit_ledger').values(rows).execute()
+  return rows
 }
 
-async function moveBalances(db: Db, postings: readonly Posting[]): Promise<void> {
-  const keyOf = (player: string, item: string): string => JSON.stringify([player, item])
+async function moveBalances(db: Db, rows: readonly LedgerRow[]): Promise<Balance[]> {
+  const keyOf = ({ player_id, item }: Balance | LedgerRow): string => JSON.stringify([player_id, item])
   const stored = await db
     .selectFrom('lasthit_balances')
     .selectAll()
-    .where(
-      'player_id',
-      'in',
-      postings.map((posting) => posting.player),
-    )
-    .where('item', 'in', [...new Set(postings.flatMap((posting) => posting.items.map(({ item }) => item)))])
+    .where('player_id', 'in', [...new Set(rows.map((row) => row.player_id))])
+    .where('item', 'in', [...new Set(rows.map((row) => row.item))])
     .execute()
-  const before = new Map(stored.map((row) => [keyOf(row.player_id, row.item), row]))
-  const after = new Map<string, { player_id: string; item: string; amount: number }>()
-  for (const { player, items } of postings) {
-    for (const { item, amount } of items) {
-      const key = keyOf(player, item)
-      const held = (after.get(key) ?? before.get(key))?.amount ?? 0
-      if (held + amount < 0) {
-        throw new LasthitError(
-          'insufficient_balance',
-          `${player} has ${held} of ${item}, and needs ${-amount}`,
-        )
-      }
-      if (held + amount > Number.MAX_SAFE_INTEGER) {
-        throw new LasthitError('balance_overflow', `${player} would have more than 2^53 - 1 of ${item}`)
-      }
-      after.set(key, { player_id: player, item, amount: held + amount })
+  const before = new Map(stored.map((balance) => [keyOf(balance), balance]))
+  const after: typeof before = new Map()
+  for (const row of rows) {
+    const { player_id, item, amount } = row
+    const key = keyOf(row)
+    const { amount: held = 0, checksum = 0 } = after.get(key) ?? before.get(key) ?? {}
+    if (held + amount < 0) {
+      const message = `${player_id} has ${held} of ${item}, and needs ${-amount}`
+      throw new LasthitError('insufficient_balance', message)
     }
+    if (held + amount > Number.MAX_SAFE_INTEGER) {
+      throw new LasthitError('balance_overflow', `${player_id} would have more than 2^53 - 1 of ${item}`)
+    }
+    after.set(key, { player_id, item, amount: held + amount, checksum: addToChecksum(checksum, row) })
   }
+  const balances = [...after.values()]
   await db
     .insertInto('lasthit_balances')
-    .values([...after.values()])
-    .onDuplicateKeyUpdate({ amount: sql`VALUES(amount)` })
+    .values(balances)
+    .onDuplicateKeyUpdate({ amount: sql`VALUES(amount)`, checksum: sql`VALUES(checksum)` })
     .execute()
+  return balances
 }
 
 export function readInventory(shard: Shard, player: string): Promise<Item[]> {

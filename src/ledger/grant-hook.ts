@@ -2,10 +2,17 @@ import type { PoolConnection } from 'mysql2'
 import type { Connection } from 'mysql2/promise'
 import { isConflict } from '../mysql/errors.js'
 
+export const REQUEST_KINDS = ['grant', 'spend', 'exchange'] as const
+export const SOURCE_KINDS = ['battle', ...REQUEST_KINDS, 'reversal', 'compensation'] as const
+export type SourceKind = (typeof SOURCE_KINDS)[number]
+
 /** What one source, such as a battle, adds to or takes from one player. */
 export interface Posting {
   readonly player: string
-  readonly source: { readonly kind: string; readonly id: string }
+  /** The ID is a battle's, an idempotency key, the number of the entry reversed, or a batch's name. */
+  readonly source: { readonly kind: SourceKind; readonly id: string }
+  /** How many items this source has posted to the player before. Only a compensation batch can come back. */
+  readonly firstIndex?: number
   /** Amounts are signed. */
   readonly items: readonly { readonly item: string; readonly amount: number; readonly reason: string }[]
 }

@@ -1,0 +1,66 @@
+import { isDuplicate } from '../mysql/errors.js'
+import type { Shard } from '../mysql/shard.js'
+import { LasthitError } from '../protocol/errors.js'
+import { post } from './books.js'
+import type { LedgerRow } from './checksum.js'
+import { type Entry, entryOf } from './entries.js'
+import type { OnGrant, Posting } from './grant-hook.js'
+
+export interface Reversal {
+  readonly player: string
+  readonly entry: number
+  readonly reason: string
+}
+
+/** Undoes an entry with an opposite one. Its source is that entry, so the ledger's key admits it once. */
+export async function reverse(
+  shard: Shard,
+  reversal: Reversal,
+  onGrant?: OnGrant,
+): Promise<{ created: boolean; entry: Entry }> {
+  const { player, entry, reason } = reversal
+  const original = await shard.read((db) =>
+    db
+      .selectFrom('lasthit_ledger')
+      .selectAll()
+      .where('player_id', '=', player)
+      .where('entry', '=', entry)
+      .executeTakeFirst(),
+  )
+  if (!original) throw new LasthitError('entry_not_found', `${player} has no entry ${entry}.`)
+  if (original.source_kind === 'reversal') {
+    throw new LasthitError(
+      'not_reversible',
+      `Entry ${entry} is a reversal. Grant or spend its items instead.`,
+    )
+  }
+  const posting: Posting = {
+    player,
+    source: { kind: 'reversal', id: String(entry) },
+    items: [{ item: original.item, amount: -original.amount, reason }],
+  }
+  try {
+    const { rows } = await shard.transaction((db, connection) => post(db, connection, [posting], onGrant))
+    return { created: true, entry: entryOf(rows[0] as LedgerRow) }
+  } catch (error) {
+    if (!isDuplicate(error)) throw error
+    return { created: false, entry: await readEarlier(shard, reversal) }
+  }
+}
+
+async function readEarlier(shard: Shard, { player, entry, reason }: Reversal): Promise<Entry> {
+  const row = await shard.read((db) =>
+    db
+      .selectFrom('lasthit_ledger')
+      .selectAll()
+      .where('player_id', '=', player)
+      .where('source_kind', '=', 'reversal')
+      .where('source_id', '=', String(entry))
+      .executeTakeFirstOrThrow(),
+  )
+  if (row.reason === reason) return entryOf(row)
+  throw new LasthitError(
+    'already_reversed',
+    `Entry ${row.entry} has reversed entry ${entry}, for another reason.`,
+  )
+}
