@@ -1,9 +1,9 @@
-import { sql } from 'kysely'
 import { isDuplicate } from '../mysql/errors.js'
 import { barrier, type Shard } from '../mysql/shard.js'
 import type { Shards } from '../mysql/shards.js'
-import { NOW_MS } from '../mysql/tables/index.js'
 import { LasthitError } from '../protocol/errors.js'
+import type { Ranker } from '../rankings/ranker.js'
+import { writeResults } from '../rankings/results.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Tasks } from '../runtime/tasks.js'
 import { post } from './books.js'
@@ -54,9 +54,11 @@ export interface DeliveryParts {
   readonly tasks: Tasks
   readonly metrics: Metrics
   readonly onGrant?: OnGrant
+  /** Without one, results wait for some node's ranker to find them. */
+  readonly ranker?: Ranker
 }
 
-/** Takes a battle's results and grants to the players' shards. The ledger's key makes it safe to repeat. */
+/** Takes a battle's results and grants to the players' shards. Their keys make it safe to repeat. */
 export class Delivery {
   readonly #parts: DeliveryParts
 
@@ -99,12 +101,13 @@ export class Delivery {
     payees: Payee[],
     paid: (players: string[]) => void,
   ): Promise<void> {
-    const { tasks, metrics } = this.#parts
+    const { tasks, metrics, ranker } = this.#parts
     const players = payees.map((payee) => payee.player)
     try {
       await this.#commit(shard, payout, payees)
       metrics.awards.inc(payees.length)
       paid(players)
+      if (payout.event !== null) ranker?.wake(shard)
     } catch (error) {
       if (payees.length > 1) {
         for (const payee of payees) await this.#pay(shard, payout, [payee], paid)
@@ -124,27 +127,11 @@ export class Delivery {
     }
   }
 
-  #commit(shard: Shard, { battleId, event, endedAt }: Payout, payees: readonly Payee[]): Promise<void> {
-    const postings = payees.map((payee) => postingOf(battleId, payee))
-    const results = payees.map(({ player, team, contribution, rank }) => ({
-      player_id: player,
-      battle_id: battleId,
-      event,
-      team,
-      contribution,
-      place: rank,
-      ended_at: endedAt,
-      paid_at: NOW_MS,
-    }))
+  #commit(shard: Shard, payout: Payout, payees: readonly Payee[]): Promise<void> {
+    const postings = payees.map((payee) => postingOf(payout.battleId, payee))
     return shard.transaction(async (db, connection) => {
       await post(db, connection, postings, this.#parts.onGrant)
-      await db
-        .insertInto('lasthit_results')
-        .values(results)
-        .onDuplicateKeyUpdate({ paid_at: sql`paid_at` })
-        .execute()
-      // A repeat for players with no grants changes nothing, and a commit of nothing is not flushed.
-      if (postings.every((posting) => posting.items.length === 0)) await barrier(db)
+      await writeResults(db, payout, payees)
     })
   }
 }
