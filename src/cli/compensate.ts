@@ -1,0 +1,85 @@
+import { readFile, stat } from 'node:fs/promises'
+import { Command } from 'commander'
+import { z } from 'zod'
+import { describeFault, type Fault } from '../csv/fault.js'
+import { Batch, type Preview } from '../ledger/compensation/batch.js'
+import { readGifts } from '../ledger/compensation/gift-file.js'
+import { reasonSchema } from '../ledger/entries.js'
+import { withShards } from '../offline.js'
+import { LasthitError } from '../protocol/errors.js'
+import { idSchema, parseOrThrow } from '../protocol/values.js'
+import { type ConfigFlag, configOption, loadConfig } from './config.js'
+
+const MAX_FILE_MIB = 32
+const PROGRESS_MS = 1000
+const STRANGERS_SHOWN = 5
+
+const namesSchema = z.object({ batch: idSchema, reason: reasonSchema.optional() })
+
+interface Flags extends ConfigFlag, z.infer<typeof namesSchema> {
+  readonly dryRun?: boolean
+}
+
+export function compensateCommand(): Command {
+  return new Command('compensate')
+    .description('give players the items in a CSV file, once each; safe to run again')
+    .argument('<file>', 'CSV with the columns player, item, amount and, if you like, reason')
+    .requiredOption('--batch <name>', 'the same name pays nobody twice; a new name pays everybody again')
+    .option('--reason <text>', 'for the ledger, where a row gives none (default: the name of the batch)')
+    .option('--dry-run', 'check the file and say what would be paid')
+    .addOption(configOption())
+    .action(compensate)
+}
+
+async function compensate(file: string, flags: Flags): Promise<void> {
+  const { batch: name, reason = name } = parseOrThrow(namesSchema, flags, 'bad_option')
+  if ((await stat(file)).size > MAX_FILE_MIB * 2 ** 20) {
+    throw new LasthitError(
+      'too_large',
+      `${file} is over ${MAX_FILE_MIB} MiB. Split it by player; the parts can share a batch.`,
+    )
+  }
+  const bytes = await readFile(file)
+  const options = await loadConfig(flags)
+  const refuse = (faults: Fault[], outcome: string): void => {
+    if (faults.length === 0) return
+    for (const fault of faults.sort((a, b) => (a.row ?? 0) - (b.row ?? 0)))
+      console.error(describeFault({ file, ...fault }))
+    throw new LasthitError('bad_file', `Faults: ${faults.length}. ${outcome}`)
+  }
+
+  await withShards(options, async (shards) => {
+    const { gifts, faults, ignored } = readGifts(bytes, shards.map, reason)
+    if (ignored.length > 0) console.log(`Ignoring the columns: ${ignored.join(', ')}`)
+    const batch = new Batch(shards, name, gifts)
+    const preview = await batch.preview()
+    refuse([...faults, ...preview.faults], 'Nothing was paid.')
+    console.log(
+      `Batch ${name}. Players: ${batch.players}, rows: ${gifts.length}, paid before: ${gifts.length - preview.owed.length}.`,
+    )
+    printPreview(preview)
+    if (flags.dryRun) return console.log('Dry run: nothing was paid.')
+
+    let shownAt = Number.NEGATIVE_INFINITY
+    const result = await batch.pay(options.onGrant, ({ players }) => {
+      if (performance.now() - shownAt < PROGRESS_MS && players < batch.players) return
+      shownAt = performance.now()
+      console.log(`${players} of ${batch.players} players`)
+    })
+    console.log(`Rows paid: ${result.paid}.`)
+    refuse(result.faults, 'Everyone else is paid. Mend these, and run the same batch again.')
+  })
+}
+
+function printPreview({ owed, strangers }: Preview): void {
+  const sums = new Map<string, { amount: bigint; players: number }>()
+  for (const { item, amount } of owed) {
+    const sum = sums.get(item) ?? { amount: 0n, players: 0 }
+    sums.set(item, { amount: sum.amount + BigInt(amount), players: sum.players + 1 })
+  }
+  for (const [item, { amount, players }] of [...sums].sort(([a], [b]) => (a < b ? -1 : 1)))
+    console.log(`To pay: ${amount} ${item} in all, to ${players} of them`)
+  if (strangers.length === 0) return
+  const sample = strangers.sort().slice(0, STRANGERS_SHOWN).join(', ')
+  console.log(`Never seen before, so check for typos: ${strangers.length} of the players, such as ${sample}`)
+}
