@@ -20,14 +20,18 @@ import { Spectators } from './gateway/spectators.js'
 import { Tickets } from './gateway/tickets.js'
 import { listenUws } from './gateway/transports/uws.js'
 import { listenWs } from './gateway/transports/ws.js'
+import { Cashier } from './ledger/cashier.js'
 import { Delivery } from './ledger/delivery.js'
+import { Namespaces } from './mysql/namespaces.js'
 import { Shards } from './mysql/shards.js'
 import type { ServerOptions } from './options.js'
 import { LasthitError } from './protocol/errors.js'
+import { openRankings } from './rankings/open.js'
 import { Bus } from './redis/bus.js'
 import { connectRedis } from './redis/connection.js'
 import { Inbox } from './redis/inbox.js'
 import { Mutex } from './redis/mutex.js'
+import { ReplyCache } from './redis/reply-cache.js'
 import { Closers } from './runtime/closers.js'
 import { createLogger } from './runtime/log.js'
 import { Metrics } from './runtime/metrics.js'
@@ -90,7 +94,12 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   const bus = new Bus(redis, subscriber)
   tasks.every('the bus', 1000, () => bus.mend())
   const mutex = new Mutex(redis, metrics)
-  const delivery = new Delivery({ shards, tasks, metrics, onGrant })
+  const namespaces = new Namespaces()
+  namespaces.watch(shards.all, tasks)
+  const replies = new ReplyCache(redis, mutex, settings.replyCacheMs)
+  const cashier = new Cashier({ shards, namespaces, replies, onGrant })
+  const { ranker, rankings } = openRankings({ shards, namespaces, redis, mutex, tasks })
+  const delivery = new Delivery({ shards, tasks, metrics, onGrant, ranker })
   const writers = shards.all.map((shard) => new SegmentWriter(shard, metrics))
   const sightings = new Sightings(shards)
   closers.add(() => tasks.run('noting players', sightings.finish()))
@@ -123,7 +132,7 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   closers.add(() => notifier.stop())
   for (const shard of shards.all) new Housekeeper(shard, tasks, settings.keepLogsMs).start()
   for (const shard of shards.all) tasks.every('the survey', 5000, () => survey(shard, metrics))
-  return { ...parts, settings, battles, redis, mutex, onGrant }
+  return { ...parts, settings, battles, redis, mutex, onGrant, cashier, rankings }
 }
 
 async function openDoors(services: Services, tickets: Tickets, closers: Closers): Promise<number> {

@@ -2,6 +2,8 @@ import { battleRoutes } from './battle-routes.js'
 import { catalogRoutes } from './catalog-routes.js'
 import { operatorRoutes } from './operator-routes.js'
 import { playerRoutes } from './player-routes.js'
+import { postingRoutes } from './posting-routes.js'
+import { rankingRoutes } from './ranking-routes.js'
 import type { Route } from './route.js'
 import { withSchemaRoutes } from './schema-routes.js'
 import type { Services } from './services.js'
@@ -13,6 +15,8 @@ export function apiRoutes(services: Services): Route[] {
     ...battleRoutes(services),
     ...catalogRoutes(services),
     ...playerRoutes(services),
+    ...postingRoutes(services),
+    ...rankingRoutes(services),
     ...operatorRoutes(services),
     ...supportRoutes(services),
   ])

@@ -1,6 +1,8 @@
 import type { Battles } from '../battle/battles.js'
 import type { BattleParts } from '../battle/parts.js'
+import type { Cashier } from '../ledger/cashier.js'
 import type { OnGrant } from '../ledger/grant-hook.js'
+import type { Rankings } from '../rankings/rankings.js'
 import type { RedisClient } from '../redis/connection.js'
 import type { Mutex } from '../redis/mutex.js'
 import type { Settings } from '../runtime/settings.js'
@@ -11,5 +13,7 @@ export interface Services extends BattleParts {
   readonly battles: Battles
   readonly redis: RedisClient
   readonly mutex: Mutex
+  readonly cashier: Cashier
+  readonly rankings: Rankings
   readonly onGrant?: OnGrant
 }

@@ -7,6 +7,7 @@ import { NOW_MS } from '../mysql/tables/index.js'
 import { auditBooks } from './books.js'
 import { GrantAudit } from './grants.js'
 import { auditOutcome } from './outcome.js'
+import { auditRankings } from './rankings.js'
 import { type AuditReport, quoted } from './report.js'
 
 export type { AuditReport }
@@ -37,6 +38,7 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
       else if (overdue) report.breaches.push(`${battle} is overdue: no node has taken it`)
     }
     await auditBooks(shard, report)
+    await auditRankings(shards, shard, report)
   }
   await grants.finish()
   return report

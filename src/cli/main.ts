@@ -4,6 +4,7 @@ import { Command } from 'commander'
 import { LasthitError } from '../protocol/errors.js'
 import { auditCommand } from './audit.js'
 import { catalogCommand } from './catalog.js'
+import { compensateCommand } from './compensate.js'
 import { devCommand } from './dev.js'
 import { explainCommand } from './explain.js'
 import { migrateCommand } from './migrate.js'
@@ -21,6 +22,7 @@ for (const command of [
   serveCommand,
   migrateCommand,
   tokenCommand,
+  compensateCommand,
   catalogCommand,
   auditCommand,
   explainCommand,
