@@ -65,5 +65,7 @@ async function checkBeforeTouching(shards: Shards): Promise<void> {
 async function holdsData(db: Db): Promise<boolean> {
   const battle = await db.selectFrom('lasthit_battles').select('id').limit(1).executeTakeFirst()
   const player = await db.selectFrom('lasthit_players').select('player_id').limit(1).executeTakeFirst()
-  return battle !== undefined || player !== undefined
+  const guild = await db.selectFrom('lasthit_guilds').select('guild_id').limit(1).executeTakeFirst()
+  const member = await db.selectFrom('lasthit_guild_pointers').select('player_id').limit(1).executeTakeFirst()
+  return [battle, player, guild, member].some((row) => row !== undefined)
 }
