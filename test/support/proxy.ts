@@ -15,12 +15,15 @@ interface Link {
 
 interface Trap {
   pattern: string | RegExp
+  /** The only link to watch. */
+  on?: Link
   /** The request is forwarded when this settles. */
   spring(link: Link, request: string): Promise<void> | void
 }
 
 export interface Held {
   readonly request: string
+  readonly link: Link
   /** Delivers the request, even if its sender has died since. */
   release(): void
   /** Delivers it, swallows the reply and cuts that link. Resolves once it has. */
@@ -74,9 +77,11 @@ export async function startProxy(storeUrl: string) {
     if (link.dropped) return false
     if (traps.size === 0) return true
     const request = (link.request + chunk.toString()).slice(-MAX_MATCHED_CHARS)
-    const trap = [...traps].find(({ pattern }) =>
-      typeof pattern === 'string' ? request.includes(pattern) : request.search(pattern) >= 0,
-    )
+    const trap = [...traps]
+      .filter(({ on = link }) => on === link)
+      .find(({ pattern }) =>
+        typeof pattern === 'string' ? request.includes(pattern) : request.search(pattern) >= 0,
+      )
     link.request = trap ? '' : request
     if (trap) {
       traps.delete(trap)
@@ -144,18 +149,19 @@ export async function startProxy(storeUrl: string) {
       })
     },
     /** Holds the next matching request, and all behind it on that link. Resolves once one is held, unless `signal` aborts first. */
-    hold(pattern: string | RegExp, signal?: AbortSignal) {
+    hold(pattern: string | RegExp, signal?: AbortSignal, on?: Link) {
       return new Promise<Held>((held) => {
         const { opened, open } = gate()
         const trap: Trap = {
           pattern,
+          on,
           spring(link, request) {
             const dropReply = () =>
               new Promise<void>((dropped) => {
                 link.dropped = dropped
                 open()
               })
-            held({ request, release: open, dropReply })
+            held({ request, link, release: open, dropReply })
             return opened
           },
         }
