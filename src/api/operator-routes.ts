@@ -1,10 +1,10 @@
 import { z } from 'zod'
 import { battleSchema, describeBattle } from '../battle/describe.js'
 import { type Order, orderSchema } from '../battle/fold/log-format.js'
+import { maintenanceReportSchema, orderAll } from '../operator/maintenance.js'
+import { giveOrder, openCurrent } from '../operator/orders.js'
+import { voidBattle } from '../operator/void.js'
 import { idSchema } from '../protocol/values.js'
-import { maintenanceReportSchema, orderAll } from '../support/maintenance.js'
-import { giveOrder, openCurrent } from '../support/orders.js'
-import { voidBattle } from '../support/void.js'
 import { type Route, route } from './route.js'
 import type { Services } from './services.js'
 

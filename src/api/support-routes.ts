@@ -1,9 +1,9 @@
 import pLimit from 'p-limit'
 import { z } from 'zod'
+import { explainPlayer, explainQuerySchema, explanationSchema } from '../operator/explain.js'
+import { replayBattle, replaySchema } from '../operator/replay.js'
 import { LasthitError } from '../protocol/errors.js'
 import { idSchema } from '../protocol/values.js'
-import { explainPlayer, explainQuerySchema, explanationSchema } from '../support/explain.js'
-import { replayBattle, replaySchema } from '../support/replay.js'
 import { type Route, route } from './route.js'
 import type { Services } from './services.js'
 

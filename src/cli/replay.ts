@@ -1,8 +1,8 @@
 import { Command } from 'commander'
 import { quoted } from '../audit/report.js'
 import { withShards } from '../offline.js'
+import { type Replay, replayBattle } from '../operator/replay.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
-import { type Replay, replayBattle } from '../support/replay.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
 import { printJson, printLines } from './print.js'
 

@@ -9,7 +9,8 @@ export function schemaCommand(): Command {
     .description("print the API's OpenAPI document, or a JSON Schema of the socket protocol")
     .addArgument(new Argument('<name>').choices(SCHEMA_NAMES))
     .action((name: SchemaName) => {
-      // Routes use their services only to handle a request, and none is handled here.
-      printJson(schemaDocument(name, apiRoutes({} as Services)))
+      // Routes pick their services out at once, but call on them only to handle a request, and none is handled here.
+      const absent: object = new Proxy({}, { get: () => absent })
+      printJson(schemaDocument(name, apiRoutes(absent as Services)))
     })
 }

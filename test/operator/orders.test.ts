@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { idOn, paidInFull, parkedBattle, rowOf, startBreakableFleet, until } from './desk.js'
-import { flatRaid, uniqueId } from './fleet.js'
+import { idOn, paidInFull, parkedBattle, rowOf, startBreakableFleet, until } from '../support/desk.js'
+import { flatRaid, uniqueId } from '../support/fleet.js'
 
 const READ_ONLY = 'a-key-for-support-staff'
 const reason = 'a test'

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
-import { idOn, paidInFull, parkedBattle, startBreakableFleet } from './desk.js'
-import { ATTACK, flatRaid, GEM, uniqueId } from './fleet.js'
+import { idOn, paidInFull, parkedBattle, startBreakableFleet } from '../support/desk.js'
+import { ATTACK, flatRaid, GEM, uniqueId } from '../support/fleet.js'
 
 let fleet: Awaited<ReturnType<typeof startBreakableFleet>>
 const refusedPlayers = new Set()

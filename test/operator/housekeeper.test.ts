@@ -2,10 +2,10 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { readLog } from '../../src/battle/store/log-rows.js'
 import { SegmentWriter } from '../../src/battle/store/segment-writer.js'
 import { Shards } from '../../src/mysql/shards.js'
+import { Housekeeper } from '../../src/operator/housekeeper.js'
 import { Metrics } from '../../src/runtime/metrics.js'
-import { Housekeeper } from '../../src/support/housekeeper.js'
-import { paidInFull, rowOf } from './desk.js'
-import { type Fleet, flatRaid, GEM, startFleet, uniqueId } from './fleet.js'
+import { paidInFull, rowOf } from '../support/desk.js'
+import { type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
 
 const DAY_MS = 86_400_000
 let fleet: Fleet
