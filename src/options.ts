@@ -11,6 +11,8 @@ export interface ServerOptions extends Partial<Settings> {
   /** Takes the place of the check of signed tickets. */
   readonly verifyTicket?: VerifyTicket
   readonly shardOf?: ShardOf
+  /** Tables of the studio's own that `lasthit reshard` carries along, each with its column of player IDs. */
+  readonly playerTables?: Readonly<Record<string, string>>
   readonly onGrant?: OnGrant
   /** Gets each line of the log, as JSON, in place of standard output. */
   readonly logTo?: { write(line: string): void }

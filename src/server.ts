@@ -20,6 +20,7 @@ import { Spectators } from './gateway/spectators.js'
 import { Tickets } from './gateway/tickets.js'
 import { listenUws } from './gateway/transports/uws.js'
 import { listenWs } from './gateway/transports/ws.js'
+import { startResolver } from './guilds/xa/resolver.js'
 import { Cashier } from './ledger/cashier.js'
 import { Delivery } from './ledger/delivery.js'
 import { Namespaces } from './mysql/namespaces.js'
@@ -33,6 +34,7 @@ import { connectRedis } from './redis/connection.js'
 import { Inbox } from './redis/inbox.js'
 import { Mutex } from './redis/mutex.js'
 import { ReplyCache } from './redis/reply-cache.js'
+import { announceNode } from './reshard/presence.js'
 import { Closers } from './runtime/closers.js'
 import { createLogger } from './runtime/log.js'
 import { Metrics } from './runtime/metrics.js'
@@ -90,6 +92,7 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   const metrics = new Metrics()
   closers.add(() => metrics.stop())
   const tasks = new Tasks(log)
+  await announceNode(node, shards, tasks, closers)
   closers.add(() => tasks.finish(FINISH_MS))
   const bus = new Bus(redis, subscriber)
   tasks.every('the bus', 1000, () => bus.mend())
@@ -126,6 +129,7 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   closers.add(() => battles.finish(FINISH_MS))
 
   new Sweeper(parts, battles).start()
+  startResolver(parts)
   sightings.start(tasks)
   const notifier = new Notifier(parts, endpoint)
   notifier.start()

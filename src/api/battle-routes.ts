@@ -4,6 +4,7 @@ import { battleSchema, describeBattle } from '../battle/describe.js'
 import { battlePageSchema, listBattles, listQuerySchema } from '../battle/list.js'
 import { creationSchema, resolveRequest } from '../catalog/request.js'
 import { Revisions } from '../catalog/revisions.js'
+import { freezeRosters, guildIdsSchema } from '../guilds/rosters.js'
 import { idSchema } from '../protocol/values.js'
 import { type Route, route } from './route.js'
 import type { Services } from './services.js'
@@ -18,11 +19,13 @@ export function battleRoutes(services: Services): Route[] {
       path: '/v1/battles/:id',
       summary: 'Create a battle. The same body again is harmless; another body is a conflict.',
       params,
-      body: creationSchema,
+      body: creationSchema.safeExtend({ guilds: guildIdsSchema }),
       reply: battleSchema,
       statuses: { 201: 'Created', 200: 'It exists, and was created with this body' },
       async handle({ params: { id }, body }) {
-        const result = await createBattle(services, id, body, () => resolveRequest(revisions, body))
+        const result = await createBattle(services, id, body, async () =>
+          resolveRequest(revisions, await freezeRosters(shards, body)),
+        )
         return { status: result === 'created' ? 201 : 200, body: await describeBattle(shards, battles, id) }
       },
     }),

@@ -1,5 +1,6 @@
 import { battleRoutes } from './battle-routes.js'
 import { catalogRoutes } from './catalog-routes.js'
+import { guildRoutes } from './guild-routes.js'
 import { operatorRoutes } from './operator-routes.js'
 import { playerRoutes } from './player-routes.js'
 import { postingRoutes } from './posting-routes.js'
@@ -15,6 +16,7 @@ export function apiRoutes(services: Services): Route[] {
     ...battleRoutes(services),
     ...catalogRoutes(services),
     ...playerRoutes(services),
+    ...guildRoutes(services),
     ...postingRoutes(services),
     ...rankingRoutes(services),
     ...operatorRoutes(services),

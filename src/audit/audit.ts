@@ -6,6 +6,7 @@ import type { Shards } from '../mysql/shards.js'
 import { NOW_MS } from '../mysql/tables/index.js'
 import { auditBooks } from './books.js'
 import { GrantAudit } from './grants.js'
+import { auditGuilds } from './guilds.js'
 import { auditOutcome } from './outcome.js'
 import { auditRankings } from './rankings.js'
 import { type AuditReport, quoted } from './report.js'
@@ -41,6 +42,7 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
     await auditRankings(shards, shard, report)
   }
   await grants.finish()
+  await auditGuilds(shards, report)
   return report
 }
 

@@ -9,6 +9,7 @@ import { devCommand } from './dev.js'
 import { explainCommand } from './explain.js'
 import { migrateCommand } from './migrate.js'
 import { replayCommand } from './replay.js'
+import { reshardCommand } from './reshard.js'
 import { schemaCommand } from './schema.js'
 import { serveCommand } from './serve.js'
 import { tokenCommand } from './token.js'
@@ -25,6 +26,7 @@ for (const command of [
   compensateCommand,
   catalogCommand,
   auditCommand,
+  reshardCommand,
   explainCommand,
   replayCommand,
   schemaCommand,
