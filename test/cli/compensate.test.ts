@@ -1,0 +1,128 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { callsOn, gems } from '../ledger/calls.js'
+import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
+import { BINARY, environmentOf, runCli } from '../support/node-process.js'
+import { startProxy } from '../support/proxy.js'
+import { scratchFolder } from '../support/stores.js'
+
+let fleet: Fleet
+let folder: Awaited<ReturnType<typeof scratchFolder>>
+
+async function save(text, extension = 'csv') {
+  const file = join(folder.dir, `${uniqueId()}.${extension}`)
+  await writeFile(file, text)
+  return file
+}
+const sheet = (rows) => save(['player,item,amount', ...rows].join('\n'))
+const run = (file, batch, ...more) => runCli(['compensate', file, '--batch', batch, ...more], fleet.settings)
+const paid = async (batch) =>
+  (await fleet.ledgerOf(batch)).map(({ player, item, amount }) => `${player},${item},${amount}`).sort()
+
+beforeAll(async () => {
+  fleet = await startFleet()
+  folder = await scratchFolder()
+})
+afterAll(async () => {
+  const breaches = await fleet.breaches()
+  await Promise.all([fleet.stop(), folder.remove()])
+  expect(breaches).toEqual([])
+})
+
+test('a dry run says what a spreadsheet would pay, and the real run pays it', async () => {
+  await callsOn(fleet).grant('007', 1)
+  const file = await save(
+    '\uFEFFOutage gifts\r\nPlayer;Item;Amount;Reason;Note\r\n007;gem;1.500;お詫び;vip\r\n\r\nbo;gem;20;;\r\n',
+  )
+  const dry = await run(file, 'sheet', '--dry-run')
+  expect(dry).toMatchObject({ status: 0, stderr: '' })
+  expect(dry.stdout).toMatch(
+    /columns: Note\n.*\nTo pay: 1520 gem in all, to 2 of them\n.*1 of the players, such as bo\n/,
+  )
+  expect(await paid('sheet')).toEqual([])
+  expect((await run(file, 'sheet', '--reason', 'outage')).stdout).toContain('2 of 2 players\nRows paid: 2.')
+  expect(await fleet.inventory('007')).toEqual(gems(1501))
+  const reasonOf = async (player) => (await callsOn(fleet).ledger(player)).entries[0].reason
+  expect([await reasonOf('007'), await reasonOf('bo')]).toEqual(['お詫び', 'outage'])
+})
+
+test('every fault of a file is reported at once, and nobody is paid', async () => {
+  await callsOn(fleet).grant('rich', Number.MAX_SAFE_INTEGER)
+  const rows = [
+    'a,gem,1',
+    ',gem,1',
+    'b,gem,-1',
+    'c,,1.5',
+    '1.23E+17,gem,1',
+    'a,gem,2',
+    'd,gem,1,000',
+    'rich,gem,1',
+  ]
+  const { status, stderr } = await run(await sheet(rows), 'faulty')
+  expect(status).toBe(1)
+  expect(stderr.match(/row \d+(, column \w+)?:/g)).toEqual([
+    'row 3, column player:',
+    'row 4, column amount:',
+    'row 5, column item:',
+    'row 5, column amount:',
+    'row 6, column player:',
+    'row 7:',
+    'row 8, column D:',
+    'row 9:',
+  ])
+  expect(await paid('faulty')).toEqual([])
+})
+
+test('a file that was re-sorted or extended pays only its new rows, and a corrected row waits for a reversal', async () => {
+  await run(await sheet(['e,gem,1', 'f,gme,2', 'g,gem,3']), 'edited')
+  await callsOn(fleet).reverse('g', 1)
+  const extended = ['h,gem,4', 'g,gem,3', 'f,gme,2', 'e,gold,9', 'e,gem,1']
+  expect((await run(await sheet(extended), 'edited')).stdout).toContain('Rows paid: 2.')
+  expect(await paid('edited')).toEqual(extended.toSorted())
+
+  const corrected = await sheet(['f,gem,2', 'h,gem,40'])
+  const refused = await run(corrected, 'edited')
+  expect(refused.stderr).toMatch(/row 2: this batch gave f 2 gme.*entry 1\n.*row 3: this batch gave h 4 gem/)
+  await Promise.all(['f', 'h'].map((player) => callsOn(fleet).reverse(player, 1)))
+  expect((await run(corrected, 'edited')).status).toBe(0)
+  expect(await Promise.all(['f', 'g', 'h'].map((player) => fleet.inventory(player)))).toEqual([
+    gems(2),
+    [],
+    gems(40),
+  ])
+})
+
+test('a player whom onGrant refuses holds up nobody else', async () => {
+  const config = await save(
+    "export default { onGrant({ player }) { if (player === 'j') throw new Error('banned') } }",
+    'mjs',
+  )
+  const rows = [...'ijklmn'].map((player) => `${player},gem,1`)
+  const { status, stderr } = await run(await sheet(rows), 'hooked', '--config', config)
+  expect([status, stderr]).toEqual([1, expect.stringContaining('row 3: onGrant failed: banned')])
+  expect(await paid('hooked')).toEqual(rows.toSpliced(1, 1))
+})
+
+test('a batch that is killed halfway and run twice more gives one gift each (incident 15)', async () => {
+  const rows = Array.from({ length: 600 }, (_, n) => `player-${n},gem,100`)
+  const file = await sheet(rows)
+  const [first, second] = fleet.settings.mysqlUrls
+  const proxy = await startProxy(second)
+  const held = proxy.hold(/COMMIT$/)
+  const env = environmentOf({ mysqlUrls: [first, proxy.url] })
+  const child = spawn(process.execPath, [BINARY, 'compensate', file, '--batch', 'apology'], { env })
+  const exited = once(child, 'exit')
+  const commit = await held
+  await expect.poll(() => paid('apology')).not.toEqual([])
+  child.kill('SIGKILL')
+  await exited
+  expect((await paid('apology')).length).toBeLessThan(rows.length)
+  commit.release()
+  const runs = await Promise.all([run(file, 'apology'), run(await sheet(rows.toReversed()), 'apology')])
+  expect(runs.map(({ status }) => status)).toEqual([0, 0])
+  expect(await paid('apology')).toEqual(rows.toSorted())
+  await proxy.stop()
+})

@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest'
+import { startFleet } from '../support/fleet.js'
+import { freshStores } from '../support/stores.js'
+
+/** These name players, but live on a guild's or a battle's shard. */
+const NOT_PLAYERS = ['lasthit_guild_members', 'lasthit_sightings']
+
+test('each index of a player’s table begins with the player ID', async () => {
+  const fleet = await startFleet({ nodes: 0, stores: await freshStores({ shards: 1 }) })
+  const indexes = await fleet.sql(
+    0,
+    `SELECT c.table_name AS name, s.index_name AS \`index\`, s.column_name AS \`first\`
+     FROM information_schema.columns AS c LEFT JOIN information_schema.statistics AS s
+       ON s.table_schema = DATABASE() AND s.table_name = c.table_name AND s.seq_in_index = 1
+     WHERE c.table_schema = DATABASE() AND c.column_name = 'player_id'`,
+  )
+  const players = indexes.filter(({ name }) => !NOT_PLAYERS.includes(name))
+  expect(players.map(({ name }) => name)).toEqual(
+    expect.arrayContaining([
+      'lasthit_ledger',
+      'lasthit_requests',
+      'lasthit_player_totals',
+      'lasthit_guild_pointers',
+    ]),
+  )
+  expect(players.filter(({ first }) => first !== 'player_id')).toEqual([])
+})
