@@ -6,6 +6,7 @@ import type { GuildWarView, RaidView } from '../../rules/index.js'
 import { chooseRaidAction, chooseWarAction } from '../bots/strategies.js'
 import { BOTS } from './cast.js'
 import { fight, type Venue } from './fight.js'
+import { sampleRaid } from './sample.js'
 import { raidRequest, warRequest } from './scenes.js'
 
 const REPORT_MS = 5000
@@ -31,7 +32,11 @@ export async function runDemo({ url, options, once, signal }: DemoOptions): Prom
   }
 }
 
-async function round(venue: Venue, say: (line: string) => void): Promise<[string, Outcome][]> {
+async function round(
+  venue: Venue & ServerOptions,
+  say: (line: string) => void,
+): Promise<[string, Outcome][]> {
+  const boss = await sampleRaid(venue)
   const tag = Date.now().toString(36)
   const [raidId, warId] = [`raid-${tag}`, `war-${tag}`]
   const bars = { raid: '', war: '' }
@@ -40,10 +45,10 @@ async function round(venue: Venue, say: (line: string) => void): Promise<[string
     const [raid, war] = await Promise.all([
       fight(venue, {
         id: raidId,
-        request: raidRequest(),
+        request: raidRequest(boss),
         strategy: chooseRaidAction,
-        onState: (boss: RaidView) => {
-          bars.raid = bar(boss.name ?? 'Boss', boss)
+        onState: (view: RaidView) => {
+          bars.raid = bar(view.name, view)
         },
       }),
       fight(venue, {

@@ -1,0 +1,33 @@
+import { fileURLToPath } from 'node:url'
+import { checkCatalog } from '../../catalog/check.js'
+import { readFolder } from '../../catalog/folder.js'
+import { DEMO_AUTHOR, Revisions } from '../../catalog/revisions.js'
+import { describeFault } from '../../csv/fault.js'
+import { withShards } from '../../offline.js'
+import type { ServerOptions } from '../../options.js'
+import { LasthitError } from '../../protocol/errors.js'
+
+const SAMPLE_DIR = fileURLToPath(new URL('../../../catalog', import.meta.url))
+
+/**
+ * The part of a request that names the sample's first raid. The sample is published for it, unless the
+ * developer has published a catalog: that one stays, and the boss goes in the request itself.
+ */
+export function sampleRaid(options: ServerOptions): Promise<object> {
+  return withShards(options, async (shards, rules) => {
+    const { catalog, faults } = checkCatalog(await readFolder(SAMPLE_DIR), rules)
+    const boss = catalog?.bosses.find((one) => one.rules === 'raid')
+    if (!catalog || !boss) {
+      const lines = [`The demo needs a raid from ${SAMPLE_DIR}.`, ...faults.map(describeFault)]
+      throw new LasthitError('bad_catalog', lines.join('\n'))
+    }
+    const { id, ...request } = boss
+    try {
+      await new Revisions(shards).publish(catalog, undefined, DEMO_AUTHOR)
+      return { catalog: id }
+    } catch (error) {
+      if (error instanceof LasthitError && error.code === 'catalog_conflict') return request
+      throw error
+    }
+  })
+}
