@@ -13,7 +13,7 @@ import { placeOf, type Sheet, type SheetRow } from './sheet.js'
 import type { Tables } from './tables.js'
 
 const headSchema = z.object({
-  id: idSchema,
+  id: idSchema.refine((id) => !/^(total|sum|合計)$/i.test(id), 'looks like a row of totals. Delete the row'),
   rules: idSchema.default('raid'),
   version: z.int().positive().optional(),
 })
@@ -74,7 +74,10 @@ export class BossReader {
     } catch {
       const known = rules.all.map(({ name, version }) => `${name} ${version}`).join(', ')
       const column = rules.all.some(({ name }) => name === named.rules) ? 'version' : 'rules'
-      findings.add({ ...at(column), message: `is not among ${known}. Rules of your own need --config` })
+      findings.add({
+        ...at(column),
+        message: `${head[column] ?? named.rules} is not among ${known}. Rules of your own need --config`,
+      })
       return undefined
     }
     return { id: String(head.id), ...named, config: this.#readConfig(row, mode, at) }
@@ -86,6 +89,8 @@ export class BossReader {
     this.#fields.set(mode, fields)
     refuseOtherCells(this.#sheet, row, [this.#headFields, fields], mode.name, findings)
     const config = readRow(this.#sheet, row, fields, findings)
+    // Left to its default, this would let a stray row or a cleared cell be published as a boss.
+    if (fields.has('hp') && !row.cells.has('hp')) findings.add({ ...at('hp'), message: 'is missing' })
     const references = this.#fillLists(config, fields, at)
 
     const { data, error } = mode.config.safeParse(config, { reportInput: true })

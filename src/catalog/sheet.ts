@@ -5,7 +5,7 @@ import { writeCsv } from '../csv/write.js'
 import { nestsDeeperThan } from '../protocol/json.js'
 import { MAX_JSON_DEPTH } from '../protocol/limits.js'
 
-const REMARK = /^(#|(notes?|comments?|memo|メモ|備考)$)/
+const REMARK = /^(#|(notes?|comments?|remarks?|memo|メモ|備考)$)/
 
 export interface SheetRow {
   readonly row: number

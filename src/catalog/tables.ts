@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Fault, Place } from '../csv/fault.js'
+import { columnKey } from '../csv/table.js'
 import { canonicalJson } from '../protocol/json.js'
 import { idSchema } from '../protocol/values.js'
 import { type Fields, fieldsOf } from './fields.js'
@@ -13,6 +14,7 @@ export class Tables {
   readonly #sheet: Sheet | undefined
   readonly #findings: Findings
   readonly #rows = new Map<string, SheetRow[]>()
+  readonly #spellings = new Map<string, string>()
   readonly #used = new Set<string>()
   readonly #idSchema = z.object({ id: idSchema })
   readonly #idFields = fieldsOf(this.#idSchema)
@@ -73,8 +75,18 @@ export class Tables {
     const { data, error } = this.#idSchema.safeParse(readRow(sheet, row, this.#idFields, this.#findings), {
       reportInput: true,
     })
-    if (error) this.#findings.addIssues(error.issues, () => placeOf(sheet, row.row, 'id'))
-    else if (this.#rows.has(data.id)) this.#rows.get(data.id)?.push(row)
-    else this.#rows.set(data.id, [row])
+    const place = placeOf(sheet, row.row, 'id')
+    this.#findings.addIssues(error?.issues ?? [], () => place)
+    if (!data) return
+    // A slip in one row's ID would otherwise just take that row out of its list.
+    const id = this.#spellings.get(columnKey(data.id)) ?? data.id
+    this.#spellings.set(columnKey(id), id)
+    if (id !== data.id)
+      this.#findings.add({
+        ...place,
+        message: `${JSON.stringify(data.id)} is spelt ${JSON.stringify(id)} above`,
+      })
+    else if (this.#rows.has(id)) this.#rows.get(id)?.push(row)
+    else this.#rows.set(id, [row])
   }
 }
