@@ -58,13 +58,17 @@ function jwtVerifier({
   const hmac = { name: 'HMAC', hash: 'SHA-256' }
   const secret =
     tokenSecret && crypto.subtle.importKey('raw', Buffer.from(tokenSecret), hmac, false, ['verify'])
-  // A key that is not in the set has it fetched again, at most once a second, so a new key works at once.
+  // A key that is not in the set has it fetched again, at most once a second.
   const keySet = jwksUrl && createRemoteJWKSet(new URL(jwksUrl), { cooldownDuration: 1000 })
   const algorithms = [...(secret ? ['HS256'] : []), ...(keySet ? PUBLIC_KEY_ALGORITHMS : [])]
   const keyFor: JWTVerifyGetKey = async (header, token) => {
     if (secret && header.alg === 'HS256') return secret
     if (!keySet) throw new errors.JOSEAlgNotAllowed()
+    const { coolingDown } = keySet
     return keySet(header, token).catch((error) => {
+      // The set was not fetched for this ticket, whose key may be newer. A refusal would be for good.
+      if (error instanceof errors.JWKSNoMatchingKey && coolingDown)
+        throw new LasthitError('unavailable', "The ticket's key is not known yet.")
       if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys)
         throw error
       throw new LasthitError('unavailable', `The keys for tickets can't be fetched: ${error.message}`)
