@@ -1,0 +1,58 @@
+import { WORKLOADS } from '../workloads/index.js'
+import { contendersOf, LABELS, valuesOf } from './figures.js'
+import { formatSpread, median } from './statistics.js'
+import { judgeTargets } from './targets.js'
+
+/** Above this the generator, which has one thread, may have set the pace. */
+const BUSY_GENERATOR_PERCENT = 90
+
+/** Markdown, padded so that it reads in a terminal too. */
+function table(head, rows) {
+  const widths = head.map((_, column) => Math.max(...[head, ...rows].map((row) => row[column].length)))
+  const line = (cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`
+  return [head, widths.map((width) => '-'.repeat(width)), ...rows].map(line).join('\n')
+}
+
+function section(runs, workload) {
+  const { title, columns } = WORKLOADS[workload]
+  const contenders = contendersOf(runs, workload)
+  const values = (contender, figure) => valuesOf(runs, workload, contender, figure)
+  const figures = contenders.map((name) => [
+    name,
+    ...columns.map((figure) => formatSpread(values(name, figure))),
+  ])
+  const targets = judgeTargets(runs, workload).map(({ what, values, goal, met }) => [
+    what,
+    formatSpread(values),
+    goal,
+    met ? 'met' : 'MISSED',
+  ])
+  const busy = contenders.filter(
+    (name) => median(values(name, 'generatorCpuPercent')) > BUSY_GENERATOR_PERCENT,
+  )
+  return [
+    `### ${title}`,
+    table(['Side', ...columns.map((figure) => LABELS[figure])], figures),
+    ...(targets.length > 0 ? [table(['Comparison', 'Measured', 'Target', 'Result'], targets)] : []),
+    ...busy.map((name) => `The generator was nearly saturated on ${name}, which may be faster than shown.`),
+    ...runs
+      .filter((run) => run.workload === workload && run.failure)
+      .map(({ contender, round, failure }) => `FAILED: ${contender}, round ${round}: ${failure}`),
+  ]
+}
+
+export function renderTables({ machine, options, runs }) {
+  const { rounds, warmUp, seconds, inFlight, scale, nodeFlag } = options
+  const method = {
+    Rounds: `${rounds}; a figure is their median, with the least and the most`,
+    'Each run': `${warmUp} s of warm-up, ${seconds} s measured; flat out is ${inFlight} in flight a player`,
+    ...(scale !== 1 && { Scale: `${scale} of the wars, spectators and history that the titles name` }),
+    ...(nodeFlag.length > 0 && { 'Node flags': nodeFlag.join(' ') }),
+  }
+  const workloads = [...new Set(runs.map(({ workload }) => workload))]
+  return [
+    ...workloads.flatMap((workload) => section(runs, workload)),
+    '### Machine and method',
+    table(['Fact', 'Value'], Object.entries({ ...machine, ...method })),
+  ].join('\n\n')
+}
