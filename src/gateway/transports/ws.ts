@@ -78,7 +78,10 @@ class WsSocket implements Socket {
 }
 
 export async function listenWs(site: Site): Promise<Listening> {
-  const serve = getRequestListener((request) => site.fetch(request), { overrideGlobalObjects: false })
+  // The adapter's request only looks like a Request, and the body limit copies one that has no Content-Length.
+  const fetch = ({ url, method, headers, body }: Request): ReturnType<Site['fetch']> =>
+    site.fetch(new Request(url, { method, headers, body, duplex: 'half' } as RequestInit))
+  const serve = getRequestListener(fetch, { overrideGlobalObjects: false })
   let requests = 0
   const http = createServer(HTTP_OPTIONS, (request, response) => {
     requests++
