@@ -53,7 +53,7 @@ function readAddress(): Address {
 }
 
 /** A ticket for one battle can't open the lobby, so it leads straight to that battle. */
-function battleOf(ticket = ''): string | null {
+export function battleOf(ticket = ''): string | null {
   try {
     const base64 = (ticket.split('.')[1] ?? '').replaceAll('-', '+').replaceAll('_', '/')
     const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))

@@ -9,7 +9,7 @@ import { Mirror } from '../protocol/patch.js'
 import type { FeedParts } from './parts.js'
 
 export const MAX_FRAMES = 600
-/** For all frames but the last. */
+/** Frames are taken while they are expected to fit in this. The last is taken regardless. */
 export const MAX_FRAME_BYTES = 4 * 1024 * 1024
 const LEAST_GAP_MS = 100
 
@@ -26,10 +26,12 @@ export async function film(parts: FeedParts, definition: Definition, verdict: Ve
   const opening = JSON.stringify(mirror.state)
   const frames: string[] = []
   let bytes = 0
+  let lastBytes = 0
   const shoot = (timeMs: number, view: unknown): void => {
     const frame = JSON.stringify({ timeMs, patch: mirror.update(view) })
     frames.push(frame)
-    bytes += Buffer.byteLength(frame)
+    lastBytes = Buffer.byteLength(frame)
+    bytes += lastBytes
   }
 
   const gapMs = Math.max(LEAST_GAP_MS, verdict.timeMs / (MAX_FRAMES - 1))
@@ -40,9 +42,9 @@ export async function film(parts: FeedParts, definition: Definition, verdict: Ve
     orPark(() => fold.apply(body))
     if (fold.ended) break
     const { nowMs } = fold.state
+    if (nowMs < nextMs || nowMs >= verdict.timeMs) continue
     // The bytes are spread over the battle, so a large view gets fewer frames and still reaches the end.
-    if (nowMs < nextMs || nowMs >= verdict.timeMs || bytes > (MAX_FRAME_BYTES * nowMs) / verdict.timeMs)
-      continue
+    if (bytes + lastBytes > (MAX_FRAME_BYTES * nowMs) / verdict.timeMs) continue
     orPark(() => shoot(nowMs, fold.view()))
     nextMs = nowMs + gapMs
   }

@@ -4,6 +4,7 @@ import { Lag } from './lag.js'
 import { type LobbyRow, MAX_LIVE, MAX_RECENT, readLobbyRows } from './lobby-rows.js'
 import { Names } from './names.js'
 import { type FeedParts, horizon } from './parts.js'
+import { Standings } from './standings.js'
 
 const ORDER: readonly LobbyBattle['status'][] = ['active', 'scheduled', 'parked', 'ended']
 
@@ -17,11 +18,13 @@ export interface Listed {
 export class Listing {
   readonly #parts: FeedParts
   readonly #names: Names
+  readonly #standings: Standings
   #lags = new Map<string, Lag<Summary>>()
 
   constructor(parts: FeedParts) {
     this.#parts = parts
     this.#names = new Names(parts)
+    this.#standings = new Standings(parts)
   }
 
   async read(): Promise<Listed> {
@@ -45,7 +48,8 @@ export class Listing {
     const battles = [...live, ...recent]
       .map((row) => this.#describe(row, until))
       .sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status))
-    return { battles, rankings: [], partial: failures.length > 0 }
+    const events = battles.flatMap(({ event }) => event ?? [])
+    return { battles, rankings: this.#standings.of(events, this.#names), partial: failures.length > 0 }
   }
 
   #describe(row: LobbyRow, until: number): LobbyBattle {

@@ -1,11 +1,13 @@
 import type { Battles } from '../battle/battles.js'
 import type { BattleParts } from '../battle/parts.js'
+import type { Rankings } from '../rankings/rankings.js'
 import type { Settings } from '../runtime/settings.js'
 import type { Breather } from './breather.js'
 
 /** What everything that a node shows to spectators is made from. */
 export interface FeedParts extends Pick<BattleParts, 'shards' | 'rules' | 'tasks'> {
   readonly battles: Battles
+  readonly rankings: Rankings
   readonly breather: Breather
   readonly settings: Pick<Settings, 'spectatorTickMs' | 'spectatorDelayMs'>
 }

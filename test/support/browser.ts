@@ -25,7 +25,11 @@ const CHROMIUM = {
 /** Headless Chromium: an installed one, or else Debian's, unpacked into the user's cache without root. */
 export async function launchBrowser() {
   const { executablePath, env = {} } = await findBrowser()
-  return chromium.launch({ executablePath, env: { ...process.env, ...env }, args: QUIET })
+  return chromium.launch({
+    executablePath,
+    env: { ...process.env, ...env },
+    args: [...QUIET, '--font-render-hinting=none'],
+  })
 }
 
 async function findBrowser(): Promise<{ executablePath: string; env?: object }> {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
 import { BattleWatcher, fetchReplay } from '../../client/index.js'
-import { hrefOf, SERVER } from '../address.js'
+import { battleOf, hrefOf, SERVER } from '../address.js'
 import { NoFeed, Shell, TO_LOBBY } from '../parts/shell.js'
 import { useWatcher } from '../use-watcher.js'
 import { Ending, Verdict } from './ending.js'
@@ -22,7 +22,13 @@ export function BattlePage({ battle, ticket, following }: BattleProps & { follow
   const { watcher } = feed
   const { rules, state, clock, outcome, rewards, event, delayMs } = watcher
   const history = useHistory(watcher, { battle, ticket })
-  const shell = { title: titleOf(state, battle), feed, delayMs, following, back: TO_LOBBY }
+  const shell = {
+    title: titleOf(state, battle),
+    feed,
+    delayMs,
+    following,
+    back: battleOf(ticket) ? undefined : TO_LOBBY,
+  }
   if (rules === '' || feed.refusal) {
     return (
       <Shell {...shell}>

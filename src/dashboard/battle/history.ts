@@ -20,14 +20,13 @@ export function sampleOf({ timeMs, state }: { timeMs: number; state: unknown }):
   }
 }
 
-/** Adds to a history, keeping fewer samples to the minute as it grows. */
+/** Adds to a history. A full one gives up the sample whose loss leaves the smallest gap. */
 export function extend(history: readonly Sample[], sample: Sample): readonly Sample[] {
   if (sample.timeMs < 0) return history
-  const earlier = history.filter(({ timeMs }) => timeMs < sample.timeMs)
-  if (earlier.length < MAX_SAMPLES) return [...earlier, sample]
-  const gapMs = (2 * (sample.timeMs - (earlier[0]?.timeMs ?? 0))) / MAX_SAMPLES
-  const slot = (index: number): number => Math.floor((earlier[index]?.timeMs ?? Number.NaN) / gapMs)
-  return [...earlier.filter((_, index) => slot(index) !== slot(index - 1)), sample]
+  const all = [...history.filter(({ timeMs }) => timeMs < sample.timeMs), sample]
+  if (all.length <= MAX_SAMPLES) return all
+  const gaps = all.slice(2).map(({ timeMs }, index) => timeMs - (all[index]?.timeMs ?? 0))
+  return all.toSpliced(1 + gaps.indexOf(Math.min(...gaps)), 1)
 }
 
 /** How fast the first value grows each second, averaged over a window that widens with the battle. */

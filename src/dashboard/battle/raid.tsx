@@ -10,6 +10,7 @@ import { Fighters, isOut, Legend } from './fighters.js'
 import { ratesOf } from './history.js'
 import type { Scene } from './scene.js'
 
+const MAX_NAMED_FIGHTERS = 25
 const MAX_SHOWN_FIGHTERS = 200
 
 export function Raid({ view, timeMs, history, untilMs }: Scene<RaidView>): VNode {
@@ -47,7 +48,11 @@ export function Raid({ view, timeMs, history, untilMs }: Scene<RaidView>): VNode
         <Contribution view={view} top={12} />
         <Panel title="Raiders" aside={<Legend />}>
           {players.length === 0 && <p class="nothing">Nobody has joined yet.</p>}
-          <Fighters fighters={players.slice(0, MAX_SHOWN_FIGHTERS)} timeMs={timeMs} small />
+          <Fighters
+            fighters={players.slice(0, MAX_SHOWN_FIGHTERS)}
+            timeMs={timeMs}
+            small={players.length > MAX_NAMED_FIGHTERS}
+          />
           {players.length > MAX_SHOWN_FIGHTERS && (
             <p class="dim">and {count(players.length - MAX_SHOWN_FIGHTERS)} more</p>
           )}

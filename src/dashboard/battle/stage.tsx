@@ -21,16 +21,17 @@ interface HeadingProps {
 }
 
 export function Heading({ battle, rules, event, view, clock, badge }: HeadingProps): VNode {
+  const title = titleOf(view, battle)
   return (
     <div class="heading">
       <div>
         <p class="eyebrow">
           <span class={`badge badge-${badge}`}>{BADGES[badge]}</span>
           {words(rules)}
-          <bdi class="id">{event ? `${event} · ${battle}` : battle}</bdi>
+          <bdi class="id">{[event, title !== battle && battle].filter(Boolean).join(' · ')}</bdi>
         </p>
         <h1>
-          <bdi>{titleOf(view, battle)}</bdi>
+          <bdi>{title}</bdi>
         </h1>
       </div>
       <Countdown clock={clock} over={badge === 'ended'} />

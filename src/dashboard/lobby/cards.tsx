@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import type { LobbyBattle } from '../../client/index.js'
+import type { Figures } from '../../protocol/feed.js'
 import { hrefOf } from '../address.js'
 import { Countdown } from '../battle/countdown.js'
 import { tell } from '../battle/result.js'
@@ -28,6 +29,13 @@ export function LiveCard({ battle: { id, rules, status, figures } }: { battle: L
       </div>
       <div class="card-bars">
         {hp !== null && maxHp !== null && <Health label="HP" hp={hp} maxHp={maxHp} />}
+        {figures && hp === null && teams.length === 0 && (
+          <div class="health">
+            <span class="name">Time played</span>
+            <b>{duration(figures.clock.timeMs)}</b>
+            <Bar value={figures.clock.timeMs} max={figures.clock.deadlineMs} />
+          </div>
+        )}
         {teams.slice(0, 4).map((team, index) => (
           <Health key={team.id} label={team.id} side={index % 2} hp={team.hp} maxHp={team.maxHp} />
         ))}
@@ -35,14 +43,16 @@ export function LiveCard({ battle: { id, rules, status, figures } }: { battle: L
       <p class="card-foot">
         <span>
           <Icon name={figures ? 'people' : 'clock'} />
-          {figures
-            ? `${count(figures.online)} of ${count(figures.players)} online`
-            : 'Figures follow after the delay'}
+          {figures ? turnout(figures) : 'Figures follow after the delay'}
         </span>
-        <bdi class="id">{id}</bdi>
+        {figures?.name && <bdi class="id">{id}</bdi>}
       </p>
     </a>
   )
+}
+
+function turnout({ online, players }: Figures): string {
+  return players === 0 ? 'Nobody has joined' : `${count(online)} of ${count(players)} online`
 }
 
 function Health({
