@@ -46,3 +46,9 @@ export class LasthitError extends Error {
     this.code = code
   }
 }
+
+/** A store is away or refuses this node. Such a message names the store, so it is not for game clients. */
+export function isStoreFault(error: unknown): error is LasthitError {
+  const codes = ['unavailable', 'store_denied', 'shard_mismatch', 'not_migrated', 'not_durable']
+  return error instanceof LasthitError && codes.includes(error.code)
+}

@@ -1,4 +1,4 @@
-import { LasthitError } from '../protocol/errors.js'
+import { isStoreFault } from '../protocol/errors.js'
 import { waitUntil } from './deadline.js'
 import type { Logger } from './log.js'
 
@@ -40,7 +40,7 @@ export class Tasks {
   report(what: string, error: unknown, about?: object): void {
     // What was cut short by the stop is left to other nodes' sweepers.
     if (this.#finished) return
-    if (!(error instanceof LasthitError && error.code === 'unavailable')) {
+    if (!isStoreFault(error)) {
       this.#log.error({ ...about, err: error }, `${what} failed`)
     } else if (performance.now() - this.#outageLoggedAt > OUTAGE_LOG_MS) {
       this.#outageLoggedAt = performance.now()
