@@ -29,7 +29,8 @@ export interface PeerParts {
 }
 
 const CONTROL_FRAMES_PER_SECOND = 10
-const CONTROL_FRAME_BURST = 100
+/** Under the 60 unsent pongs at which ws cuts a connection with no code. */
+const CONTROL_FRAME_BURST = 50
 /** For checking a ticket and loading a battle. A studio's `verifyTicket` may never answer. */
 const ADMIT_MS = 30_000
 /** A player can only wait for these, and their messages name hosts. */

@@ -1,8 +1,8 @@
-import { publishCommandOf, type RedisClient, redisUnavailable } from './connection.js'
+import { type RedisClient, redisUnavailable } from './connection.js'
 
 /** Publish and subscribe. Any message may be lost, so it only ever tells sooner what MySQL would tell later. */
 export class Bus {
-  /** The command with which a script publishes. */
+  /** The command with which a script publishes. In a Cluster a plain PUBLISH would go to every server. */
   readonly publishCommand: string
   readonly #publisher: RedisClient
   readonly #subscriber: RedisClient
@@ -11,7 +11,7 @@ export class Bus {
   readonly #unsure = new Set<string>()
 
   constructor(publisher: RedisClient, subscriber: RedisClient) {
-    this.publishCommand = publishCommandOf(publisher)
+    this.publishCommand = publisher.isCluster ? 'SPUBLISH' : 'PUBLISH'
     this.#publisher = publisher
     this.#subscriber = subscriber
     subscriber.on(subscriber.isCluster ? 'smessage' : 'message', (channel: string, message: string) => {

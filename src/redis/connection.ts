@@ -3,17 +3,13 @@ import type { ConnectionOptions } from 'node:tls'
 import { Cluster, Redis, type RedisOptions } from 'ioredis'
 import { LasthitError } from '../protocol/errors.js'
 import { readCaFile } from '../runtime/ca-file.js'
-import { within } from '../runtime/deadline.js'
 import type { Settings } from '../runtime/settings.js'
+import { explainFailure, makeFirstContact } from './first-contact.js'
 import { parseRedisUrl, type RedisTarget } from './url.js'
 
 export const REDIS_SETTINGS = ['redisUrl', 'redisCaFile'] as const
 export type RedisSettings = Pick<Settings, (typeof REDIS_SETTINGS)[number]>
 export type RedisClient = Redis | Cluster
-
-const START_MS = 15_000
-const PROBE_KEY = 'lasthit:{}:probe'
-const PROBE = `redis.call('TIME') redis.call('SET', KEYS[1], '', 'PX', 1) redis.call(ARGV[1], KEYS[1], '')`
 
 const retryDelayMs = (attempt: number): number => Math.min(attempt * 50, 500)
 
@@ -36,26 +32,17 @@ export function redisUnavailable(cause: unknown): LasthitError {
   return new LasthitError('unavailable', `Redis is unavailable: ${(cause as Error).message}`)
 }
 
-/** In a Cluster a plain PUBLISH would go to every server. */
-export function publishCommandOf(client: RedisClient): 'PUBLISH' | 'SPUBLISH' {
-  return client.isCluster ? 'SPUBLISH' : 'PUBLISH'
-}
-
 /** Connects, or throws why not. From then on the client reconnects by itself. */
 export async function connectRedis({ redisUrl, redisCaFile }: RedisSettings): Promise<RedisClient> {
   const target = parseRedisUrl(redisUrl)
-  const client = createClient(target, tlsOf(target, redisCaFile))
-  const start = async (): Promise<void> => {
-    await connect(client)
-    await checkTopology(client, target)
-    await client.eval(PROBE, 1, PROBE_KEY, publishCommandOf(client))
-  }
+  const tls = tlsOf(target, redisCaFile)
+  const client = createClient(target, tls)
   try {
-    await within(START_MS, start(), () => new Error(`no answer in ${START_MS} ms`))
+    await makeFirstContact(client, target)
     return client
   } catch (error) {
     client.disconnect()
-    throw error instanceof LasthitError ? error : startFailure(error as Error, target)
+    throw error instanceof LasthitError ? error : await explainFailure(error as Error, target, tls)
   }
 }
 
@@ -107,41 +94,4 @@ function createClient(target: RedisTarget, tls: ConnectionOptions | undefined): 
     // Names stay names, so that certificates are checked against them.
     dnsLookup: (host, resolved) => resolved(null, host),
   })
-}
-
-/** ioredis would try for ever, and tells what went wrong only in events. */
-function connect(client: RedisClient): Promise<void> {
-  return new Promise((resolve, reject) => {
-    let cause: Error | undefined
-    for (const event of ['sentinelError', 'node error']) {
-      client.on(event, (error: Error) => {
-        cause = error
-      })
-    }
-    const fail = (error: Error): void => reject(cause ?? error)
-    client.on('error', fail)
-    client.connect().then(resolve, fail)
-  })
-}
-
-async function checkTopology(client: RedisClient, { topology }: RedisTarget): Promise<void> {
-  // Hosted services may withhold INFO, and the probe finds most of this too, in Redis's own words.
-  const info = await client.info('server').catch(() => '')
-  const mode = /^(?:redis|server)_mode:(sentinel|cluster)/m.exec(info)?.[1]
-  if (mode && topology === 'standalone')
-    throw new LasthitError(
-      'bad_settings',
-      `LASTHIT_REDIS_URL: leads to a ${mode}; begin it with redis+${mode}://`,
-    )
-  if (topology === 'cluster' && /^redis_version:[1-6]\./m.test(info))
-    throw new LasthitError('bad_settings', 'LASTHIT_REDIS_URL: a Cluster needs Redis 7, for sharded pub/sub')
-}
-
-function startFailure({ message }: Error, { password, sentinelPassword }: RedisTarget): LasthitError {
-  let why = message
-  // A server that does not know a command repeats its arguments.
-  for (const secret of [password, sentinelPassword]) if (secret) why = why.replaceAll(`'${secret}'`, "'…'")
-  return /WRONGPASS|NOAUTH|NOPERM|ACL|certificate/.test(why)
-    ? new LasthitError('store_denied', `Redis: ${why}`)
-    : redisUnavailable(new Error(why))
 }
