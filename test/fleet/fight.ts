@@ -30,6 +30,11 @@ export async function callRedis(url, command, ...args) {
   }
 }
 
+/** Ubuntu 22.04 packages Redis 6, which has no sharded pub/sub and no rules for channels. */
+export async function isRedis6() {
+  return /redis_version:6/.test(await callRedis(process.env.TEST_REDIS_URL, 'INFO', 'server'))
+}
+
 /** The sum of a metric's samples whose line holds `label`. */
 export async function metricOf(node, name, label = '') {
   const lines = (await (await fetch(`${node.url}/metrics`)).text()).split('\n')

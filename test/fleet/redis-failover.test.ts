@@ -7,7 +7,7 @@ import { startFleet } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
 import { startCluster, startSentinel } from '../support/redis-fleet.js'
 import { freshStores, scratchFolder } from '../support/stores.js'
-import { callRedis, startFight, until } from './fight.js'
+import { callRedis, isRedis6, startFight, until } from './fight.js'
 
 const listOf = (addresses) => addresses.map(({ host, port }) => `${host}:${port}`).join(',')
 
@@ -76,7 +76,12 @@ describe.concurrent('a fight on two nodes', () => {
     await expect(startWith(plain)).rejects.toThrow('begin it with redis+sentinel://')
   })
 
-  it('loses nothing when a Cluster replaces the primary of its slot', async ({ expect, onTestFinished }) => {
+  it('loses nothing when a Cluster replaces the primary of its slot', async ({
+    expect,
+    onTestFinished,
+    skip,
+  }) => {
+    skip(await isRedis6())
     const redis = await startCluster()
     onTestFinished(redis.stop)
     const url = `redis+cluster://:${redis.password}@${listOf(redis.nodes.slice(0, 3))}`

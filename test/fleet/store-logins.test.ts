@@ -7,7 +7,7 @@ import { createServer } from '../../src/index.js'
 import { createCertificates } from '../support/certificates.js'
 import { type Fleet, startFleet } from '../support/fleet.js'
 import { freshStores, scratchFolder } from '../support/stores.js'
-import { callRedis, startFight, until } from './fight.js'
+import { callRedis, isRedis6, startFight, until } from './fight.js'
 
 const WRONG = 'a-wrong-password'
 const withPart = (url, part) => Object.assign(new URL(url), part).href
@@ -117,7 +117,8 @@ describe('a node refuses to start, and says why with no password, given', () => 
   })
 })
 
-it('a Redis user needs no more than the documented rules', async () => {
+it('a Redis user needs no more than the documented rules', async ({ skip }) => {
+  skip(await isRedis6())
   const rules = '~lasthit:* allchannels +@all -@dangerous +info'
   await callRedis(redis.url, 'ACL', 'SETUSER', 'app', 'on', '>secret', ...rules.split(' '))
   const { redisUrl } = redisWith({ username: 'app', password: 'secret', search: 'tlsName=store.test' })
@@ -165,7 +166,8 @@ describe.concurrent('a fight runs over TLS, and outlasts a restart, on', () => {
     await fightOn(`rediss+sentinel://:secret@127.0.0.1:${port}/main?sentinelPassword=secret`, primary.server)
   })
 
-  it('a Cluster', async () => {
+  it('a Cluster', async ({ skip }) => {
+    skip(await isRedis6())
     const config = ['cluster-enabled yes', 'tls-cluster yes', 'cluster-announce-ip 127.0.0.1']
     const { server, port } = await startSecure('cluster', [...config, `cluster-port ${await freePort()}`])
     await callRedis(server.url, 'CLUSTER', 'ADDSLOTSRANGE', 0, 16_383)
