@@ -1,12 +1,7 @@
 import { z } from 'zod'
-import type { RuleBook } from '../battle/rule-book.js'
-import { readBattle } from '../battle/store/battle-rows.js'
-import type { Shard } from '../mysql/shard.js'
-import type { Shards } from '../mysql/shards.js'
 import { outcomeSchema } from '../protocol/messages.js'
 import { grantSchema } from '../webhooks/event.js'
-import { isoOf, loggedActionSchema, loggedOrderSchema, logStateSchema, readHistory } from './history.js'
-import type { Outages } from './outages.js'
+import { loggedActionSchema, loggedOrderSchema, logStateSchema } from './history.js'
 
 const lateSchema = z.object({
   at: z.iso.datetime(),
@@ -54,6 +49,7 @@ const paymentSchema = z.object({
   reachable: z.boolean(),
   paidAt: z.iso.datetime().nullable(),
   grants: z.array(grantSchema).describe('The battle’s rows in the ledger.'),
+  reversals: z.array(grantSchema.extend({ at: z.iso.datetime(), reason: z.string() })),
 })
 
 export const evidenceSchema = z.object({
@@ -63,76 +59,3 @@ export const evidenceSchema = z.object({
 export type Evidence = z.infer<typeof evidenceSchema>
 export type BattleRecord = z.infer<typeof recordSchema>
 export type Payment = z.infer<typeof paymentSchema>
-
-export async function gatherEvidence(
-  shards: Shards,
-  rules: RuleBook,
-  outages: Outages,
-  id: string,
-  player: string,
-): Promise<Evidence> {
-  const [home, own] = [shards.of(id), shards.of(player)]
-  const record = await outages.around(home, () => readRecord(home, rules, id, player))
-  // Second, so that a battle which reads as paid in full has its rows here.
-  const paid = await outages.around(own, () => readPayment(own, id, player))
-  const payment = { shard: own.index, shardName: own.name, reachable: paid !== undefined }
-  return { record: record ?? null, payment: { ...payment, paidAt: null, grants: [], ...paid } }
-}
-
-async function readRecord(shard: Shard, rules: RuleBook, id: string, player: string): Promise<BattleRecord> {
-  const stored = await readBattle(shard, id)
-  const { definition, verdict, summary } = stored
-  const { fold, log, orders, counted, refused, last, late } = await readHistory(shard, rules, stored, player)
-  const { sweep_at, late_at } = await shard.use((db) =>
-    db
-      .selectFrom('lasthit_battles')
-      .leftJoin('lasthit_sightings', (join) =>
-        join.onRef('battle_id', '=', 'id').on('player_id', '=', player),
-      )
-      .select(['sweep_at', 'late_at'])
-      .where('id', '=', id)
-      .executeTakeFirstOrThrow(),
-  )
-  const end = verdict?.end ?? fold?.state.endMark
-  const award = verdict?.awards.find((one) => one.player === player)
-  const seat = fold?.state.seats.find((one) => one.player.id === player)?.player
-  const lateAt = late ? Date.parse(late.at) : late_at
-  const open = (fold?.state ?? summary.clock).paused ? 'paused' : 'running'
-  return {
-    rules: definition.rules,
-    version: definition.version,
-    status: verdict ? 'ended' : stored.status === 'parked' ? 'parked' : end ? 'closing' : open,
-    outcome: verdict?.outcome ?? null,
-    end: end ? { at: isoOf(end.stamp), position: end.position, by: end.player } : null,
-    award: award
-      ? { contribution: award.contribution, rank: award.rank, grants: award.grants, missed: award.missed }
-      : null,
-    paidInFull: sweep_at === null,
-    log,
-    play: fold && { joined: seat?.joined ?? false, kicked: seat?.kicked ?? false, counted, refused, last },
-    late:
-      end && lateAt !== null
-        ? { at: isoOf(lateAt), byMs: Math.max(0, lateAt - end.stamp), source: late ? 'log' : 'node' }
-        : null,
-    orders: orders.filter((order) => (order.player ?? player) === player),
-  }
-}
-
-async function readPayment(
-  shard: Shard,
-  id: string,
-  player: string,
-): Promise<Pick<Payment, 'paidAt' | 'grants'>> {
-  const rows = await shard.read((db) =>
-    db
-      .selectFrom('lasthit_ledger')
-      .select(['item', 'amount', 'reason as tier', 'created_at'])
-      .where('player_id', '=', player)
-      .where('source_kind', '=', 'battle')
-      .where('source_id', '=', id)
-      .orderBy('source_index')
-      .execute(),
-  )
-  const grants = rows.map(({ item, amount, tier }) => ({ item, amount, tier }))
-  return { paidAt: rows[0] ? isoOf(rows[0].created_at) : null, grants }
-}

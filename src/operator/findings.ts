@@ -4,7 +4,7 @@ import type { BattleRecord, Evidence, Payment } from './evidence.js'
 
 export const findingSchema = z.object({
   code: z.enum([
-    ...(['paid', 'pending', 'missing', 'missed_tier', 'no_reward'] as const),
+    ...(['paid', 'reversed', 'pending', 'missing', 'missed_tier', 'no_reward'] as const),
     ...(['beaten', 'too_late', 'never_arrived', 'refused', 'not_joined', 'kicked'] as const),
     ...(['running', 'parked', 'cancelled', 'void', 'unknown'] as const),
   ]),
@@ -15,7 +15,8 @@ export type Finding = z.infer<typeof findingSchema>
 /** All that the evidence shows, in plain words. The first is what best answers "I got nothing". */
 export function findingsOf(player: string, { record, payment }: Evidence): [Finding, ...Finding[]] {
   const paid = paidFinding(record, payment)
-  if (!record) return [paid ?? { code: 'unknown', text: 'The battle’s shard can’t be reached.' }]
+  const reversed = reversalFinding(payment)
+  if (!record) return [reversed ?? paid ?? { code: 'unknown', text: 'The battle’s shard can’t be reached.' }]
   const { outcome, end, award, play } = record
   const missed = (award?.missed ?? []).map(
     ({ tier, why }): Finding => ({ code: 'missed_tier', text: `Missed the ${quoted(tier)} reward: ${why}.` }),
@@ -29,6 +30,7 @@ export function findingsOf(player: string, { record, payment }: Evidence): [Find
   const [first = nothing, ...rest] = [
     stateFinding(record),
     debtFinding(record, payment),
+    reversed,
     play?.kicked ? kickFinding(record) : undefined,
     late,
     ...(saysLeast ? [paid, ...missed, action] : [paid, action, ...missed]),
@@ -47,6 +49,11 @@ function paidFinding(record: BattleRecord | null, payment: Payment): Finding | u
   const owed = record?.award?.grants ?? []
   if (reachable || owed.length === 0 || !record?.paidInFull) return undefined
   return { code: 'paid', text: `Paid ${listOf(owed)}. The time is on ${shardName}, which can’t be reached.` }
+}
+
+function reversalFinding({ reversals }: Payment): Finding | undefined {
+  const lines = reversals.map((one) => `${listOf([one])} was taken back at ${one.at}: ${quoted(one.reason)}.`)
+  return lines.length > 0 ? { code: 'reversed', text: lines.join(' ') } : undefined
 }
 
 function debtFinding({ award, paidInFull }: BattleRecord, payment: Payment): Finding | undefined {
@@ -92,11 +99,11 @@ function lateFinding({ late, end, outcome }: BattleRecord): Finding | undefined 
         ? `is in the log ${late.byMs} ms later`
         : 'is behind it in the log, with the same time stamp'
   if (end.by !== null) {
-    const text = `The hit by ${quoted(end.by)} came first, and ended the battle at ${end.at}. This player’s ${gap}.`
+    const text = `The hit by ${quoted(end.by)} came first, and ended the battle at ${end.at}. This player’s action ${gap}.`
     return { code: 'beaten', text }
   }
   const ending = outcome?.reason === 'timeout' ? 'The battle timed out' : 'The battle ended'
-  return { code: 'too_late', text: `${ending} at ${end.at}. This player’s hit ${gap}.` }
+  return { code: 'too_late', text: `${ending} at ${end.at}. This player’s action ${gap}.` }
 }
 
 function actionFinding({ play, end }: BattleRecord): Finding | undefined {

@@ -1,5 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
-import { idOn, paidInFull, parkedBattle, startBreakableFleet } from '../support/desk.js'
+import {
+  idOn,
+  paidInFull,
+  parkedBattle,
+  startBreakableFleet,
+  until,
+  wellBeforeDeadline,
+} from '../support/desk.js'
 import { ATTACK, flatRaid, GEM, uniqueId } from '../support/fleet.js'
 
 let fleet: Awaited<ReturnType<typeof startBreakableFleet>>
@@ -69,9 +76,12 @@ describe.concurrent('explain', () => {
   })
 
   test('tells a hit after the deadline from one that never arrived', async () => {
-    const [late, silent] = [uniqueId('p'), uniqueId('p')]
-    const battle = await fleet.create(flatRaid({ durationMs: 3000 }))
-    const [socket] = await Promise.all([fleet.join(battle, late), fleet.join(battle, silent)])
+    const { late, silent, socket } = await wellBeforeDeadline(async (durationMs) => {
+      const [late, silent] = [uniqueId('p'), uniqueId('p')]
+      const battle = await fleet.create(flatRaid({ durationMs }))
+      const [socket] = await Promise.all([fleet.join(battle, late), fleet.join(battle, silent)])
+      return { late, silent, socket }
+    })
     await socket.next('ended')
     await socket.act(1)
     expect((await explained(late, 'too_late')).text).toContain('The battle timed out')
@@ -144,6 +154,15 @@ describe.concurrent('explain', () => {
     expect((await explained(player, 'void')).text).toContain('"beyond repair"')
   })
 
+  test('says that a reward was taken back, and why', async () => {
+    const winner = await kill(await fleet.create())
+    await explained(winner, 'paid')
+    await fleet.api('PUT', `/v1/players/${winner}/ledger/1/reversal`, { reason: 'an exploit' })
+    const { text, findings } = await explained(winner, 'reversed')
+    expect(text).toMatch(/100 "gem" \(winner\) was taken back at .*"an exploit"/)
+    expect(findings[1].code).toBe('paid')
+  })
+
   test('finds battles by rough time, nearest first', async () => {
     const player = uniqueId('p')
     const [first, second] = [await fleet.create(), await fleet.create()]
@@ -183,6 +202,25 @@ describe('explain, with a shard in trouble', () => {
     const { record, text } = await explained(players[loser], 'beaten')
     expect(record.late).toMatchObject({ source: 'log', byMs: 0 })
     expect(text).toMatch(new RegExp(`"${players[1 - loser]}" came first.*behind it in the log`))
+  })
+
+  test('measures a hit that a slow shard held up from the deadline itself', async () => {
+    const { deadline, player, socket } = await wellBeforeDeadline(async (durationMs) => {
+      const battle = await fleet.create(flatRaid({ durationMs }), { id: idOn(fleet, 1) })
+      const deadline = Date.parse((await fleet.battle(battle)).startsAt) + durationMs
+      const player = uniqueId('p')
+      return { deadline, player, socket: await fleet.join(battle, player) }
+    })
+    const held = fleet.proxy.hold(/lasthit_segments.*attack/)
+    const acks = Promise.all([socket.act(1), held.then(() => socket.act(2))])
+    const { release } = await held
+    await until(() => Date.now() > deadline + 100)
+    release()
+    expect((await acks).map((ack) => ack.error?.code)).toEqual([undefined, 'battle_over'])
+    const { record } = await explained(player, 'too_late')
+    expect(Date.parse(record.end.at)).toBe(deadline)
+    expect(record.late.source).toBe('log')
+    expect(record.late.byMs).toBeGreaterThanOrEqual(100)
   })
 
   test('names the shard that is down, for a grant that waits for it and for a battle that lives on it', async () => {

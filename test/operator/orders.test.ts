@@ -1,5 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { idOn, paidInFull, parkedBattle, rowOf, startBreakableFleet, until } from '../support/desk.js'
+import {
+  idOn,
+  paidInFull,
+  parkedBattle,
+  rowOf,
+  startBreakableFleet,
+  until,
+  wellBeforeDeadline,
+} from '../support/desk.js'
 import { flatRaid, uniqueId } from '../support/fleet.js'
 
 const READ_ONLY = 'a-key-for-support-staff'
@@ -22,23 +30,25 @@ describe('an operator', () => {
   useFleet()
 
   test.concurrent('pauses a battle, and its old deadline does not fire', async () => {
-    const config = flatRaid({ durationMs: 3000 })
-    const [attended, empty] = await Promise.all([fleet.create(config), fleet.create(config)])
-    const [paused] = await Promise.all([order(attended, 'pause'), order(empty, 'pause')])
+    const { attended, empty, paused, durationMs } = await wellBeforeDeadline(async (durationMs) => {
+      const [attended, empty] = await Promise.all([1, 2].map(() => fleet.create(flatRaid({ durationMs }))))
+      const [paused] = await Promise.all([order(attended, 'pause'), order(empty, 'pause')])
+      return { attended, empty, paused }
+    })
     expect(paused.body).toMatchObject({ clock: { paused: true }, pausedFor: ['operator'] })
     const socket = await fleet.join(attended, 'a', { node: 1 })
     // A later battle of the same length, left to the sweepers, shows that they have been past the old deadline.
-    await paidInFull(fleet, await fleet.create(config))
+    await paidInFull(fleet, await fleet.create(flatRaid({ durationMs })))
 
     expect((await socket.act(1)).error.code).toBe('paused')
     expect(await fleet.battle(attended, 1)).toMatchObject({ status: 'active', clock: paused.body.clock })
     expect(await fleet.battle(empty, 1)).toMatchObject({ status: 'active', outcome: null })
 
     const resumedAt = Date.now()
-    await Promise.all([order(attended, 'resume'), order(empty, 'resume')])
-    expect((await socket.act(2)).result.damage).toBe(100)
+    const [resumed] = await Promise.all([order(attended, 'resume'), order(empty, 'resume')])
+    expect(resumed.body.pausedFor).toEqual([])
     expect((await socket.next('ended')).outcome.reason).toBe('timeout')
-    expect(Date.now() - resumedAt).toBeGreaterThanOrEqual(3000 - paused.body.clock.timeMs)
+    expect(Date.now() - resumedAt).toBeGreaterThanOrEqual(durationMs - paused.body.clock.timeMs)
     await paidInFull(fleet, empty)
   })
 

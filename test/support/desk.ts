@@ -55,6 +55,15 @@ export function idOn(fleet: Fleet, shard: number, prefix = 'b') {
   }
 }
 
+/** Sets up a short battle, and again with a longer one until most of its time is left, as on a slow machine. */
+export async function wellBeforeDeadline<T>(setUp: (durationMs: number) => Promise<T>) {
+  for (let durationMs = 2000; ; durationMs *= 2) {
+    const startedAt = Date.now()
+    const made = await setUp(durationMs)
+    if (Date.now() - startedAt < durationMs / 2) return { ...made, durationMs }
+  }
+}
+
 /** The battle's row, with its outcome's row if it has one. */
 export async function rowOf(fleet: Fleet, id: string) {
   const query = 'SELECT * FROM lasthit_battles LEFT JOIN lasthit_outcomes ON battle_id = id WHERE id = ?'

@@ -1,0 +1,123 @@
+import Ajv from 'ajv/dist/2020.js'
+import addFormats from 'ajv-formats'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { z } from 'zod'
+import { openApiDocument } from '../../src/api/openapi.js'
+import { readBattle } from '../../src/battle/store/battle-rows.js'
+import { withShards } from '../../src/offline.js'
+import { messageOf } from '../../src/webhooks/event.js'
+import { bell, paidInFull, parkedBattle } from '../support/desk.js'
+import { ATTACK, type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
+
+let fleet: Fleet
+const documents = {}
+
+function validatorOf(schemas) {
+  const ajv = addFormats(new Ajv({ strict: false }))
+  for (const [name, schema] of Object.entries(schemas)) ajv.addSchema(schema, name)
+  return (ref, value) => (ajv.validate(ref, value) ? null : ajv.errorsText())
+}
+let faultIn: ReturnType<typeof validatorOf>
+
+beforeAll(async () => {
+  fleet = await startFleet({ options: { rules: [bell] } })
+  for (const name of ['openapi', 'client-messages', 'server-messages'])
+    documents[name] = (await fleet.api('GET', `/v1/schemas/${name}`)).body
+  faultIn = validatorOf(documents)
+})
+afterAll(() => fleet.stop())
+
+const refOf = ({ content }) => `openapi${content['application/json'].schema.$ref}`
+
+/** Makes a request, and checks both it and its reply against the document. Returns the status. */
+async function call(method, template, id, body = undefined) {
+  const operation = documents.openapi.paths[template][method.toLowerCase()]
+  if (body) expect(faultIn(refOf(operation.requestBody), body)).toBeNull()
+  const reply = await fleet.api(method, template.replace('{id}', id), body)
+  const described = operation.responses[reply.status < 300 ? reply.status : 'default']
+  expect(faultIn(refOf(described), reply.body), `${method} ${template}`).toBeNull()
+  return reply.status
+}
+
+test('real requests, replies, errors and webhooks fit the OpenAPI document', async () => {
+  const [id, reason] = [uniqueId(), 'a test']
+  expect(await call('PUT', '/v1/battles/{id}', id, flatRaid())).toBe(201)
+  const [winner] = await Promise.all([fleet.join(id, 'a', { attack: 1000 }), fleet.join(id, 'b')])
+  const statuses = [
+    await call('PUT', '/v1/battles/{id}', id, flatRaid()),
+    await call('POST', '/v1/battles/{id}/extend', id, { reason, byMs: 1 }),
+    await call('POST', '/v1/battles/{id}/kick', id, { reason, player: 'b' }),
+    await call('POST', '/v1/battles/{id}/pause', id, { reason }),
+    await call('POST', '/v1/maintenance/pause', '', { reason }),
+    await call('POST', '/v1/maintenance/resume', '', { reason }),
+    await call('POST', '/v1/battles/{id}/resume', id, { reason }),
+    await call('POST', '/v1/battles/{id}/cancel', await fleet.create(), { reason }),
+    await call('POST', '/v1/battles/{id}/void', await parkedBattle(fleet), { reason }),
+  ]
+  await winner.act(1)
+  await paidInFull(fleet, id)
+  for (const path of ['', '/{id}', '/{id}/replay']) statuses.push(await call('GET', `/v1/battles${path}`, id))
+  for (const path of ['inventory', 'explain'])
+    statuses.push(await call('GET', `/v1/players/{id}/${path}`, 'a'))
+  expect(new Set(statuses)).toEqual(new Set([200]))
+  expect(await call('GET', '/v1/battles/{id}', 'none')).toBe(404)
+
+  const { definition, verdict } = await withShards(fleet.settings, (shards) => readBattle(shards.of(id), id))
+  const { requestBody } = documents.openapi.webhooks['battle.ended'].post
+  expect(faultIn(refOf(requestBody), JSON.parse(messageOf(definition, verdict).body))).toBeNull()
+})
+
+test('the document refuses what the node refuses', async () => {
+  const { requestBody } = documents.openapi.paths['/v1/battles/{id}/extend'].post
+  for (const body of [{ byMs: 1 }, { reason: 'r', byMs: 0 }, { reason: 'r', byMs: 1, more: 1 }]) {
+    expect(faultIn(refOf(requestBody), body)).not.toBeNull()
+    expect((await fleet.api('POST', '/v1/battles/none/extend', body)).status).toBe(400)
+  }
+})
+
+test('every operation has its own ID, and declares the parameters in its path', () => {
+  const ids = []
+  for (const [path, operations] of Object.entries(documents.openapi.paths)) {
+    for (const { operationId, parameters } of Object.values(operations)) {
+      ids.push(operationId)
+      const declared = parameters
+        .filter((one) => one.in === 'path' && one.required)
+        .map(({ name }) => `{${name}}`)
+      expect(declared.sort(), path).toEqual((path.match(/{\w+}/g) ?? []).sort())
+    }
+  }
+  expect(ids).toContain('getPlayersByIdExplain')
+  expect(new Set(ids).size).toBe(ids.length)
+})
+
+test('a recursive schema still resolves inside the document', () => {
+  const route = { method: 'GET', path: '/v1/x', summary: '', reply: z.object({ value: z.json() }) }
+  const check = validatorOf({ openapi: openApiDocument([route]) })
+  expect(check('openapi#/components/schemas/getXReply', { value: [[{ a: 1 }]] })).toBeNull()
+  expect(check('openapi#/components/schemas/getXReply', {})).not.toBeNull()
+})
+
+test('real socket messages fit the protocol’s JSON Schemas', async () => {
+  const battle = await fleet.create()
+  const sent = [
+    { type: 'join', token: await fleet.ticket('a', { stats: { attack: 1000 } }), session: 's', attempt: 1 },
+    { type: 'act', seq: 1, action: 'nonsense' },
+    { type: 'act', seq: 2, action: ATTACK },
+  ]
+  const socket = await fleet.connect(`/v1/play?battle=${battle}`)
+  socket.send(sent[0])
+  await socket.next('joined')
+  await fleet.api('POST', `/v1/battles/${battle}/extend`, { reason: 'a test', byMs: 1 })
+  for (const message of sent.slice(1)) socket.send(message)
+  await socket.next('granted')
+  socket.send({ type: 'act', seq: 0 })
+  await socket.closed
+
+  for (const message of sent) expect(faultIn('client-messages', message)).toBeNull()
+  for (const message of socket.messages) expect(faultIn('server-messages', message)).toBeNull()
+  expect(socket.messages.map(({ type }) => type)).toEqual(
+    expect.arrayContaining(['joined', 'clock', 'ack', 'tick', 'ended', 'granted', 'error']),
+  )
+  expect(faultIn('client-messages', { type: 'act', seq: 0, action: ATTACK })).not.toBeNull()
+  expect(faultIn('server-messages', { type: 'ended' })).not.toBeNull()
+})
