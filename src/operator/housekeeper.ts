@@ -75,9 +75,9 @@ export class Housekeeper {
     return numUpdatedRows > 0
   }
 
-  async #mark(id: string, stage: Partial<Stage>): Promise<void> {
+  async #mark(id: string, changes: Partial<Stage> & { tidy_at?: number }): Promise<void> {
     await this.#shard.use((db) =>
-      db.updateTable('lasthit_outcomes').set(stage).where('battle_id', '=', id).execute(),
+      db.updateTable('lasthit_outcomes').set(changes).where('battle_id', '=', id).execute(),
     )
   }
 
@@ -96,7 +96,7 @@ export class Housekeeper {
       run = []
       chars = 0
     }
-    await this.#mark(id, { compacted: 1 })
+    await this.#mark(id, { compacted: 1, tidy_at: 0 })
   }
 
   /** One statement, so that no reader sees half of it. */

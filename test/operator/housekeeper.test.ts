@@ -73,7 +73,7 @@ test('compacting shrinks a log, frees no key, and changes nothing that is read f
   metrics.stop()
 
   // As after a node that died halfway.
-  await change(id, 'compacted = 0, tidy_at = 0')
+  await change(id, 'compacted = 0')
   await tidy(id)
   await expect.poll(async () => (await rowOf(fleet, id)).compacted).toBe(1)
   for await (const row of reader) read.push(row)

@@ -55,12 +55,12 @@ export function idOn(fleet: Fleet, shard: number, prefix = 'b') {
   }
 }
 
-/** Sets up a short battle, and again with a longer one until most of its time is left, as on a slow machine. */
+/** Sets up a short battle, and again with a longer one until a second of it is left, as on a slow machine. */
 export async function wellBeforeDeadline<T>(setUp: (durationMs: number) => Promise<T>) {
   for (let durationMs = 2000; ; durationMs *= 2) {
     const startedAt = Date.now()
     const made = await setUp(durationMs)
-    if (Date.now() - startedAt < durationMs / 2) return { ...made, durationMs }
+    if (Date.now() - startedAt < durationMs - 1000) return { ...made, durationMs }
   }
 }
 
