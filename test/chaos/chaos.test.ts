@@ -1,0 +1,101 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { beforeAll, describe, expect, test } from 'vitest'
+import { NO_BARRIER } from './barrier.js'
+import { check } from './checker/check.js'
+import { patchedBuild } from './patched-build.js'
+import { type ChaosResult, runChaos } from './run.js'
+import type { FaultName } from './schedule.js'
+import { SAFEGUARDS } from './teeth.js'
+
+const ROUND: FaultName[] = [
+  ...(['kill-at@store-outcome', 'kill-at@xa-commit', 'freeze-at@segment', 'usurp-at@store-outcome'] as const),
+  ...(['drop-reply-at@commit', 'cut-links', 'fail-redis-over', 'kill-shard'] as const),
+  ...(['skew-node', 'skew-redis', 'lose-clients'] as const),
+]
+
+describe('a short run under faults', () => {
+  let run: ChaosResult
+  beforeAll(async () => {
+    run = await runChaos({ seed: 1, battles: 20, faults: ROUND.length, rounds: [ROUND] })
+  }, 400_000)
+
+  test('breaks no guarantee, and no node crashes or logs an error', () => {
+    expect([...run.breaches, ...run.crashes, ...run.loggedErrors]).toEqual([])
+    expect(run.injected).toHaveLength(ROUND.length)
+  })
+
+  /** Each falsifies one thing about a raid that was won, in a copy of the run. */
+  const forgeries = {
+    'one outcome': {
+      'a client that heard of another winner': ({ heard }) => {
+        heard('ended').outcome.winner = 'someone else'
+      },
+      'a second outcome row': ({ stored, outcome }) => stored.outcomes.push(outcome),
+    },
+    'the first lethal hit wins': {
+      'a winner who did not strike it': ({ outcome }) => {
+        outcome.verdict = outcome.verdict.replace(/"winner":"\w+"/, '"winner":"someone else"')
+      },
+    },
+    'exactly once': {
+      'a grant paid twice': ({ stored, grant }) => stored.ledger.push(grant),
+      'a grant never paid': ({ stored, grant }) => stored.ledger.splice(stored.ledger.indexOf(grant), 1),
+      'a call that was posted twice': ({ stored }) =>
+        stored.ledger.push(...stored.ledger.filter((row) => row.source_kind !== 'battle')),
+      'a grant to a stranger': ({ stored, grant }) => stored.ledger.push({ ...grant, player_id: 'stranger' }),
+    },
+    'nothing shown is taken back': {
+      'an ack that the log does not bear out': ({ heard }) => heard('ack').result.damage++,
+      'an HP that the boss never had': ({ battle }) => battle.views[0].hp[0]++,
+      'a lost segment': ({ stored, battle }) => {
+        stored.segments = stored.segments.filter((row) => row.battle_id !== battle.id || row.position !== 1)
+      },
+    },
+    'every battle ends': {
+      'a battle with no outcome': ({ stored, outcome }) =>
+        stored.outcomes.splice(stored.outcomes.indexOf(outcome), 1),
+    },
+    'the books balance': {
+      'a balance that is off by one': ({ stored }) => stored.balances[0].amount++,
+    },
+    'guilds agree': {
+      'a member whose own shard knows nothing of it': ({ stored }) => stored.guild_pointers.splice(0),
+      'a join that both shards forgot': ({ stored }) => {
+        stored.guild_pointers = stored.guild_members = []
+      },
+    },
+    'rankings add up': {
+      'a total counted twice': ({ stored }) => stored.player_totals.push(stored.player_totals[0]),
+      'a board that lost its leader': ({ record }) => record.boards.guilds.shift(),
+    },
+  }
+  const cases = Object.entries(forgeries).flatMap(([guarantee, forged]) =>
+    Object.entries(forged).map(([name, forge]) => [name, guarantee, forge] as const),
+  )
+
+  test.each(cases)('the checker takes %s for a breach of "%s"', (_, guarantee, forge) => {
+    const { record, stored } = structuredClone(run)
+    const battle = record.battles.find(({ request, outcomes }) => !request.teams && outcomes[0]?.winner)
+    const { heard } = battle.transcripts.find(({ player }) => player === battle.outcomes[0].winner)
+    forge({
+      ...{ record, stored, battle },
+      heard: (type) => heard.find((message) => message.type === type),
+      outcome: stored.outcomes.find((row) => row.battle_id === battle.id),
+      grant: stored.ledger.find((row) => row.source_id === battle.id),
+    })
+    expect(check(record, stored).map((breach) => breach.guarantee)).toContain(guarantee)
+  })
+})
+
+test('the checker imports nothing from outside its folder but Node and the MySQL driver', () => {
+  const folder = new URL('checker/', import.meta.url)
+  const source = readdirSync(folder).map((file) => readFileSync(new URL(file, folder), 'utf8'))
+  const imported = [...source.join('\n').matchAll(/from '(.*)'/g)].map(([, name]) => name)
+  expect(new Set(imported.filter((name) => !/^(node:|\.\/)/.test(name)))).toEqual(new Set(['mysql2/promise']))
+})
+
+test('every patch that takes a safeguard out still applies, and one that does not is an error', async () => {
+  const patches = [NO_BARRIER, ...Object.values(SAFEGUARDS).flatMap(({ patches = [] }) => patches)]
+  await (await patchedBuild(patches)).remove()
+  await expect(patchedBuild([NO_BARRIER, NO_BARRIER])).rejects.toThrow('no longer applies')
+})

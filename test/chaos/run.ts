@@ -1,0 +1,106 @@
+import { readFileSync } from 'node:fs'
+import { monitorEventLoopDelay } from 'node:perf_hooks'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { createBackend } from './backend.js'
+import { check } from './checker/check.js'
+import type { RunRecord } from './checker/record.js'
+import { readShards } from './checker/stored.js'
+import { createClerks } from './clerks.js'
+import { createCrowd } from './crowd.js'
+import { createFaults } from './faults.js'
+import { type Rig, startRig } from './rig.js'
+import { ROUNDS, runSchedule } from './schedule.js'
+import { settle } from './settle.js'
+
+export interface ChaosOptions {
+  seed: number
+  /** The least number to play. Battles keep coming until the last fault has healed. */
+  battles: number
+  faults: number
+  rounds?: typeof ROUNDS
+  /** Another build to run, and SQL to run on each shard first. */
+  binary?: string
+  alter?: readonly string[]
+  /** How long after the last fault everything must be over and paid. */
+  settleMs?: number
+  say?(line: string): void
+}
+
+export type ChaosResult = Awaited<ReturnType<typeof runChaos>>
+
+const BATTLE_EVERY_MS = 400
+const MAX_BATTLES_AT_ONCE = 30
+const SETTLE_MS = 90_000
+
+/** Plays battles under faults on a rig of its own, heals it, and has the checker judge the run. */
+export async function runChaos(options: ChaosOptions) {
+  const rig = await startRig(options)
+  const over = new AbortController()
+  try {
+    return await playAndCheck(rig, options, over)
+  } finally {
+    over.abort()
+    await rig.stop()
+  }
+}
+
+async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortController) {
+  const { seed, rounds = ROUNDS, settleMs = SETTLE_MS, say = () => {} } = options
+  const startedAt = Date.now()
+  const lag = monitorEventLoopDelay()
+  lag.enable()
+  const call = createBackend(rig, over.signal)
+  const crowd = createCrowd(rig, call, seed, over.signal)
+  const playing = new Set<Promise<void>>()
+  const errors: Error[] = []
+  const track = (work: Promise<void>) => {
+    const tracked = work
+      .catch((error) => void (over.signal.aborted || errors.push(error)))
+      .finally(() => playing.delete(tracked))
+    playing.add(tracked)
+  }
+
+  let striking = true
+  const schedule = runSchedule(createFaults(rig, crowd), { seed, count: options.faults, rounds, say })
+  const stopStriking = () => {
+    striking = false
+  }
+  schedule.then(stopStriking, (error) => stopStriking(errors.push(error)))
+  const clerks = createClerks(call, seed)
+  track(clerks.work(() => striking))
+  let launchedAt = Date.now()
+  // A server that lets no battle end must not hold the run up for ever.
+  const wantsMore = () => crowd.battles.length < options.battles && Date.now() - launchedAt < settleMs
+  while (striking || (errors.length === 0 && wantsMore())) {
+    if (playing.size < MAX_BATTLES_AT_ONCE) {
+      track(crowd.playBattle(crowd.battles.length))
+      launchedAt = Date.now()
+    }
+    await sleep(BATTLE_EVERY_MS)
+  }
+  if (errors[0]) throw errors[0]
+  const { injected, missed } = await schedule
+
+  lag.disable()
+  const last = await settle(rig, () => playing.size > 0, settleMs)
+  if (errors[0]) throw errors[0]
+  const record: RunRecord = { battles: crowd.battles, ...clerks.record, ...last }
+  over.abort()
+  const stored = await readShards(rig.settings.mysqlUrls)
+  return {
+    seed,
+    tookMs: Date.now() - startedAt,
+    record,
+    stored,
+    injected,
+    missed,
+    breaches: check(record, stored),
+    crashes: rig.nodes.flatMap((node) => node.crashes),
+    loggedErrors: rig.nodes.flatMap(
+      ({ logPath }) => readFileSync(logPath, 'utf8').match(/^.*"level":(50|"error").*$/gm) ?? [],
+    ),
+    pauses: crowd.pauses,
+    urls: Object.fromEntries(rig.nodes.map(({ name, url }) => [name, url])),
+    driverLagMs: lag.max / 1e6,
+  }
+}

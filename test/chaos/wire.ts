@@ -1,0 +1,91 @@
+import { WebSocket } from 'ws'
+import type { Transcript } from './checker/record.js'
+
+export interface Pause {
+  /** Every node that the action was sent to. */
+  urls: string[]
+  from: number
+  until: number
+}
+
+export type TappedSocket = InstanceType<ReturnType<typeof tapWire>['Socket']>
+
+const RECORDED = ['joined', 'ack', 'ended', 'granted']
+
+/** A WebSocket class for the client library that records what crosses it, and can be made to fail. */
+export function tapWire() {
+  const byTicket = new Map<string, { transcript: Transcript; waiting: Map<number, Omit<Pause, 'until'>> }>()
+  const sockets = new Set<Socket>()
+  const pauses: Pause[] = []
+
+  class Socket extends WebSocket {
+    #client: ReturnType<typeof byTicket.get>
+    #heardBefore = 0
+    #deaf = false
+    #mute = false
+
+    constructor(url, protocols) {
+      super(url, protocols)
+      sockets.add(this)
+      this.on('close', () => sockets.delete(this))
+    }
+
+    override send(text) {
+      const message = JSON.parse(text)
+      if (message.type === 'join') {
+        this.#client = byTicket.get(message.token)
+        this.#heardBefore = this.#client.transcript.heard.length
+      } else {
+        const { transcript, waiting } = this.#client
+        transcript.lastSeqSent = Math.max(transcript.lastSeqSent, message.seq)
+        if (!waiting.has(message.seq)) waiting.set(message.seq, { urls: [], from: Date.now() })
+        waiting.get(message.seq).urls.push(this.url)
+      }
+      super.send(text)
+    }
+
+    override emit(event, ...args) {
+      if (event !== 'message') return super.emit(event, ...args)
+      const [data, isBinary] = args
+      // Ticks are most of the traffic. What they add up to is recorded from the client's state.
+      if (!isBinary && data.toString('latin1', 0, 14) !== '{"type":"tick"') this.#record(JSON.parse(data))
+      return this.#deaf || super.emit(event, ...args)
+    }
+
+    #record({ state: _, ...message }) {
+      const { transcript, waiting } = this.#client ?? {}
+      if (message.type === 'joined') message.heardBefore = this.#heardBefore
+      if (RECORDED.includes(message.type)) transcript.heard.push(message)
+      if (message.type !== 'ack' || !waiting.has(message.seq)) return
+      pauses.push({ ...waiting.get(message.seq), until: Date.now() })
+      waiting.delete(message.seq)
+    }
+
+    override close(...args) {
+      if (!this.#mute) super.close(...args)
+    }
+
+    /** What arrives from now on is recorded, as the server did say it, but never reaches the client. */
+    deafen() {
+      this.#deaf = true
+    }
+
+    vanish(silently: boolean) {
+      // The wait for these is the client's own doing.
+      this.#client?.waiting.clear()
+      if (!silently || this.readyState !== WebSocket.OPEN) return this.terminate()
+      this.#mute = true
+      this.onclose?.({ code: 1006 } as never)
+      setTimeout(() => this.terminate(), 3000).unref()
+    }
+  }
+
+  return {
+    Socket,
+    sockets,
+    pauses,
+    /** Whatever crosses a socket that joins with this ticket goes into the transcript. */
+    follow: (ticket: string, transcript: Transcript) =>
+      byTicket.set(ticket, { transcript, waiting: new Map() }),
+  }
+}
