@@ -85,7 +85,7 @@ export class Shard {
   read<T>(work: Work<T>, timeoutMs?: number): Promise<T> {
     return this.use(async (db, connection) => {
       const found = await work(db, connection)
-      if (found !== undefined && !(Array.isArray(found) && found.length === 0)) await barrier(db)
+      if (found !== undefined && !(Array.isArray(found) && found.length === 0)) await bump(db, 0)
       return found
     }, timeoutMs)
   }
@@ -170,8 +170,13 @@ export class Shard {
 }
 
 /** A write that always changes a row, so that its commit has to flush the redo log. */
-export async function barrier(db: Db): Promise<void> {
-  const slot = Math.floor(Math.random() * BARRIER_SLOTS)
+export function barrier(db: Db): Promise<void> {
+  // In a transaction the row stays locked, for seconds if this node freezes, so `read` has rows of its own.
+  return bump(db, BARRIER_SLOTS)
+}
+
+async function bump(db: Db, firstSlot: number): Promise<void> {
+  const slot = firstSlot + Math.floor(Math.random() * BARRIER_SLOTS)
   await sql`INSERT INTO lasthit_barrier VALUES (${slot}, 1) ON DUPLICATE KEY UPDATE writes = writes + 1`.execute(
     db,
   )

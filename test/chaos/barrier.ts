@@ -5,7 +5,7 @@ import { migrate } from '../../src/index.js'
 import { privateStores } from '../support/stores.js'
 import { type Patch, patchedBuild } from './patched-build.js'
 
-export const NO_BARRIER: Patch = ['mysql/shard.js', 'await barrier(db);', ';']
+export const NO_BARRIER: Patch = ['mysql/shard.js', 'await bump(db, 0);', ';']
 
 const BATTLES = 6
 const WARM_UP_MS = 150
