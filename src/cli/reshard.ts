@@ -14,7 +14,11 @@ export function reshardCommand(): Command {
     .description('move players, guilds and battles onto the shards appended to LASTHIT_MYSQL_URLS')
     .option('--apply', 'do it, or go on after an interruption; without this it only previews')
     .addOption(new Option('--cancel', 'give up a move that has not switched yet').conflicts('apply'))
-    .option('--table <name[:column]...>', 'carry a table of your own along; the column defaults to player_id')
+    .option(
+      '--table <name[:column]>',
+      'carry a table of your own along; the column defaults to player_id',
+      (table, earlier: string[] = []) => [...earlier, table],
+    )
     .option('--ignore-silent-nodes', 'go ahead although some nodes died without stopping')
     .addOption(configOption())
     .action(async (flags: Flags) => {

@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import type { Stack } from '../../src/cli/stack/index.js'
 import { putGuild, readGuild } from '../../src/guilds/guilds.js'
 import { Membership } from '../../src/guilds/membership.js'
 import { resolveBranch } from '../../src/guilds/xa/resolver.js'
-import { startFleet } from '../support/fleet.js'
+import type { Shards } from '../../src/mysql/shards.js'
+import { type Fleet, startFleet } from '../support/fleet.js'
 import { spawnNode } from '../support/node-process.js'
 import { privateStores } from '../support/stores.js'
 import { guildApi, idOn, openShards, preparedBranches, proxyShards } from './support.js'
@@ -21,10 +23,10 @@ const STEPS = [
 const PREPARE = 3
 const DECISION = 5
 
-let stores
-let fleet
-let shards
-let membership
+let stores: Stack
+let fleet: Fleet
+let shards: Shards
+let membership: Membership
 beforeAll(async () => {
   stores = await privateStores({ shards: 2, serverPerShard: true })
   fleet = await startFleet({ nodes: 0, stores })

@@ -2,11 +2,11 @@ import { createConnection } from 'mysql2/promise'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { pruneDecisions } from '../../src/guilds/xa/resolver.js'
 import { audit } from '../../src/index.js'
-import { ATTACK, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
+import { ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
 import { guildApi, idOn, openShards, preparedBranches, proxyShards } from './support.js'
 
-let fleet
-let guilds
+let fleet: Fleet
+let guilds: ReturnType<typeof guildApi>
 beforeAll(async () => {
   fleet = await startFleet({ nodes: 2 })
   guilds = guildApi(fleet)
