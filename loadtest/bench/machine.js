@@ -63,7 +63,7 @@ export async function describeMachine(stores) {
     Linux: release(),
     Node: process.version,
     'uWebSockets.js': (await uwsBuild()) ?? 'no native build',
-    Colyseus: `${readJson('colyseus/package.json').dependencies['@colyseus/core']}, on ws`,
+    Colyseus: readJson('colyseus/package.json').dependencies['@colyseus/core'],
     Redis: /redis_version:(\S+)/.exec(info)[1],
     MySQL: `${mysql.version}, innodb_flush_log_at_trx_commit=${mysql.flush}`,
   }

@@ -36,7 +36,7 @@ async function bench(workloads, { sides, dir: givenDir, ...options }) {
     )
   }
   if (plan.length === 0) throw new Error('None of these sides can run these workloads.')
-  if (plan.some(({ side }) => side === 'colyseus')) installColyseus()
+  if (plan.some(({ side }) => side.startsWith('colyseus'))) installColyseus()
 
   forgetLasthitVariables()
   const dir = resolve(givenDir)
@@ -68,7 +68,7 @@ await runCommand(
     .option('--sides <names>', `comma-separated, of ${Object.keys(SIDES).join(', ')}`, parseSides)
     .option('--rounds <count>', 'runs of each side', between(1, 100), 3)
     .option('--warm-up <seconds>', 'load before each measurement', between(0, 600), 2)
-    .option('--seconds <seconds>', 'length of each measurement', between(0.1, 600), 4)
+    .option('--seconds <seconds>', 'length of each measurement', between(0.1, 600), 3)
     .option(
       '--in-flight <count>',
       'unanswered actions of a player who is flat out',

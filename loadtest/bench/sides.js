@@ -15,6 +15,13 @@ const lasthit = (transport) => ({
   stores: ['redis', 'mysql'],
 })
 
+const colyseus = (transport) => ({
+  args: [path('colyseus/server.js')],
+  wire: colyseusWire,
+  transport,
+  stores: [],
+})
+
 const baseline = (ordering, transport, stores) => ({
   args: [path('servers/baseline.js'), ordering],
   wire: baselineWire,
@@ -26,7 +33,8 @@ const baseline = (ordering, transport, stores) => ({
 export const SIDES = {
   'lasthit-uws': lasthit('uws'),
   'lasthit-ws': lasthit('ws'),
-  colyseus: { args: [path('colyseus/server.js')], wire: colyseusWire, transport: 'ws', stores: [] },
+  'colyseus-uws': colyseus('uws'),
+  'colyseus-ws': colyseus('ws'),
   'bare-uws': baseline('bare', 'uws', []),
   'bare-ws': baseline('bare', 'ws', []),
   mutex: baseline('mutex', 'ws', ['redis']),

@@ -55,7 +55,7 @@ describe.runIf(process.platform === 'linux')('the benchmark', () => {
 })
 
 describe('the benchmark’s report', () => {
-  const rates = { 'lasthit-ws': [90, 10, 70, 500], colyseus: [100, 20, 100, null] }
+  const rates = { 'lasthit-ws': [90, 10, 70, 500], 'colyseus-ws': [100, 20, 100, null] }
   const runs = Object.entries(rates).flatMap(([contender, values]) =>
     values.map((actionsPerSecond, round) => ({
       ...{ workload: 'boss', contender, round },
@@ -76,7 +76,7 @@ describe('the benchmark’s report', () => {
 
   it('draws a bar for each side, labelled with its median', () => {
     const texts = [...renderChart({ runs }).matchAll(/>([^<]+)<\/text>/g)].map(([, text]) => text)
-    expect(texts.slice(1)).toEqual(['colyseus', '100', 'lasthit-ws', '80'])
+    expect(texts.slice(1)).toEqual(['colyseus-ws', '100', 'lasthit-ws', '80'])
   })
 })
 

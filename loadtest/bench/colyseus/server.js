@@ -1,15 +1,14 @@
 import { deepStrictEqual } from 'node:assert'
 import { defineRoom, defineServer, matchMaker } from '@colyseus/core'
-import { WebSocketTransport } from '@colyseus/ws-transport'
 import express from 'express'
 import { BattleRoom } from './room.js'
+import { TRANSPORTS } from './transports.js'
 
 const plain = (value) => JSON.parse(JSON.stringify(value))
 
 const server = defineServer({
   rooms: { battle: defineRoom(BattleRoom) },
-  // Its default of a ping every 3 seconds would cost it CPU that Lasthit does not spend.
-  transport: new WebSocketTransport({ pingInterval: 16_000 }),
+  transport: await TRANSPORTS[process.env.LASTHIT_TRANSPORT](),
   greet: false,
   gracefullyShutdown: false,
   express(app) {

@@ -11,7 +11,7 @@ const PANELS = [
 const [WIDTH, BARS_LEFT, BARS_WIDTH, ROW] = [720, 140, 490, 24]
 
 const colourOf = (side) =>
-  side.startsWith('lasthit') ? '#0969da' : side === 'colyseus' ? '#bc4c00' : '#8c959f'
+  side.startsWith('lasthit') ? '#0969da' : side.startsWith('colyseus') ? '#bc4c00' : '#8c959f'
 
 function bar(side, values, largest, y) {
   const x = (value) => Math.round(BARS_LEFT + (Math.max(0, value) / largest) * BARS_WIDTH)

@@ -25,7 +25,7 @@ function section(runs, workload) {
     what,
     formatSpread(values),
     goal,
-    met ? 'met' : 'MISSED',
+    met === null ? '' : met ? 'met' : 'MISSED',
   ])
   const busy = contenders.filter(
     (name) => median(values(name, 'generatorCpuPercent')) > BUSY_GENERATOR_PERCENT,

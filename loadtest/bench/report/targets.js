@@ -4,6 +4,7 @@ import { median } from './statistics.js'
 
 const atLeast = (bound) => ({ goal: `at least ${bound}`, isMet: (value) => value >= bound })
 const atMost = (bound) => ({ goal: `at most ${bound}`, isMet: (value) => value <= bound })
+const NO_TARGET = { goal: 'none', isMet: () => null }
 
 const ratio = (workload, figure, side, other, bound) => ({
   workload,
@@ -13,24 +14,24 @@ const ratio = (workload, figure, side, other, bound) => ({
 })
 
 const targetsOn = (side, { hits, cpu }) => [
-  ratio('boss', 'actionsPerSecond', side, 'colyseus', atLeast(hits)),
+  ratio('boss', 'actionsPerSecond', side, 'colyseus-ws', atLeast(hits)),
   ratio('boss', 'actionsPerSecond', side, 'mutex', atLeast(40)),
-  ratio('wars', 'cpuPerActionUs', side, 'colyseus', atMost(cpu)),
+  ratio('wars', 'cpuPerActionUs', side, 'colyseus-ws', atMost(cpu)),
   {
     workload: 'wars',
     what: `${LABELS.ackP99Ms}: ${side}`,
     measure: (read) => read(side, 'ackP99Ms'),
     ...atMost(TICK_MS),
   },
-  ratio('wars', 'bytesDown', side, 'colyseus', atMost(1)),
-  ratio('wars', 'bytesUp', side, 'colyseus', atMost(1)),
+  ratio('wars', 'bytesDown', side, 'colyseus-ws', atMost(1)),
+  ratio('wars', 'bytesUp', side, 'colyseus-ws', atMost(1)),
   {
     workload: 'crowd',
     what: `Share of players admitted and playing: ${side}`,
     measure: (read) => read(side, 'playing') / read(side, 'sockets'),
     ...atLeast(1),
   },
-  ratio('crowd', 'kbPerSocket', side, 'colyseus', atMost(1)),
+  ratio('crowd', 'kbPerSocket', side, 'colyseus-ws', atMost(1)),
   ratio('close', 'grantsPerSecond', side, 'grant-by-grant', atLeast(5)),
   ...['10x battles', '10x as long'].flatMap((name) =>
     ['cpuPerActionUs', 'joinMs', 'coldJoinMs'].map((figure) =>
@@ -45,9 +46,12 @@ const targetsOn = (side, { hits, cpu }) => [
   },
 ]
 
+// The targets are set against Colyseus on its default transport. The last two rows are like for like.
 const TARGETS = [
   ...targetsOn('lasthit-uws', { hits: 1, cpu: 0.6 }),
   ...targetsOn('lasthit-ws', { hits: 0.8, cpu: 0.9 }),
+  ratio('boss', 'actionsPerSecond', 'lasthit-uws', 'colyseus-uws', NO_TARGET),
+  ratio('wars', 'cpuPerActionUs', 'lasthit-uws', 'colyseus-uws', NO_TARGET),
 ]
 
 /** The targets whose sides ran. Each is worked out within a round, so that a drifting machine cancels out. */

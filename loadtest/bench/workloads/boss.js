@@ -2,7 +2,7 @@ import { boss } from '../battles.js'
 
 export const bossWorkload = {
   title: 'One boss, 100 players flat out',
-  sides: ['lasthit-uws', 'colyseus', 'lasthit-ws', 'bare-uws', 'mutex', 'watch'],
+  sides: ['lasthit-uws', 'colyseus-ws', 'lasthit-ws', 'colyseus-uws', 'bare-uws', 'mutex', 'watch'],
   otherSides: ['bare-ws'],
   columns: [
     'actionsPerSecond',

@@ -3,8 +3,8 @@ import { residentKbOf } from '../machine.js'
 
 export const crowdWorkload = {
   title: '100 wars, 10,000 sockets on one node, an action every 5 seconds each',
-  sides: ['lasthit-uws', 'colyseus', 'lasthit-ws'],
-  otherSides: ['bare-uws', 'bare-ws'],
+  sides: ['lasthit-uws', 'colyseus-ws', 'lasthit-ws'],
+  otherSides: ['colyseus-uws', 'bare-uws', 'bare-ws'],
   columns: ['playing', 'admitSeconds', 'kbPerSocket', 'residentMb', 'ackP99Ms', 'generatorCpuPercent'],
 
   async run(trial) {

@@ -2,7 +2,7 @@ import { wars } from '../battles.js'
 
 export const warsWorkload = {
   title: '20 wars of 100 players, 2 actions a second each',
-  sides: ['lasthit-uws', 'colyseus', 'lasthit-ws', 'bare-uws'],
+  sides: ['lasthit-uws', 'colyseus-ws', 'lasthit-ws', 'colyseus-uws', 'bare-uws'],
   otherSides: ['bare-ws'],
   columns: [
     'actionsPerSecond',
