@@ -57,7 +57,8 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
   /** The long ones outlast the mutex, and the server's patience with an idle transaction. */
   const freezeMs = (dice: Dice) => (dice.chance(0.35) ? dice.between(5200, 6500) : dice.between(600, 1500))
   const skewMs = (dice: Dice) => dice.pick([-1, 1]) * dice.pick([500, 5000, 60_000, 3_600_000])
-  const wipe = () => redis.flush()
+  const wipe = () => persist(redis.flush)
+  const heal = () => persist(redis.heal)
 
   return {
     kill: onNode(async (node, { strike }) => {
@@ -139,14 +140,14 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
         strike({ harms: 'store' })
         await primary.kill()
         await primary.restart()
-        await redis.heal()
+        await heal()
       }),
     'fail-redis-over': ({ strike }: Turn) =>
       onRedis(async () => {
-        await redis.heal()
+        await heal()
         strike({ harms: 'store' })
-        await redis.failover()
-        await redis.heal()
+        await persist(redis.failover)
+        await heal()
       }),
     'kill-shard': ({ dice, strike }: Turn) =>
       onShard(async () => {
@@ -201,4 +202,12 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
       for (const socket of sockets) socket.vanish(dice.chance(0.5))
     },
   }
+}
+
+/** A sentinel hangs up on every client of a server whose role it changes, and may do so at any time. */
+async function persist(command: () => Promise<void>, triesLeft = 5) {
+  await command().catch((error) => {
+    if (triesLeft === 1 || !/Connection is closed|READONLY|LOADING/.test(error.message)) throw error
+    return sleep(200).then(() => persist(command, triesLeft - 1))
+  })
 }
