@@ -3,7 +3,8 @@ import type { Change } from './messages.js'
 
 /**
  * What changed in an array or object, as pairs of a slot and a value. A slot is an array's index or the
- * place of an object's key. Slot `i` sets the value there; slot `~i` applies the value to it as a patch.
+ * place of an object's key. Slot `~i` sets the value there. Slot `i` applies the value to what is there: a
+ * number is added, and an array is a patch. Those are the usual cases, and small positive numbers pack best.
  * A state is patched as the only element of an array, so that it can be replaced whole.
  */
 export type Patch = readonly Json[]
@@ -57,22 +58,30 @@ function diff(old: unknown, next: unknown): Patch | null {
     const inner = diff(before, after)
     if (inner === null) {
       const value = copy(after)
+      const step = stepBetween(before, value)
       ;(old as Container)[key] = value
-      patch.push(slot, value)
-    } else if (inner.length > 0) patch.push(~slot, inner)
+      patch.push(step === null ? ~slot : slot, step ?? value)
+    } else if (inner.length > 0) patch.push(slot, inner)
   }
   return patch
+}
+
+/** What to add to `before`, if that gives `after` exactly. */
+function stepBetween(before: unknown, after: unknown): number | null {
+  if (!Number.isSafeInteger(before) || !Number.isSafeInteger(after)) return null
+  const step = (after as number) - (before as number)
+  return Number.isSafeInteger(step) ? step : null
 }
 
 function* stepsOf(
   target: Json,
   patch: Patch,
-): Generator<[key: string | number, value: Json, nested: boolean]> {
+): Generator<[key: string | number, value: Json, applies: boolean]> {
   const keys = Array.isArray(target) ? undefined : Object.keys(target as Container)
   for (let at = 0; at < patch.length; at += 2) {
     const slot = patch[at] as number
     const index = slot < 0 ? ~slot : slot
-    yield [keys?.[index] ?? index, patch[at + 1] as Json, slot < 0]
+    yield [keys?.[index] ?? index, patch[at + 1] as Json, slot >= 0]
   }
 }
 
@@ -84,8 +93,10 @@ function shallowCopy(value: unknown): Container {
 export function applyPatch(state: Json, patch: Patch): Json {
   const apply = (target: Json, steps: Patch): Container => {
     const result = shallowCopy(target)
-    for (const [key, value, nested] of stepsOf(target, steps)) {
-      result[key] = nested ? apply(result[key] as Json, value as Patch) : value
+    for (const [key, value, applies] of stepsOf(target, steps)) {
+      if (!applies) result[key] = value
+      else if (typeof value === 'number') result[key] = (result[key] as number) + value
+      else result[key] = apply(result[key] as Json, value as Patch)
     }
     return result
   }
@@ -96,10 +107,11 @@ export function applyPatch(state: Json, patch: Patch): Json {
 export function changesOf(state: Json, patch: Patch): Change[] {
   const changes: Change[] = []
   const walk = (target: Json, steps: Patch, parent: string | null): void => {
-    for (const [key, value, nested] of stepsOf(target, steps)) {
+    for (const [key, value, applies] of stepsOf(target, steps)) {
       const path = parent === null ? '' : `${parent}/${`${key}`.replaceAll('~', '~0').replaceAll('/', '~1')}`
-      if (nested) walk((target as Container)[key] as Json, value as Patch, path)
-      else changes.push({ path, json: JSON.stringify(value) })
+      const now = (target as Container)[key] as Json
+      if (applies && Array.isArray(value)) walk(now, value, path)
+      else changes.push({ path, json: JSON.stringify(now) })
     }
   }
   walk([state], patch, null)

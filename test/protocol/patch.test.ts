@@ -9,7 +9,7 @@ const key = fc.constantFrom('a', 'b', '0', '7', '', 'a/b', '~1', '__proto__', 'l
 const { similar } = fc.letrec((tie) => ({
   similar: fc.oneof(
     { maxDepth: 3 },
-    fc.constantFrom(null, true, 0, 1, -1.5, 2 ** 53 - 1, '', '竜'),
+    fc.constantFrom(null, true, 0, 1, -1.5, 0.1, 2 ** 53 - 1, 2 - 2 ** 53, '', '竜'),
     fc.array(tie('similar'), { maxLength: 3 }),
     fc.array(fc.tuple(key, tie('similar')), { maxLength: 2 }).map(Object.fromEntries),
   ),
