@@ -55,7 +55,10 @@ export function startSentinel() {
         await callAll(sentinels, 'SENTINEL', 'CKQUORUM', name)
         const views = await callAll<string[][]>(sentinels, 'SENTINEL', 'REPLICAS', name)
         const isUp = (fields: string[]) => fields[fields.indexOf('flags') + 1] === 'slave'
-        return views.every((replicas) => replicas.some(isUp)) && isSynced(replica)
+        // Asked again, because an election that was under way may have swapped the two since.
+        const leader = await primary()
+        const standby = servers.find((server) => server !== leader)
+        return views.every((replicas) => replicas.some(isUp)) && isSynced(standby)
       })
       await catchUp(servers)
     }
