@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
-import { LobbyWatcher } from '../client/index.js'
+import { type LobbyBattle, LobbyWatcher } from '../client/index.js'
 import { SERVER } from './address.js'
 import { BattlePage } from './battle/battle-page.js'
 import { LobbyView } from './lobby/lobby-page.js'
@@ -8,12 +8,15 @@ import { useWatcher } from './use-watcher.js'
 
 const ENDING_MS = 8000
 
-/** For a wall: shows the busiest battle, stays for its ending, then moves on. */
+/** For a wall: shows the busiest battle, stays for its ending, then moves on, to another mode if it can. */
 export function FollowPage({ ticket }: { ticket?: string }): VNode {
   const feed = useWatcher(() => new LobbyWatcher({ url: SERVER, ticket }))
   const [current, setCurrent] = useState<string | null>(null)
   const active = (feed.watcher.lobby?.battles ?? []).filter(({ status }) => status === 'active')
-  const [busiest] = active.toSorted((a, b) => (b.figures?.online ?? 0) - (a.figures?.online ?? 0))
+  const [lastRules, setLastRules] = useState('')
+  const online = ({ figures }: LobbyBattle): number => figures?.online ?? 0
+  const isChange = (battle: LobbyBattle): number => Number(battle.rules !== lastRules && online(battle) > 0)
+  const [next] = active.toSorted((a, b) => isChange(b) - isChange(a) || online(b) - online(a))
   const isOver = !active.some(({ id }) => id === current)
 
   useEffect(() => {
@@ -22,8 +25,10 @@ export function FollowPage({ ticket }: { ticket?: string }): VNode {
     return () => clearTimeout(timer)
   }, [isOver])
   useEffect(() => {
-    if (current === null && busiest) setCurrent(busiest.id)
-  }, [current, busiest])
+    if (current !== null || !next) return
+    setCurrent(next.id)
+    setLastRules(next.rules)
+  }, [current, next])
 
   if (current === null || feed.refusal) return <LobbyView feed={feed} ticket={ticket} following />
   return <BattlePage key={current} battle={current} ticket={ticket} following />

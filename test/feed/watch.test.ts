@@ -103,6 +103,27 @@ test('no seed, config, stats or fault reaches a spectator, in the feed or the lo
     expect(heard).not.toContain(secret)
 })
 
+test('a pause stops a spectator’s clock, and a void ends a parked battle for one who kept trying', async () => {
+  const id = await fleet.create({ ...flatRaid({ counter: { afterMs: 100 } }), rules: 'faulty' })
+  const order = (kind) =>
+    fleet.api(
+      'POST',
+      `/v1/battles/${id}/${kind}`,
+      { reason: 'a test' },
+      { headers: { 'idempotency-key': kind } },
+    )
+  const fan = new BattleWatcher({ url: fleet.urlOf(1), battle: id, ticket: await spectatorTicket(fleet) })
+  await fan.ready
+  await order('pause')
+  await expect.poll(() => fan.clock).toEqual((await fleet.battle(id)).clock)
+  await order('resume')
+  await (await fleet.join(id, 'flo')).act(1)
+  await expect.poll(() => fan.setback?.code).toBe('battle_parked')
+  await order('void')
+  expect(await fan.ended).toEqual({ reason: 'void', winner: null, winningTeam: null })
+  fan.close()
+})
+
 describe('who may watch', () => {
   const UNAUTHORIZED = { code: 'unauthorized', closeCode: 4401 }
 

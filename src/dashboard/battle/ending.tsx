@@ -59,37 +59,39 @@ function LastHits({ view }: { view: RaidView | GuildWarView }): VNode {
       {view.lastHits.length === 0 ? (
         <p class="nothing">No hit landed.</p>
       ) : (
-        <table class="last-hits">
-          <thead>
-            <tr>
-              <th class="wide-only">Time</th>
-              <th>Player</th>
-              <th class="number">Damage</th>
-              <th class="number">HP before</th>
-              <th class="number">HP after</th>
-            </tr>
-          </thead>
-          <tbody>
-            {view.lastHits.map(({ player, atMs, damage, critical, hpBefore, hpAfter }, index) => (
-              <tr key={index} class={hpAfter === 0 ? 'won' : undefined}>
-                <td class="wide-only dim">{instant(atMs)}</td>
-                <td class="fills">
-                  <span class="name">
-                    {hpAfter === 0 && <Icon name="crown" />}
-                    <SideMark side={sides.get(player)} />
-                    <bdi>{names.get(player) ?? player}</bdi>
-                  </span>
-                </td>
-                <td class="number">
-                  {critical && <span class="tag">Crit</span>}
-                  {count(damage)}
-                </td>
-                <td class="number">{count(hpBefore)}</td>
-                <td class="number">{count(hpAfter)}</td>
+        <div class="scrolls">
+          <table class="last-hits">
+            <thead>
+              <tr>
+                <th class="wide-only">Time</th>
+                <th>Player</th>
+                <th class="number">Damage</th>
+                <th class="number">HP before</th>
+                <th class="number">HP after</th>
               </tr>
-            ))}
-          </tbody>
-        </table>
+            </thead>
+            <tbody>
+              {view.lastHits.map(({ player, atMs, damage, critical, hpBefore, hpAfter }, index) => (
+                <tr key={index} class={hpAfter === 0 ? 'won' : undefined}>
+                  <td class="wide-only dim">{instant(atMs)}</td>
+                  <td class="fills">
+                    <span class="name">
+                      {hpAfter === 0 && <Icon name="crown" />}
+                      <SideMark side={sides.get(player)} />
+                      <bdi>{names.get(player) ?? player}</bdi>
+                    </span>
+                  </td>
+                  <td class="number">
+                    {critical && <span class="tag">Crit</span>}
+                    {count(damage)}
+                  </td>
+                  <td class="number">{count(hpBefore)}</td>
+                  <td class="number">{count(hpAfter)}</td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
       )}
     </Panel>
   )

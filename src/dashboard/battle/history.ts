@@ -45,8 +45,8 @@ export function ratesOf(history: readonly Sample[]): Sample[] {
   }
   return Array.from({ length: RATE_POINTS + 1 }, (_, point) => {
     const timeMs = fromMs + (spanMs * point) / RATE_POINTS
-    // The first points share the first whole window.
-    const toMs = Math.max(timeMs, fromMs + Math.min(windowMs, spanMs))
+    // The first points have a shorter window, but never one shorter than a tick or two.
+    const toMs = Math.max(timeMs, fromMs + Math.min(windowMs / 4, spanMs))
     const sinceMs = Math.max(fromMs, toMs - windowMs)
     return { timeMs, values: [Math.round((1000 * (valueAt(toMs) - valueAt(sinceMs))) / (toMs - sinceMs))] }
   })

@@ -21,14 +21,15 @@ function ceiling(value: number): number {
 
 export function Chart({ samples, names, untilMs }: ChartProps): VNode {
   const [first, last] = [samples[0], samples.at(-1)]
-  if (!first || !last || first === last) return <p class="chart nothing">Nothing to chart yet.</p>
+  if (!first || !last || first.timeMs === last.timeMs)
+    return <p class="chart nothing">Nothing to chart yet.</p>
   const spanMs =
     untilMs === undefined ? Math.max(LEAST_SPAN_MS, last.timeMs - first.timeMs) : untilMs - first.timeMs
   const all = samples.flatMap(({ values }) => values)
   const least = Math.min(0, ...all)
   const floor = least < 0 ? -ceiling(-least) : 0
   const range = ceiling(Math.max(...all) - floor)
-  const x = (timeMs: number): number => (100 * (timeMs - first.timeMs)) / (spanMs || 1)
+  const x = (timeMs: number): number => (100 * (timeMs - first.timeMs)) / spanMs
   const y = (value = 0): number => 100 - (100 * (value - floor)) / range
   const summary = names.map((name, line) => `${name}: ${count(last.values[line] ?? 0)}`).join(', ')
   return (
