@@ -50,7 +50,7 @@ export function tokenCommand(): Command {
         name,
         stats,
         role: spectator && 'spectator',
-        ...(battle ? { battle } : { anyBattle: true }),
+        ...(battle === undefined ? { anyBattle: true } : { battle }),
       }
       console.log(await signTicket(tokenSecret, parseOrThrow(ticketSchema, claims, 'bad_ticket'), lifeMs))
     })

@@ -124,6 +124,7 @@ describe.concurrent('the command line', () => {
   test('token says what is wrong with its input', async ({ expect }) => {
     expect((await runCli(['token', 'a'])).stderr).toMatch(/LASTHIT_TOKEN_SECRET/)
     expect((await runCli(['token', 'a', '--stats', 'attack=5'], keys)).stderr).toMatch(/must be JSON/)
+    expect((await runCli(['token', 'a', '--battle', ''], keys)).stderr).toMatch(/bad_ticket.*battle/)
     expect((await runCli(['token', 'x'.repeat(129)], keys)).stderr).toMatch(/128 bytes/)
   })
 })
