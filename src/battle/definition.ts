@@ -4,6 +4,12 @@ import { MAX_DURATION_MS, MAX_PLAYERS } from '../protocol/limits.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
 import type { BaseConfig, Rules, Team } from '../rules/rules.js'
 
+/** Which boss of which revision of the catalog a config came from. */
+export interface CatalogEntry {
+  readonly id: string
+  readonly revision: number
+}
+
 /** All that a battle pins when it is created. With its log, this decides everything that happens in it. */
 export interface Definition {
   readonly id: string
@@ -13,6 +19,7 @@ export interface Definition {
   readonly teams: readonly Team[]
   readonly host: string | null
   readonly event: string | null
+  readonly catalog: CatalogEntry | null
   /** Epoch milliseconds; null starts the battle at `createdAt`. */
   readonly startsAt: number | null
   readonly createdAt: number
@@ -31,7 +38,7 @@ export const battleRequestSchema = z.strictObject({
   event: idSchema.optional().describe('The event whose rankings this battle counts toward.'),
   startsAt: z.iso.datetime({ offset: true }).optional(),
 })
-export type BattleRequest = z.infer<typeof battleRequestSchema>
+export type BattleRequest = z.infer<typeof battleRequestSchema> & { readonly catalog?: CatalogEntry }
 
 const baseConfigSchema = z.looseObject({
   durationMs: z.int().positive().max(MAX_DURATION_MS),
@@ -55,6 +62,7 @@ export function draftBattle(id: string, request: Omit<BattleRequest, 'rules'>, r
     teams,
     host: request.host ?? null,
     event: request.event ?? null,
+    catalog: request.catalog ?? null,
     startsAt: request.startsAt === undefined ? null : Date.parse(request.startsAt),
   }
 }

@@ -2,11 +2,10 @@ import { z } from 'zod'
 import type { Shards } from '../mysql/shards.js'
 import type { Json } from '../protocol/json.js'
 import { clockSchema, outcomeSchema } from '../protocol/messages.js'
-import { Mirror } from '../protocol/patch.js'
 import type { Battles } from './battles.js'
 import { isParked, orPark } from './parking.js'
 import { readBattle } from './store/battle-rows.js'
-import { clockOf } from './summary.js'
+import { clockOf, shownView } from './summary.js'
 
 export const statusSchema = z.enum(['scheduled', 'active', 'closing', 'ended', 'parked'])
 
@@ -15,6 +14,10 @@ export const battleSchema = z.object({
   rules: z.string(),
   version: z.int(),
   event: z.string().nullable(),
+  catalog: z
+    .object({ id: z.string(), revision: z.int() })
+    .nullable()
+    .describe('The boss of the catalog that it was created from.'),
   status: statusSchema,
   createdAt: z.iso.datetime(),
   startsAt: z.iso.datetime(),
@@ -32,12 +35,12 @@ export async function describeBattle(
   id: string,
 ): Promise<BattleDescription> {
   const { definition, verdict, summary } = await readBattle(shards.of(id), id)
-  const { rules, version, event, config, createdAt, startsAt } = definition
+  const { rules, version, event, catalog, config, createdAt, startsAt } = definition
   const times = {
     createdAt: new Date(createdAt).toISOString(),
     startsAt: new Date(startsAt ?? createdAt).toISOString(),
   }
-  const facts = { id, rules, version, event, ...times, config }
+  const facts = { id, rules, version, event, catalog, ...times, config }
   if (verdict) {
     const clock = { ...summary.clock, timeMs: verdict.timeMs }
     return { ...facts, status: 'ended', clock, state: verdict.state, outcome: verdict.outcome }
@@ -54,7 +57,7 @@ export async function describeBattle(
       ...facts,
       status,
       clock: clockOf(fold),
-      state: orPark(() => new Mirror(fold.view()).state),
+      state: orPark(() => shownView(fold)),
       outcome,
     }
   } catch (error) {

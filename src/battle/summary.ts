@@ -1,6 +1,9 @@
 import { z } from 'zod'
+import type { Json } from '../protocol/json.js'
 import { type Clock, clockSchema } from '../protocol/messages.js'
+import { Mirror } from '../protocol/patch.js'
 import type { Fold } from './fold/fold.js'
+import type { Verdict } from './fold/verdict.js'
 
 const bar = { hp: z.number(), maxHp: z.number() }
 
@@ -32,10 +35,27 @@ export function clockOf({ state }: Fold): Clock {
   return { timeMs: state.nowMs, deadlineMs: state.deadlineMs, paused: state.paused }
 }
 
-export function summarize(fold: Fold): Summary {
+/** The view as clients get it. It throws for one that JSON can't hold. */
+export function shownView(fold: Fold): Json {
+  return new Mirror(fold.view()).state
+}
+
+/** Brings a stored summary up to the end, for a battle whose closer died before it could. It needs no rules. */
+export function summarizeEnd(stored: Summary, { outcome, state, timeMs, awards }: Verdict): Summary {
+  if (outcome.reason === 'void') return stored
+  return {
+    ...stored,
+    ...highlightsSchema.parse({ ...(state as object) }),
+    players: Math.max(stored.players, awards.filter(({ rank }) => rank !== null).length),
+    online: 0,
+    clock: { ...stored.clock, timeMs },
+  }
+}
+
+export function summarize(fold: Fold, view: unknown = fold.view()): Summary {
   const { seats, paused, zeroStamp, deadlineMs } = fold.state
   return {
-    ...highlightsSchema.parse({ ...(fold.view() as object) }),
+    ...highlightsSchema.parse({ ...(view as object) }),
     players: seats.filter(({ player }) => player.joined).length,
     online: fold.ended ? 0 : seats.filter(({ player }) => player.online).length,
     clock: clockOf(fold),

@@ -30,8 +30,10 @@ export async function resolveRequest(
   const { revision, bosses } = await revisions.current()
   const boss = bosses.find((one) => one.id === id)
   // A copy, because the bosses are kept for the next request and a mode's schema may change its input.
-  if (boss)
-    return { ...request, rules: boss.rules, version: boss.version, config: structuredClone(boss.config) }
+  if (boss) {
+    const { rules, version, config } = structuredClone(boss)
+    return { ...request, rules, version, config, catalog: { id, revision } }
+  }
   const why =
     revision === 0
       ? 'none is published yet; run lasthit catalog publish'

@@ -49,6 +49,7 @@ it('has every node use a new revision at once, while a running battle keeps its 
   await publish({ 'bosses.csv': 'id,hp\nother,1' }, { revision: 2 })
   const again = await fleet.api('PUT', `/v1/battles/${running}`, { catalog: 'oni' })
   expect(again).toMatchObject({ status: 200, body: { state: { name: '鬼', hp: 100 } } })
+  expect(again.body.catalog).toEqual({ id: 'oni', revision: 1 })
   const player = await fleet.join(running, 'a', { node: 2 })
   await player.act(1)
   expect((await player.next('granted')).items).toEqual([{ item: '金棒', amount: 100 }])
