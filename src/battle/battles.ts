@@ -14,6 +14,8 @@ const POLL_MS = 50
 const LINGER_MS = 3000
 /** The same, while it waits for a store or for the mutex. */
 const STUCK_MS = 30_000
+/** For this long after the end a client may still resend, and needs a node that can fold the log's answers. */
+const RESENDS_MS = 10 * 60 * 1000
 
 /** The battles that this node has loaded. */
 export class Battles {
@@ -82,7 +84,15 @@ export class Battles {
     if (verdict && (pruned || verdict.outcome.reason === 'void')) return finalFold(definition, verdict)
     if (!verdict && status === 'parked') throw parkedError()
     const { shards, rules } = this.#parts
-    return foldFromCheckpoint(shards.of(definition.id), rules.pinnedBy(definition), definition)
+    try {
+      return await foldFromCheckpoint(shards.of(definition.id), rules.pinnedBy(definition), definition)
+    } catch (error) {
+      // Rules get retired, and nobody mends them for a battle that is over. Its players still get their outcome.
+      const forRules = isParked(error) || (error as LasthitError).code === 'rules_unavailable'
+      if (forRules && verdict && Date.now() - verdict.end.stamp > RESENDS_MS)
+        return finalFold(definition, verdict)
+      throw error
+    }
   }
 
   #poll(): void {

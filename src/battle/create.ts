@@ -7,7 +7,7 @@ import { type BattleRequest, draftBattle } from './definition.js'
 import { Fold } from './fold/fold.js'
 import type { BattleParts } from './parts.js'
 import { findBattle, insertBattle, readBattle, type StoredBattle } from './store/battle-rows.js'
-import { type Summary, summarize } from './summary.js'
+import { type Summary, shownView, summarize } from './summary.js'
 
 /**
  * Creates a battle, once. `body` is what the caller sent, and decides whether a repeat is the same request.
@@ -36,7 +36,7 @@ export async function createBattle(
   let summary: Summary
   try {
     fold = new Fold(mode, { ...draft, createdAt: now, seed: randomBytes(32).toString('base64url') })
-    summary = summarize(fold)
+    summary = summarize(fold, shownView(fold))
   } catch (error) {
     throw new LasthitError(
       'bad_config',

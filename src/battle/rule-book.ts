@@ -3,6 +3,9 @@ import { builtInRules } from '../rules/built-in.js'
 import type { Rules } from '../rules/rules.js'
 import type { Definition } from './definition.js'
 
+const SCHEMAS = ['config', 'action'] as const
+const HOOKS = ['setup', 'act', 'view', 'outcome'] as const
+
 /** The modes that a node can run: the built-in ones and the studio's, in any number of versions. */
 export class RuleBook {
   /** Newest version first. */
@@ -12,13 +15,16 @@ export class RuleBook {
     const all = [...new Set([...builtInRules, ...own])]
     for (const [index, rules] of all.entries()) {
       const { name, version } = rules ?? {}
-      if (
-        typeof name !== 'string' ||
-        !Number.isInteger(version) ||
-        version < 1 ||
-        typeof rules.act !== 'function'
-      ) {
+      if (typeof name !== 'string' || !Number.isInteger(version) || version < 1) {
         throw new LasthitError('bad_settings', 'rules: each needs a name, a version from 1 up, and hooks')
+      }
+      // A missing `outcome` would otherwise show only when the first battle has been played to its end.
+      const missing = [
+        ...SCHEMAS.filter((key) => typeof rules[key]?.safeParse !== 'function').map((key) => `${key} schema`),
+        ...HOOKS.filter((key) => typeof rules[key] !== 'function').map((key) => `${key} hook`),
+      ]
+      if (missing.length > 0) {
+        throw new LasthitError('bad_settings', `rules: ${name} ${version} has no ${missing.join(', no ')}`)
       }
       if (all.findIndex((other) => other.name === name && other.version === version) < index) {
         throw new LasthitError('bad_settings', `rules: two modes are called ${name}, version ${version}`)

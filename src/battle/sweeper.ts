@@ -7,7 +7,7 @@ import { isParked, orPark } from './parking.js'
 import type { BattleParts } from './parts.js'
 import { CLAIM_MS, readBattle, type StoredBattle, saveProgress } from './store/battle-rows.js'
 import { dropCheckpoint, foldFromStart } from './store/log-rows.js'
-import { summarize } from './summary.js'
+import { shownView, summarize, summarizeEnd } from './summary.js'
 
 const SWEEP_MS = 1000
 /** The most that one node takes from one shard in a sweep. A mass close is shared out, and never a stampede. */
@@ -19,8 +19,8 @@ const MAX_BACK_OFF_MS = 60_000
 export class Sweeper {
   readonly #parts: BattleParts
   readonly #battles: Battles
-  /** The battles that this node is seeing to, which it does not claim again meanwhile. */
-  readonly #tending = new Set<string>()
+  /** The battles whose payout this node has under way. */
+  readonly #paying = new Set<string>()
 
   constructor(parts: BattleParts, battles: Battles) {
     this.#parts = parts
@@ -36,7 +36,8 @@ export class Sweeper {
     const ids = await shard.use((db) => this.#find(db))
     const limit = pLimit(CONCURRENCY)
     const visit = async (id: string): Promise<void> => {
-      if (this.#tending.has(id) || !(await shard.use((db) => claim(db, id)))) return
+      // A slow payout's claim is renewed too, or enough of them would fill every sweep and no battle would end.
+      if (!(await shard.use((db) => claim(db, id))) || this.#paying.has(id)) return
       await this.#tend(shard, await readBattle(shard, id))
     }
     // In a random order, so that nodes which found the same battles mostly claim different ones.
@@ -78,14 +79,14 @@ export class Sweeper {
   }
 
   async #tend(shard: Shard, stored: StoredBattle): Promise<void> {
-    const { definition, verdict, status } = stored
+    const { definition, verdict, status, summary } = stored
     const { id } = definition
     if (verdict) {
       // Not awaited: a player's shard that hangs must not hold up the battles of this one.
-      this.#tending.add(id)
+      this.#paying.add(id)
       const payout = this.#parts.closer
-        .settle(definition, verdict, 'again')
-        .finally(() => this.#tending.delete(id))
+        .settle(definition, verdict, 'again', summarizeEnd(summary, verdict))
+        .finally(() => this.#paying.delete(id))
       this.#parts.tasks.run('payout', payout, { battle: id })
       return
     }
@@ -93,14 +94,17 @@ export class Sweeper {
     // A loaded battle fires its own timers and closes itself.
     const battle = await this.#battles.open(id)
     await battle.catchUp()
-    await battle.saveProgress()
+    await battle.saveProgress().catch((error) => {
+      if (!isParked(error)) throw error
+      this.#battles.park(definition, error)
+    })
   }
 
   /** Throws again unless the rules have been mended. It starts from nothing, as a checkpoint may be the fault. */
   async #unpark(shard: Shard, { definition }: StoredBattle): Promise<void> {
     const fold = await foldFromStart(shard, this.#parts.rules.pinnedBy(definition), definition)
     if (fold.ended) orPark(() => fold.verdict())
-    const summary = orPark(() => summarize(fold))
+    const summary = orPark(() => summarize(fold, shownView(fold)))
     await dropCheckpoint(shard, definition.id)
     await saveProgress(shard, fold, summary, ['parked'])
     this.#parts.log.warn({ battle: definition.id }, 'a parked battle folds again, and goes on')

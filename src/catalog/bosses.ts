@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { draftBattle } from '../battle/definition.js'
 import { Fold } from '../battle/fold/fold.js'
 import type { RuleBook } from '../battle/rule-book.js'
-import { summarize } from '../battle/summary.js'
+import { shownView } from '../battle/summary.js'
 import type { Place } from '../csv/fault.js'
 import { idSchema } from '../protocol/values.js'
 import type { Rules } from '../rules/rules.js'
@@ -130,5 +130,5 @@ function rehearse(mode: Rules, config: Values): void {
     id: `${side}`,
     players: [`${side}`],
   }))
-  summarize(new Fold(mode, { ...draftBattle('check', { config, teams }, mode), createdAt: 0, seed: 'check' }))
+  shownView(new Fold(mode, { ...draftBattle('check', { config, teams }, mode), createdAt: 0, seed: 'check' }))
 }

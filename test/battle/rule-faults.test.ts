@@ -1,6 +1,7 @@
 import { describe, test } from 'vitest'
+import { RuleBook } from '../../src/battle/rule-book.js'
 import { defineRules, z } from '../../src/rules/index.js'
-import { startFleet } from '../support/fleet.js'
+import { GEM, startFleet } from '../support/fleet.js'
 
 /** A counter whose faults can be asked for. `flaws` is shared with the test, which mends it. */
 function counter(flaws = {}) {
@@ -20,15 +21,26 @@ function counter(flaws = {}) {
     timer() {
       if (flaws.timer) throw new Error('the bomb went off')
     },
-    view: (state) => ({ ...state }),
-    outcome: () => ({ winner: null, winningTeam: null, ranking: [] }),
+    view(state) {
+      if (flaws.view && state.count > 0) throw new Error('no view')
+      return flaws.cycle ? Object.assign(flaws.cycle, { self: flaws.cycle }) : { ...state }
+    },
+    outcome(_, __, { players }) {
+      if (flaws.outcome) throw new Error('no outcome')
+      return { winner: players[0]?.id ?? null, winningTeam: null, ranking: [] }
+    },
+    rewards(_, { winner }) {
+      if (flaws.rewards) throw new Error('no rewards')
+      return [{ player: winner, tier: 'winner', items: [GEM] }]
+    },
   })
 }
 
 async function setUp({ onTestFinished }, flaws = {}) {
   const fleet = await startFleet({ nodes: 2, options: { rules: [counter(flaws)], actionsPerSecond: 1e6 } })
   onTestFinished(() => fleet.stop())
-  return { fleet, battle: await fleet.create({ rules: 'counter' }) }
+  const parked = async () => (await fleet.api('GET', '/v1/battles?status=parked')).body.battles
+  return { fleet, parked, battle: await fleet.create({ rules: 'counter' }) }
 }
 
 describe.concurrent('a fault in the rules', () => {
@@ -60,13 +72,12 @@ describe.concurrent('a fault in the rules', () => {
   test('in a timer parks that battle alone, until the rules are mended', async (context) => {
     const { expect } = context
     const flaws = { timer: true }
-    const { fleet, battle } = await setUp(context, flaws)
+    const { fleet, parked, battle } = await setUp(context, flaws)
     const bystander = await fleet.player(await fleet.create({ rules: 'counter' }), 'b')
     const socket = await fleet.join(battle, 'a')
     await socket.act(1, 'arm')
     expect(await socket.refusal()).toEqual({ code: 'battle_parked', closeCode: 4502 })
     expect(JSON.stringify(socket.messages)).not.toContain('bomb')
-    const parked = async () => (await fleet.api('GET', '/v1/battles?status=parked')).body.battles
     await expect.poll(parked).toMatchObject([{ id: battle, parkedReason: 'the bomb went off' }])
     expect((await fleet.battle(battle, 1)).status).toBe('parked')
     expect((await bystander.act('add')).error).toBeUndefined()
@@ -77,15 +88,73 @@ describe.concurrent('a fault in the rules', () => {
     expect(await fleet.battle(battle)).toMatchObject({ status: 'active', state: { count: 2 } })
   })
 
+  test.for(['view', 'outcome', 'rewards'])(
+    'in %s parks the battle at its end, and the winner is paid once when the rules are mended',
+    async (hook, context) => {
+      const { expect } = context
+      const flaws = { [hook]: true }
+      const { fleet, parked, battle } = await setUp(context, flaws)
+      const [winner, other] = [await fleet.player(battle, 'a'), await fleet.join(battle, 'b', { node: 1 })]
+      const ack = winner.act('end')
+      expect(await other.refusal()).toEqual({ code: 'battle_parked', closeCode: 4502 })
+      await expect.poll(parked).toMatchObject([{ id: battle, parkedReason: `no ${hook}` }])
+      expect(await fleet.ledgerOf(battle)).toEqual([])
+
+      flaws[hook] = false
+      expect(await ack).toEqual({ seq: 1, result: null })
+      expect(await winner.ended).toMatchObject({ reason: 'done', winner: 'a' })
+      await expect.poll(() => fleet.ledgerOf(battle)).toMatchObject([{ player: 'a', ...GEM }])
+      expect(await fleet.breaches()).toEqual([])
+    },
+  )
+
+  test('in the view parks the battle when a sweeper is the first to meet it', async (context) => {
+    const flaws = {}
+    const { fleet, parked, battle } = await setUp(context, flaws)
+    await (await fleet.join(battle, 'a')).act(1, 'add')
+    await fleet.stop()
+    // As if the node had died before it saved the battle's progress.
+    await fleet.everywhere('UPDATE lasthit_battles SET position = 0, sweep_at = 0')
+    flaws.view = true
+    fleet.nodes.length = 0
+    await fleet.addNode()
+    await context.expect.poll(parked).toMatchObject([{ id: battle, parkedReason: 'no view' }])
+  })
+
+  test("that makes the view something JSON can't hold keeps its battle parked, and creates no other", async (context) => {
+    const { expect } = context
+    const flaws = {}
+    const { fleet, parked, battle } = await setUp(context, flaws)
+    flaws.cycle = {}
+    expect((await fleet.battle(battle)).status).toBe('parked')
+    await expect.poll(parked).toHaveLength(1)
+    for (let sweeps = 0; sweeps < 2; sweeps++) {
+      await fleet.everywhere('UPDATE lasthit_battles SET sweep_at = 0')
+      await expect
+        .poll(() => fleet.everywhere('SELECT id FROM lasthit_battles WHERE sweep_at = 0'))
+        .toEqual([])
+    }
+    expect(fleet.logs.map(({ msg }) => msg)).not.toContain('a parked battle folds again, and goes on')
+    expect(await fleet.api('PUT', '/v1/battles/another', { rules: 'counter' })).toMatchObject({
+      status: 400,
+      body: { error: { code: 'bad_config' } },
+    })
+  })
+
+  test('such as a missing hook or schema is named before any battle is played', ({ expect }) => {
+    expect(() => new RuleBook([{ ...counter(), action: undefined, outcome: undefined }])).toThrow(
+      'rules: counter 1 has no action schema, no outcome hook',
+    )
+  })
+
   test('that makes nodes disagree parks the battle at the next checkpoint', async (context) => {
     const { expect } = context
-    const { fleet, battle } = await setUp(context)
+    const { fleet, parked, battle } = await setUp(context)
     const players = await Promise.all(
       Array.from({ length: 20 }, (_, n) => fleet.player(battle, `p${n}`, { node: n % 2 })),
     )
     await players[0].act('drift')
     for (const player of players) for (let count = 0; count < 1024; count++) player.act('add').catch(() => {})
-    const parked = async () => (await fleet.api('GET', '/v1/battles?status=parked')).body.battles
     await expect.poll(parked).toMatchObject([{ parkedReason: expect.stringContaining('deterministic') }])
   })
 })
