@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Outcome } from '../../client/index.js'
+import { readPaid } from '../../ledger/delivery.js'
 import { withShards } from '../../offline.js'
 import type { ServerOptions } from '../../options.js'
 import type { GuildWarView, RaidView } from '../../rules/index.js'
@@ -22,7 +23,7 @@ export interface DemoOptions {
 export async function runDemo({ url, options, once, signal }: DemoOptions): Promise<void> {
   const venue = { ...options, url, signal }
   console.log(`\n${BOTS.length} bots fight a raid and a 50v50 guild war over WebSockets.`)
-  for (const [id, outcome] of await round(venue, console.log)) await printResult(options, id, outcome)
+  for (const [id, outcome] of await round(venue, console.log)) await printResult(venue, id, outcome)
   if (once) return
   console.log(`\nOpen ${url} and the bots fight on. Ctrl-C stops.`)
   for (;;) {
@@ -75,7 +76,7 @@ function bar(name: string, { hp, maxHp }: { hp: number; maxHp: number }): string
 
 /** Looks in every shard, not just the winner's, so that a second payment would show. */
 async function printResult(
-  options: ServerOptions,
+  venue: Venue & ServerOptions,
   id: string,
   { reason, winner, winningTeam }: Outcome,
 ): Promise<void> {
@@ -83,7 +84,10 @@ async function printResult(
   const who =
     winner === null ? 'nobody' : `${winner} (${name})${winningTeam === null ? '' : ` of ${winningTeam}`}`
   console.log(`${id} ended (${reason}). Winner: ${who}`)
-  await withShards(options, async (shards) => {
+  await withShards(venue, async (shards) => {
+    // Not `granted`, which never comes if the sample has been edited to pay nothing.
+    while (winner !== null && (await readPaid(shards.of(winner), id, [winner])).length === 0)
+      await sleep(50, undefined, { signal: venue.signal })
     for (const shard of shards.all) {
       const rows = await shard.use((db) =>
         db

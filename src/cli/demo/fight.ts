@@ -17,7 +17,7 @@ export interface Fight<View, Action> {
   onState(state: View): void
 }
 
-/** Creates a battle and has every bot play it, as a studio's backend and clients would. Resolves once it is paid. */
+/** Creates a battle and has every bot play it, as a studio's backend and clients would. */
 export async function fight<View, Action>(
   venue: Venue,
   { id, request, strategy, onState }: Fight<View, Action>,
@@ -44,17 +44,8 @@ export async function fight<View, Action>(
   try {
     signal.throwIfAborted()
     clients[0]?.on('state', onState)
-    const paid = clients.map(
-      (client) =>
-        new Promise<void>((resolve) => {
-          client.on('granted', () => resolve())
-          client.on('status', (status) => status === 'closed' && resolve())
-        }),
-    )
     await Promise.all(clients.map((client) => playOut(client, strategy)))
-    const outcome = await Promise.race(clients.map((client) => client.ended))
-    await paid[clients.findIndex((client) => client.player === outcome.winner)]
-    return outcome
+    return await Promise.race(clients.map((client) => client.ended))
   } finally {
     signal.removeEventListener('abort', closeAll)
     closeAll()
