@@ -43,7 +43,8 @@ export class Link {
     this.#options = options
     this.#path = path
     this.#listener = listener
-    void this.#connect()
+    // A URL can be refused at once, and the owner is not built yet, nor has anyone had a chance to listen.
+    queueMicrotask(() => void this.#connect())
   }
 
   send(text: string): void {
@@ -56,10 +57,10 @@ export class Link {
   }
 
   async #connect(): Promise<void> {
-    const { url, ticket, encoding } = this.#options
+    const { url, encoding } = this.#options
     let token: string | undefined
     try {
-      token = typeof ticket === 'function' ? await ticket() : ticket
+      token = await this.#ticket()
     } catch {
       // The studio's backend may be out of reach for the same reason that the connection was lost.
       this.#retry()
@@ -77,12 +78,30 @@ export class Link {
     }
   }
 
+  get #silenceMs(): number {
+    return this.#options.silenceMs ?? 2.5 * HEARTBEAT_MS
+  }
+
+  /** A request made as the network changes may never be answered. */
+  async #ticket(): Promise<string | undefined> {
+    const { ticket } = this.#options
+    if (this.#closed) return undefined
+    if (typeof ticket !== 'function') return ticket
+    const silence = new Promise<never>((_, reject) => {
+      this.#timer = setTimeout(reject, this.#silenceMs)
+    })
+    try {
+      return await Promise.race([ticket(), silence])
+    } finally {
+      clearTimeout(this.#timer)
+    }
+  }
+
   #adopt(socket: WebSocket, token: string | undefined): void {
-    const silenceMs = this.#options.silenceMs ?? 2.5 * HEARTBEAT_MS
     let heardAt = performance.now()
     let refusal: LasthitError | undefined
     const watch = (): void => {
-      const leftMs = heardAt + silenceMs - performance.now()
+      const leftMs = heardAt + this.#silenceMs - performance.now()
       if (leftMs > 0) this.#timer = setTimeout(watch, leftMs)
       else this.#retry()
     }

@@ -1,4 +1,4 @@
-import { CLOSE_CODES, closeCodeOf, LasthitError } from '../protocol/errors.js'
+import { CLOSE_CODES, closeCodeOf, isStoreFault, LasthitError } from '../protocol/errors.js'
 import { encodeMessage, type Outgoing } from '../protocol/frame.js'
 import { nestsDeeperThan } from '../protocol/json.js'
 import { HEARTBEAT_MS, MAX_ACT_BYTES, MAX_FRAME_BYTES, MAX_JSON_DEPTH } from '../protocol/limits.js'
@@ -33,8 +33,6 @@ const CONTROL_FRAMES_PER_SECOND = 10
 const CONTROL_FRAME_BURST = 50
 /** For checking a ticket and loading a battle. A studio's `verifyTicket` may never answer. */
 const ADMIT_MS = 30_000
-/** A player can only wait for these, and their messages name hosts. */
-const STORE_CODES = ['unavailable', 'store_denied', 'shard_mismatch', 'not_migrated', 'not_durable']
 
 const HEARTBEAT = encodeMessage({ type: 'heartbeat' })
 
@@ -110,7 +108,7 @@ export class Peer implements SocketListener {
       return
     }
     this.#parts.tasks.report('a connection', error)
-    if (STORE_CODES.includes(code)) this.drop('unavailable', 'A store that this needs is away. Try again.')
+    if (isStoreFault(error)) this.drop('unavailable', 'A store that this needs is away. Try again.')
     else this.drop('internal', 'The server failed. Try again.')
   }
 

@@ -30,7 +30,8 @@ export class Mirror {
 }
 
 function copy(value: unknown): Json {
-  if (typeof value !== 'object') return Number.isNaN(value) ? null : (value as Json)
+  if (typeof value === 'string' || typeof value === 'boolean') return value
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null
   return JSON.parse(JSON.stringify(value, (_, child) => child ?? null))
 }
 

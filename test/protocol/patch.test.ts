@@ -68,3 +68,7 @@ it('sends only what changed, and what was appended', () => {
     { path: '/players/2', json: '{"id":"c","score":0}' },
   ])
 })
+
+it("throws for a value that JSON can't hold as it takes it in, and not later, when a tick is encoded", () => {
+  expect(() => new Mirror({ hp: 1 }).update({ hp: 1n })).toThrow(/BigInt/)
+})
