@@ -10,18 +10,17 @@ import { privateStores } from '../support/stores.js'
 import { guildApi, idOn, openShards, preparedBranches, proxyShards } from './support.js'
 
 const [GUILD, PLAYER] = [0, 1]
-/** Every XA statement of a change, in order, with the server that it goes to. */
+/** Every step of the commit protocol, in order, with the server that it goes to. */
 const STEPS = [
   [PLAYER, 'XA START'],
-  [GUILD, 'XA START'],
+  [GUILD, 'insert into `lasthit_xa_decisions`'],
   [PLAYER, 'XA END'],
   [PLAYER, 'XA PREPARE'],
-  [GUILD, 'XA END'],
   [GUILD, 'ONE PHASE'],
   [PLAYER, 'XA COMMIT'],
 ]
 const PREPARE = 3
-const DECISION = 5
+const DECISION = 4
 
 let stores: Stack
 let fleet: Fleet

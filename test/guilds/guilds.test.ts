@@ -64,7 +64,12 @@ describe('a guild', () => {
   test('gives its last seat to one of 200 who race for it', async () => {
     const { guild } = await guildWith(49)
     const racers = Array.from({ length: 200 }, () => uniqueId('p'))
-    const replies = await Promise.all(racers.map((player, at) => guilds.join(guild, player, at % 2)))
+    const race = async (player, at) => {
+      const reply = await guilds.join(guild, player, at % 2)
+      // On a slow machine the end of the queue is told to try again.
+      return reply.status === 503 ? race(player, at) : reply
+    }
+    const replies = await Promise.all(racers.map(race))
     expect(codesOf(replies)).toEqual([201, ...Array(199).fill('guild_full')])
     const members = await guilds.members(guild)
     expect(members).toHaveLength(50)

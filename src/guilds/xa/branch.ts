@@ -5,7 +5,7 @@ import type { Db } from '../../mysql/tables/index.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { isUnknownXid } from './xid.js'
 
-/** One branch of an XA transaction. Its connection ends up outside any branch, or closed. */
+/** The branch of a change that gets prepared. Its connection ends up outside any branch, or closed. */
 export class Branch {
   readonly #db: Db
   readonly #connection: PoolConnection
@@ -18,7 +18,7 @@ export class Branch {
     this.#xid = xid
   }
 
-  /** Starts the branch for `work`, which must commit it or throw. */
+  /** Starts the branch for `work`, which must commit it, roll it back or throw. */
   async run<T>(work: () => Promise<T>): Promise<T> {
     try {
       await sql`XA START ${this.#xid}`.execute(this.#db)
@@ -26,7 +26,7 @@ export class Branch {
     } catch (error) {
       // Only the decision may end a prepared branch, and MariaDB lets no resolver at it until we hang up.
       if (this.#prepared) this.#connection.destroy()
-      else await this.#rollBack().catch(() => this.#connection.destroy())
+      else await this.rollBack().catch(() => this.#connection.destroy())
       throw error
     }
   }
@@ -43,18 +43,13 @@ export class Branch {
   }
 
   async commit(): Promise<void> {
-    if (this.#prepared) {
-      await sql`XA COMMIT ${this.#xid}`.execute(this.#db).catch((error) => {
-        // MySQL lets a resolver get there first.
-        if (!isUnknownXid(error)) throw error
-      })
-    } else {
-      await sql`XA END ${this.#xid}`.execute(this.#db)
-      await sql`XA COMMIT ${this.#xid} ONE PHASE`.execute(this.#db)
-    }
+    await sql`XA COMMIT ${this.#xid}`.execute(this.#db).catch((error) => {
+      // MySQL lets a resolver get there first.
+      if (!isUnknownXid(error)) throw error
+    })
   }
 
-  async #rollBack(): Promise<void> {
+  async rollBack(): Promise<void> {
     await sql`XA END ${this.#xid}`.execute(this.#db)
     await sql`XA ROLLBACK ${this.#xid}`.execute(this.#db)
   }

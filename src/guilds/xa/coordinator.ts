@@ -44,20 +44,28 @@ export class Coordinator {
   }
 
   #attempt({ first, second }: Change): Promise<boolean> {
+    return first.shard === second.shard ? commitTogether(first, second) : this.#commitApart(first, second)
+  }
+
+  #commitApart(first: Change['first'], second: Change['second']): Promise<boolean> {
     const id = randomBytes(16).toString('hex')
     return first.shard.use(async (db, connection) => {
-      const alone = first.shard === second.shard
-      const tag = alone ? 'lasthit' : await this.#tagOf(db, first.shard)
-      const xid = xidSql({ id, tag, decider: second.shard.index })
-      const branch = new Branch(db, connection, xid)
+      const tag = await this.#tagOf(db, first.shard)
+      const branch = new Branch(db, connection, xidSql({ id, tag, decider: second.shard.index }))
       return branch.run(async () => {
-        const changed = await first.run(db)
-        // "Nothing to change" was learned by reading, and is about to be acknowledged.
-        if (!changed) await barrier(db)
-        else if (alone) await second.run(db)
-        else await decide(id, second, () => branch.prepare(first.shard))
+        if (!(await first.run(db))) {
+          await branch.rollBack()
+          // "Nothing to change" was learned by reading, and is about to be acknowledged.
+          await barrier(db)
+          return false
+        }
+        await inOnePhase(second.shard, async (decider) => {
+          await second.run(decider)
+          await decider.insertInto('lasthit_xa_decisions').values({ xid: id, decided_at: NOW_MS }).execute()
+          await branch.prepare(first.shard)
+        })
         await branch.commit()
-        return changed
+        return true
       })
     }, TIMEOUT_MS)
   }
@@ -70,14 +78,28 @@ export class Coordinator {
   }
 }
 
-function decide(id: string, second: Change['second'], prepareFirst: () => Promise<void>): Promise<void> {
-  return second.shard.use((db, connection) => {
-    const branch = new Branch(db, connection, sql`${id}, 'lasthit:decides'`)
-    return branch.run(async () => {
-      await second.run(db)
-      await db.insertInto('lasthit_xa_decisions').values({ xid: id, decided_at: NOW_MS }).execute()
-      await prepareFirst()
-      await branch.commit()
-    })
+function commitTogether(first: Change['first'], second: Change['second']): Promise<boolean> {
+  return inOnePhase(first.shard, async (db) => {
+    const changed = await first.run(db)
+    await (changed ? second.run(db) : barrier(db))
+    return changed
+  })
+}
+
+/**
+ * An ordinary transaction and not XA's own one-phase commit, which MariaDB with a binary log can bring back
+ * as prepared after a crash. Not `shard.transaction` either, whose slots belong to deliveries.
+ */
+function inOnePhase<T>(shard: Shard, work: (db: Db) => Promise<T>): Promise<T> {
+  return shard.use(async (db, connection) => {
+    await sql`BEGIN`.execute(db)
+    try {
+      const result = await work(db)
+      await sql`COMMIT /* ONE PHASE */`.execute(db)
+      return result
+    } catch (error) {
+      await sql`ROLLBACK`.execute(db).catch(() => connection.destroy())
+      throw error
+    }
   }, TIMEOUT_MS)
 }

@@ -10,7 +10,7 @@ const DENIED = [1227, 1401]
 
 /** Names a branch that gets prepared. It is all that a resolver learns of it. */
 export interface Xid {
-  /** Shared by both branches, and the key of the decision. */
+  /** The key of the decision. */
   readonly id: string
   /** Stands for the database that the branch is in. */
   readonly tag: string
