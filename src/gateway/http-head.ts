@@ -1,7 +1,12 @@
 import { MAX_HEAD_BYTES } from './transports/transport.js'
 
-export function refusal(status: number, code: string, message: string): Response {
+function refusal(status: number, code: string, message: string): Response {
   return Response.json({ error: { code, message } }, { status })
+}
+
+/** For a method, URL or header that `Request` does not take. The site answers its own errors. */
+export function refuseMalformed(): Response {
+  return refusal(400, 'bad_request', 'The request is malformed.')
 }
 
 export function refuseLargeHead({ url, headers }: Request): Response | undefined {

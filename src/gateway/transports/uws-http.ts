@@ -1,7 +1,7 @@
 import type { HttpRequest, HttpResponse } from 'uWebSockets.js'
 import { STATUS_CODES } from 'node:http'
-import { refusal } from '../http-head.js'
-import { MAX_BODY_BYTES, REQUEST_MS, type Site } from './transport.js'
+import { refuseMalformed } from '../http-head.js'
+import { MAX_BODY_BYTES, type Site } from './transport.js'
 
 /** Serves one uWebSockets.js request through the site's `fetch`. Resolves once it is answered or abandoned. */
 export async function serveHttp(site: Site, response: HttpResponse, request: HttpRequest): Promise<void> {
@@ -35,16 +35,12 @@ export async function serveHttp(site: Site, response: HttpResponse, request: Htt
     if (!over) write(response, reply, content)
     abandon()
   }
-  const timer = setTimeout(() => {
-    void answer(new Response(null, { status: 408, headers: { connection: 'close' } }))
-  }, REQUEST_MS)
   response.onAborted(abandon)
   response.onData((chunk, isLast) => {
     bytes += chunk.byteLength
     sink?.enqueue(new Uint8Array(chunk.slice(0)))
     // One byte past the limit is enough for the API to refuse the body.
     if (!isLast && bytes <= MAX_BODY_BYTES) return
-    clearTimeout(timer)
     sink?.close()
     sink = undefined
   })
@@ -53,10 +49,7 @@ export async function serveHttp(site: Site, response: HttpResponse, request: Htt
     const body = method === 'GET' || method === 'HEAD' ? undefined : stream
     await answer(await site.fetch(new Request(url, { method, headers, body, duplex: 'half' } as RequestInit)))
   } catch {
-    // The site answers its own errors, so this is a method or header that `Request` does not take.
-    await answer(refusal(400, 'bad_request', 'The request is malformed.'))
-  } finally {
-    clearTimeout(timer)
+    await answer(refuseMalformed())
   }
 }
 

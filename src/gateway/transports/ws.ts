@@ -7,6 +7,7 @@ import { COMPACT_SUBPROTOCOL } from '../../protocol/compact.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Outgoing } from '../../protocol/frame.js'
 import { waitUntil } from '../../runtime/deadline.js'
+import { refuseMalformed } from '../http-head.js'
 import {
   FINISH_REQUESTS_MS,
   IDLE_SECONDS,
@@ -81,11 +82,19 @@ export async function listenWs(site: Site): Promise<Listening> {
   // The adapter's request only looks like a Request, and the body limit copies one that has no Content-Length.
   const fetch = ({ url, method, headers, body }: Request): ReturnType<Site['fetch']> =>
     site.fetch(new Request(url, { method, headers, body, duplex: 'half' } as RequestInit))
-  const serve = getRequestListener(fetch, { overrideGlobalObjects: false })
+  const serve = getRequestListener(fetch, {
+    overrideGlobalObjects: false,
+    autoCleanupIncoming: false,
+    errorHandler: refuseMalformed,
+  })
   let requests = 0
   const http = createServer(HTTP_OPTIONS, (request, response) => {
     requests++
-    response.once('close', () => requests--)
+    response.once('close', () => {
+      requests--
+      // The rest of a refused body is thrown away. Hanging up could cost the client this answer, or its next.
+      if (!request.complete) request.removeAllListeners('data').resume()
+    })
     void serve(request, response)
   })
   // For a client that never reads its answer.
