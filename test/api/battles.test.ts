@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { ATTACK, type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
+import { TRANSPORTS } from '../support/transports.js'
 
-describe.each(['ws', 'uws'])('the HTTP API over %s', (transport) => {
+describe.each(TRANSPORTS)('the HTTP API over %s', (transport) => {
   let fleet: Fleet
   beforeAll(async () => {
     fleet = await startFleet({ nodes: 2, options: { transport } })

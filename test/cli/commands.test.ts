@@ -10,6 +10,7 @@ import { BattlePlayer } from '../../src/client/index.js'
 import { API_KEY, ATTACK, flatRaid, GEM, TOKEN_SECRET } from '../support/fleet.js'
 import { BINARY, environmentOf, runCli, spawnNode } from '../support/node-process.js'
 import { freshStores, scratchFolder } from '../support/stores.js'
+import { TRANSPORTS } from '../support/transports.js'
 
 const keys = { tokenSecret: TOKEN_SECRET, apiKey: API_KEY, port: 0 }
 
@@ -82,7 +83,7 @@ describe.concurrent('the command line', () => {
     )
   })
 
-  test.for(['ws', 'uws'])(
+  test.for(TRANSPORTS)(
     'serve on %s refuses a port in use, and exits with 0 on SIGTERM',
     async (transport, { expect }) => {
       const settings = { ...(await freshStores()), ...keys, transport }

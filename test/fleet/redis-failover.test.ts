@@ -51,8 +51,36 @@ function bothNodesListen(server, battle, kind = '') {
   })
 }
 
+async function moveSlot(cluster, key) {
+  const from = await cluster.primary(key)
+  const owners = await Promise.all(['a', 'b', 'c'].map(cluster.primary))
+  const to = owners.find((server) => server !== from)
+  const slot = await callRedis(from.url, 'CLUSTER', 'KEYSLOT', key)
+  const [fromId, toId] = await Promise.all([from, to].map(({ url }) => callRedis(url, 'CLUSTER', 'MYID')))
+  await callRedis(to.url, 'CLUSTER', 'SETSLOT', slot, 'IMPORTING', fromId)
+  await callRedis(from.url, 'CLUSTER', 'SETSLOT', slot, 'MIGRATING', toId)
+  const keys = await callRedis(from.url, 'CLUSTER', 'GETKEYSINSLOT', slot, 100)
+  await callRedis(
+    from.url,
+    'MIGRATE',
+    '127.0.0.1',
+    to.port,
+    '',
+    0,
+    30_000,
+    'AUTH',
+    cluster.password,
+    'KEYS',
+    ...keys,
+  )
+  for (const { url } of [to, from]) await callRedis(url, 'CLUSTER', 'SETSLOT', slot, 'NODE', toId)
+}
+
 describe.concurrent('a fight on two nodes', () => {
-  it('loses nothing when Sentinel replaces a killed primary', async ({ expect, onTestFinished }) => {
+  it('loses nothing when Sentinel replaces a killed primary, or a frozen one', async ({
+    expect,
+    onTestFinished,
+  }) => {
     const redis = await startSentinel()
     onTestFinished(redis.stop)
     const urlOf = (name, sentinelPassword) =>
@@ -66,6 +94,13 @@ describe.concurrent('a fight on two nodes', () => {
     await redis.failover()
     await Promise.all([fight.goesOn(), bus.carries('after')])
     await bothNodesListen(await redis.primary(), fight.id)
+
+    await redis.heal()
+    const frozen = await redis.primary()
+    process.kill(frozen.pid, 'SIGSTOP')
+    await until('a successor', async () => (await redis.primary()) !== frozen)
+    await Promise.all([fight.goesOn(), bus.carries('past the frozen one')])
+    await bothNodesListen(await redis.primary(), fight.id)
     await fight.finish()
     expect(await fleet.breaches()).toEqual([])
 
@@ -76,7 +111,7 @@ describe.concurrent('a fight on two nodes', () => {
     await expect(startWith(plain)).rejects.toThrow('begin it with redis+sentinel://')
   })
 
-  it('loses nothing when a Cluster replaces the primary of its slot', async ({
+  it('loses nothing when a Cluster replaces the primary of its slot, or moves the slot', async ({
     expect,
     onTestFinished,
     skip,
@@ -93,6 +128,9 @@ describe.concurrent('a fight on two nodes', () => {
 
     await redis.failover(key)
     await bus.carries('after')
+    await fights[0].goesOn()
+    await moveSlot(redis, key)
+    await bus.carries('moved')
     for (const fight of fights) {
       await fight.goesOn()
       await bothNodesListen(await redis.primary(`{${fight.id}}`), fight.id, 'SHARD')

@@ -4,11 +4,10 @@ import { signTicket } from '../../src/index.js'
 import { serverMessageSchema } from '../../src/protocol/messages.js'
 import { applyChanges } from '../../src/protocol/patch.js'
 import { ATTACK, type Fleet, flatRaid, GEM, startFleet, TOKEN_SECRET } from '../support/fleet.js'
+import { TRANSPORTS } from '../support/transports.js'
 
-describe.each([
-  ['ws', 'listening on ws'],
-  ['uws', 'listening on uWebSockets.js'],
-])('playing over %s', (transport, startLine) => {
+describe.each(TRANSPORTS)('playing over %s', (transport) => {
+  const startLine = `listening on ${transport === 'ws' ? 'ws' : 'uWebSockets.js'}`
   let fleet: Fleet
   beforeAll(async () => {
     fleet = await startFleet({ nodes: 2, options: { transport } })

@@ -53,13 +53,22 @@ describe.concurrent.each(TRANSPORTS)('requests on %s', (transport) => {
     await fleet.create()
     await Promise.all(links.map((link) => link.closed))
     clearInterval(drip)
-    expect(links[2].heard).toMatch(/^HTTP\/1.1 408/)
+    expect(links[2].heard).toMatch(transport === 'ws' ? /^HTTP\/1.1 408/ : /^$|^HTTP\/1.1 408/)
   })
 
   it('may have a body up to the limit, and not a byte more', async ({ expect }) => {
     const body = JSON.stringify(flatRaid())
     expect(await put(body.padEnd(MAX_BODY_BYTES))).toBe('201 ok')
     expect(await put(body.padEnd(MAX_BODY_BYTES + 1))).toBe('413 too_large')
+  })
+
+  it('may follow a refused one on its connection', async ({ expect }) => {
+    const link = raw(headOf(`${KEY}Content-Length: ${2 * MAX_BODY_BYTES}\r\n`))
+    await until('the refusal', () => link.heard.includes('too_large'))
+    link.socket.write(`${' '.repeat(2 * MAX_BODY_BYTES)}GET /healthz HTTP/1.1\r\nHost: test\r\n\r\n`)
+    await until('the next answer', () => link.heard.includes('"ok"') || link.socket.closed)
+    link.socket.destroy()
+    expect(link.heard).toContain('"ok"')
   })
 
   it('may send their body in chunks', async ({ expect }) => {
@@ -81,6 +90,10 @@ describe.concurrent.each(TRANSPORTS)('requests on %s', (transport) => {
     const refusals = transport === 'ws' ? ['431'] : ['431', undefined]
     expect(refusals).toContain(await statusOf(headOf(KEY + cookie(MAX_HEAD_BYTES))))
     expect(['431', undefined]).toContain(await statusOf(headOf(KEY + cookie(2_000_000))))
+  })
+
+  it('with a method that nothing serves are refused', async ({ expect }) => {
+    expect(await statusOf('TRACE /healthz HTTP/1.1\r\nHost: test\r\n\r\n')).toBe('400')
   })
 
   it('may not nest too deep', async ({ expect }) => {

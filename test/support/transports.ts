@@ -1,7 +1,2 @@
-const uws = await import('uWebSockets.js').then(
-  (loaded) => loaded.default,
-  () => undefined,
-)
-
-/** The copy of uWebSockets.js that tests install has binaries for Node 20 alone. */
-export const TRANSPORTS = String(uws?.App).includes('[native code]') ? ['ws', 'uws'] : ['ws']
+/** The copy of uWebSockets.js that the tests install has binaries for Node 20 alone. */
+export const TRANSPORTS = process.versions.node.startsWith('20.') ? ['ws', 'uws'] : ['ws']
