@@ -62,7 +62,8 @@ export async function startMeasuredNode(stores, transport = 'ws') {
       const least = (name) => Math.min(...looks.map((look) => look[name]))
       return {
         held: { ...held, timers: least('timers') },
-        heapBytes: least('heapUsed'),
+        dataBytes: least('data'),
+        codeBytes: least('code'),
         rssBytes: least('rss'),
       }
     },
