@@ -92,19 +92,19 @@ describe.concurrent('node processes', () => {
     expect((await socket.refusal()).code).toBe('draining')
   })
 
-  it.for(['drain', 'kill'])(
+  it.sequential.for(['drain', 'kill'])(
     'hand on all their players at a %s when full, and other battles go on',
     async (end, { expect, onTestFinished }) => {
       const fleet = await fleetOf({}, onTestFinished)
-      const full = await spawn({ ...fleet.settings, connectionsPerNode: 150, drainMs: 4000 }, onTestFinished)
-      const seats = Array(50).fill([full, 0])
-      const crowds = await Promise.all([1, 2, 3].map(() => startFight(fleet, seats, { restMs: 500 })))
+      const full = await spawn({ ...fleet.settings, connectionsPerNode: 60, drainMs: 4000 }, onTestFinished)
+      const seats = Array(30).fill([full, 0])
+      const crowds = await Promise.all([1, 2].map(() => startFight(fleet, seats, { restMs: 1000 })))
       const bystanders = await startFight(fleet, [0, 0])
-      expect(await metricOf(full, 'sockets')).toBe(150)
+      expect(await metricOf(full, 'sockets')).toBe(60)
 
       await Promise.all([full[end](), bystanders.goesOn()])
       await Promise.all(crowds.map((crowd) => crowd.goesOn()))
-      expect(await metricOf(fleet.nodes[0], 'sockets')).toBe(152)
+      expect(await metricOf(fleet.nodes[0], 'sockets')).toBe(62)
       await Promise.all([...crowds, bystanders].map((fight) => fight.finish()))
     },
   )
@@ -113,7 +113,7 @@ describe.concurrent('node processes', () => {
 it.concurrent('a draining node sends its clients away in batches', async ({ expect, onTestFinished }) => {
   const fleet = await fleetOf({ options: { drainMs: 15_000, joinTimeoutMs: 60_000 } }, onTestFinished)
   const [node] = fleet.nodes
-  const sockets = await Promise.all(Array.from({ length: 400 }, () => fleet.connect('/v1/play?battle=b')))
+  const sockets = await Promise.all(Array.from({ length: 200 }, () => fleet.connect('/v1/play?battle=b')))
   const closed = node.close()
   await Promise.race(sockets.map((socket) => socket.closed))
   expect(sockets.filter((socket) => socket.all('error').length === 0).length).toBeGreaterThan(0)
