@@ -61,15 +61,21 @@ test('nothing of a hit, the ending or its rewards arrives before the delay is up
   await ann.act(2)
   for (const at of await Promise.all(ofKill)) expect(at - killAt).toBeGreaterThanOrEqual(DELAY_MS)
   expect(stateOf(fan)).toEqual((await fleet.battle(id)).state)
+
+  await fleet.everywhere('UPDATE lasthit_results SET paid_at = ? WHERE battle_id = ?', [
+    Date.now() + HOUR_MS,
+    id,
+  ])
+  const late = await watch(fleet, id, { node: await fleet.addNode({ spectatorDelayMs: DELAY_MS }) })
+  expect((await late.next('rewards')).rewards).toMatchObject([{ player: 'ann', paid: false }])
 })
 
 test('a battle that was won within the delay looks untouched to whoever comes now', async () => {
   const id = await fleet.create({ ...flatRaid({ hp: 100 }), event: 'secret' })
   await (await fleet.join(id, 'winnie')).act(1)
   await expect.poll(async () => (await fleet.battle(id)).status).toBe('ended')
-  await (await knock(fleet, '/v1/lobby', { node: PRESENT })).next(
-    'lobby',
-    (message) => entryOf(message, id)?.outcome,
+  await (await knock(fleet, '/v1/lobby', { node: PRESENT })).next('lobby', ({ rankings }) =>
+    rankings.some(({ players }) => players[0]?.id === 'winnie'),
   )
   await checkpoint(id)
   const young = await fleet.create()
@@ -79,7 +85,10 @@ test('a battle that was won within the delay looks untouched to whoever comes no
   const fan = await watch(fleet, id, { node: AN_HOUR_BEHIND })
   expect(await fan.next('joined')).toMatchObject({ position: 0, state: { hp: 100, players: [] } })
   expect((await fan.next('clock')).clock.timeMs).toBeLessThan(-HOUR_MS / 2)
-  const lobby = await (await knock(fleet, '/v1/lobby', { node: AN_HOUR_BEHIND })).next('lobby')
+  const hall = await knock(fleet, '/v1/lobby', { node: AN_HOUR_BEHIND })
+  // Rankings are read for the message after.
+  await hall.next('lobby')
+  const lobby = await hall.next('lobby')
   expect(entryOf(lobby, id)).toMatchObject({ figures: null, outcome: null, winnerName: null })
   expect(entryOf(lobby, young)).toBeUndefined()
   const refusalOf = (battle) =>
