@@ -38,7 +38,7 @@ export const STEPS = {
   'commit-receipt': [RECEIPT, COMMIT],
   'mark-ranked': [['mysql', /delete from `lasthit_unranked`/i]],
   'xa-prepare': [['mysql', /XA PREPARE/]],
-  'xa-decide': [['mysql', /XA COMMIT .*decides' ONE PHASE/]],
+  'xa-decide': [['mysql', /ONE PHASE/]],
   'xa-commit': [['mysql', /XA COMMIT .*'$/]],
 } satisfies Record<string, Sign[]>
 
