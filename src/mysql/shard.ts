@@ -3,7 +3,7 @@ import { createPool, type Pool, type PoolConnection, type SslOptions } from 'mys
 import pLimit from 'p-limit'
 import { LasthitError } from '../protocol/errors.js'
 import { within } from '../runtime/deadline.js'
-import { denialOf, isConflict, isOutage } from './errors.js'
+import { denialOf, errnoOf, isConflict, isOutage } from './errors.js'
 import { Links } from './links.js'
 import { openSession } from './session.js'
 import type { Db } from './tables/index.js'
@@ -70,6 +70,12 @@ export class Shard {
       connection.release()
       return result
     } catch (error) {
+      if (isConflict(error)) {
+        connection.release()
+        // A frozen node's locks outlast the wait for them. The errno stays, for callers that try again.
+        if (error instanceof LasthitError) throw error
+        throw Object.assign(this.#unavailable(error), { errno: errnoOf(error) })
+      }
       const failure = isOutage(error) ? this.#unavailable(error) : error
       // A statement may still be running, or the address may have moved on to a new primary.
       if (failure instanceof LasthitError && failure.code === 'unavailable') connection.destroy()
@@ -114,7 +120,7 @@ export class Shard {
         })
       } catch (error) {
         if (!isConflict(error)) throw error
-        if (tries === TRANSACTION_TRIES) throw this.#unavailable(error)
+        if (tries === TRANSACTION_TRIES) throw new LasthitError('unavailable', (error as Error).message)
       }
     }
   }

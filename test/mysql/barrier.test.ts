@@ -16,3 +16,16 @@ test('reads go on while a transaction that holds the barrier stays open, as on a
     expect(await Promise.all(Array.from({ length: 12 }, read))).toEqual(Array(12).fill({ id: 1 }))
   })
 })
+
+test('a statement that waits out a lock, as behind a frozen node, fails as unavailable and not as a fault', async () => {
+  const { mysqlUrls } = await freshStores({ shards: 1 })
+  await migrate({ mysqlUrls })
+  const shard = new Shard({ url: mysqlUrls[0], index: 0 })
+  onTestFinished(() => shard.close())
+  const write = (db) => db.updateTable('lasthit_shard').set({ notice: null }).execute()
+
+  await shard.transaction(async (db) => {
+    await write(db)
+    await expect(shard.use(write)).rejects.toMatchObject({ code: 'unavailable', errno: 1205 })
+  })
+})
