@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, expect, it } from 'vitest'
+import pLimit from 'p-limit'
+import { afterAll, beforeAll, expect, it, vi } from 'vitest'
 import { type Fleet, startFleet } from '../support/fleet.js'
 
 const SIDES = ['red', 'blue']
@@ -13,8 +14,10 @@ const sideOf = (member) => member.split('-')[0]
 const rivalOf = (member) => MEMBERS[(MEMBERS.indexOf(member) + 50) % 100]
 
 let fleet: Fleet
-/** Enough for 100 joins, or for a war's actions. These wars run on the real clock, so it follows the machine's pace. */
+/** Enough for a war's joins and actions. These wars run on the real clock, so it follows the machine's pace. */
 let spanMs: number
+/** One war is played at a time, while the others wait for their time limits. */
+const inTurn = pLimit(1)
 
 beforeAll(async () => {
   fleet = await startFleet({ nodes: 3 })
@@ -22,7 +25,7 @@ beforeAll(async () => {
   const rehearsal = await createWar({ hp: 1_000_000, durationMs: 600_000 }, 0)
   await rehearsal.connect(MEMBERS)
   await rehearsal.everyone(() => CRYSTAL)
-  spanMs = Math.max(2000, Math.round(3 * (performance.now() - began)))
+  spanMs = Math.max(4000, Math.round(4 * (performance.now() - began)))
   await rehearsal.disconnect(MEMBERS)
 })
 afterAll(() => fleet.stop())
@@ -65,9 +68,7 @@ async function createWar(config, lobbyMs) {
   return war
 }
 
-/** The lobby and the opening of a war, after which the guilds are level at 5,000 points and all 100 are connected. */
-async function playOpening(config) {
-  const war = await createWar(config, spanMs)
+async function waitInLobby(war) {
   await war.connect(['red-0'])
   expect(war.sockets.get('red-0').joined.clock.timeMs).toBeLessThan(0)
   expect((await war.act('red-0', CRYSTAL)).error.code).toBe('not_started')
@@ -75,11 +76,14 @@ async function playOpening(config) {
   const stranger = await fleet.knock(war.id, 'stranger', { node: 2 })
   expect(await stranger.refusal()).toEqual({ code: 'not_on_roster', closeCode: 4403 })
   await war.connect(MEMBERS.slice(1).filter((member) => !LATECOMERS.includes(member)))
+  await vi.waitUntil(async () => (await fleet.battle(war.id)).status === 'active', { timeout: 100_000 })
+}
 
-  await expect
-    .poll(async () => (await fleet.battle(war.id)).status, { interval: 50, timeout: 100_000 })
-    .toBe('active')
-  await war.connect(LATECOMERS)
+/** The opening of a war, after which the guilds are level at 5,000 points and all 100 are connected. */
+async function playOpening(config, lobbyMs = 0) {
+  const war = await createWar(config, lobbyMs)
+  if (lobbyMs > 0) await waitInLobby(war)
+  await war.connect(MEMBERS.filter((member) => !war.sockets.has(member)))
   const blows = await war.everyone((member) => ({ type: 'attack', target: rivalOf(member) }))
   expect(blows.map(({ result }) => result?.damage)).toEqual(MEMBERS.map(() => 100))
 
@@ -119,9 +123,29 @@ async function expectEnding({ id, sockets }, outcome) {
   for (const socket of sockets.values()) socket.close()
 }
 
-it('ends a 50v50 once when both guilds strike for the crystal together', async () => {
+it.concurrent("ends a 50v50 on score at the time limit, and crowns the winners' top contributor", async () => {
+  const war = await inTurn(playOpening, { hp: 100_000, durationMs: spanMs })
+  // Red's crystal is untouched and blue's is not, but score counts first.
+  await Promise.all([war.act('red-1', CRYSTAL), war.act('blue-13', { type: 'attack', target: 'red-2' })])
+  await expectEnding(war, { reason: 'timeout', winner: 'blue-13', winningTeam: 'blue' })
+  expect((await fleet.battle(war.id)).state.teams).toMatchObject([
+    { score: 5025, hp: 100_000 },
+    { score: 5100, hp: 99_975 },
+  ])
+})
+
+it.concurrent('ends a level 50v50 in a draw, with no winner', async () => {
+  const war = await inTurn(playOpening, { hp: 100_000, durationMs: spanMs })
+  await war.everyone(() => CRYSTAL)
+  await expectEnding(war, { reason: 'timeout', winner: null, winningTeam: null })
+  expect((await fleet.battle(war.id)).state.teams).toMatchObject(
+    SIDES.map(() => ({ score: 6250, hp: 98_750 })),
+  )
+})
+
+it.concurrent('ends a 50v50 once when both guilds strike for the crystal together', async () => {
   // Behind a full shield a blow deals 25, so 40 of either guild's 50 would do.
-  const war = await playOpening({ hp: 1000, durationMs: 600_000 })
+  const war = await inTurn(playOpening, { hp: 1000, durationMs: 600_000 }, Math.round(spanMs / 2))
   const acks = await war.everyone(() => CRYSTAL)
   const dealtBy = (side) =>
     acks.reduce(
@@ -141,24 +165,4 @@ it('ends a 50v50 once when both guilds strike for the crystal together', async (
     25,
   ])
   await expectEnding(war, { reason: 'killed', winner: last.player, winningTeam: breakers[0] })
-})
-
-it("ends a 50v50 on score at the time limit, and crowns the winners' top contributor", async () => {
-  const war = await playOpening({ hp: 100_000, durationMs: spanMs })
-  // Red's crystal is untouched and blue's is not, but score counts first.
-  await Promise.all([war.act('red-1', CRYSTAL), war.act('blue-13', { type: 'attack', target: 'red-2' })])
-  await expectEnding(war, { reason: 'timeout', winner: 'blue-13', winningTeam: 'blue' })
-  expect((await fleet.battle(war.id)).state.teams).toMatchObject([
-    { score: 5025, hp: 100_000 },
-    { score: 5100, hp: 99_975 },
-  ])
-})
-
-it('ends a level 50v50 in a draw, with no winner', async () => {
-  const war = await playOpening({ hp: 100_000, durationMs: spanMs })
-  await war.everyone(() => CRYSTAL)
-  await expectEnding(war, { reason: 'timeout', winner: null, winningTeam: null })
-  expect((await fleet.battle(war.id)).state.teams).toMatchObject(
-    SIDES.map(() => ({ score: 6250, hp: 98_750 })),
-  )
 })
