@@ -34,20 +34,29 @@ export async function callHook(
   const client = connection.promise()
   let open = true
   let ended: unknown
-  const query = async (...args: Parameters<Connection['query']>): Promise<unknown> => {
-    // The connection goes on to other work, and after a deadlock each statement would commit by itself.
-    if (!open || ended) throw ended ?? new Error('onGrant used its transaction after it had returned')
-    return client.query(...args).catch((error) => {
+  let lastQuery: Promise<unknown> = Promise.resolve()
+  const fail = (error: unknown): void => {
+    // Wrapped, so that a duplicate in the studio's own table is not taken for a grant already paid.
+    ended ??= new Error(`onGrant failed: ${(error as Error)?.message}`, { cause: error })
+  }
+  const query = (...args: Parameters<Connection['query']>): Promise<unknown> => {
+    // The connection goes on to other work.
+    if (!open) return Promise.reject(new Error('onGrant used its transaction after it had returned'))
+    // One at a time, because after a deadlock any statement in the driver's queue would commit by itself.
+    const result = lastQuery.then(() => (ended ? Promise.reject(ended) : client.query(...args)))
+    lastQuery = result.catch((error) => {
       if (isConflict(error)) ended = error
-      throw error
+      // The hook has returned without waiting, so it can't have dealt with this.
+      else if (!open) fail(error)
     })
+    return result
   }
   try {
     await onGrant(posting, { query } as GrantTransaction)
   } catch (error) {
-    // Wrapped, so that a duplicate in the studio's own table is not taken for a grant already paid.
-    ended ??= new Error(`onGrant failed: ${(error as Error)?.message}`, { cause: error })
+    fail(error)
   }
   open = false
+  await lastQuery
   if (ended) throw ended
 }
