@@ -1,9 +1,9 @@
-import type { Segment } from '../battle/fold/log-format.js'
 import type { Verdict } from '../battle/fold/verdict.js'
 import { faultOf, isParked, orPark } from '../battle/parking.js'
 import type { RuleBook } from '../battle/rule-book.js'
 import type { StoredBattle } from '../battle/store/battle-rows.js'
 import { foldFromStart, readLog } from '../battle/store/log-rows.js'
+import { stampOfVoid } from '../battle/store/logged-void.js'
 import type { Shard } from '../mysql/shard.js'
 import { LasthitError } from '../protocol/errors.js'
 import { canonicalJson } from '../protocol/json.js'
@@ -55,9 +55,6 @@ export async function auditOutcome(
 }
 
 async function logHasVoid(shard: Shard, id: string): Promise<boolean> {
-  for await (const { body } of readLog(shard, id, 0)) {
-    const commands = (JSON.parse(body) as Segment).batches.flatMap((batch) => batch[3])
-    if (commands.some((command) => command[0] === 'order' && command[3].kind === 'void')) return true
-  }
+  for await (const { body } of readLog(shard, id, 0)) if (stampOfVoid(body) !== undefined) return true
   return false
 }

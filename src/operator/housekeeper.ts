@@ -82,7 +82,13 @@ export class Housekeeper {
   }
 
   async #compact(id: string): Promise<void> {
-    const end = (await readVerdict(this.#shard, id))?.end.position
+    const verdict = await readVerdict(this.#shard, id)
+    // A void battle's log may be damaged, and is the evidence of what went wrong.
+    if (verdict && verdict.outcome.reason !== 'void') await this.#pack(id, verdict.end.position)
+    await this.#mark(id, { compacted: 1, tidy_at: 0 })
+  }
+
+  async #pack(id: string, end: number): Promise<void> {
     let run: SegmentRow[] = []
     let chars = 0
     let expected = 1
@@ -96,7 +102,6 @@ export class Housekeeper {
       run = []
       chars = 0
     }
-    await this.#mark(id, { compacted: 1, tidy_at: 0 })
   }
 
   /** One statement, so that no reader sees half of it. */

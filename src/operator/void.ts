@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Command, encodeSegment, type Segment } from '../battle/fold/log-format.js'
+import { type Command, encodeSegment } from '../battle/fold/log-format.js'
 import type { EndMark } from '../battle/fold/state.js'
 import { voidVerdict } from '../battle/fold/verdict.js'
 import type { BattleParts } from '../battle/parts.js'
 import { readBattle } from '../battle/store/battle-rows.js'
 import { readLog } from '../battle/store/log-rows.js'
+import { stampOfVoid } from '../battle/store/logged-void.js'
 import type { Shard } from '../mysql/shard.js'
 import { LasthitError } from '../protocol/errors.js'
 import { refusalOf } from './orders.js'
@@ -55,11 +56,4 @@ async function logVoid(
   const stamp = Date.now()
   const body = encodeSegment([{ node, serial: nextSerial(), stamp, commands: JSON.stringify([command]) }])
   return (await writerOf(shard).append(id, last + 1, body)) ? markAt(last + 1, stamp) : undefined
-}
-
-function stampOfVoid(body: string): number | undefined {
-  // A damaged segment may be why the battle is parked, so only those that could hold a void are parsed.
-  if (!body.includes('"kind":"void"')) return undefined
-  const isVoid = (command: Command): boolean => command[0] === 'order' && command[3].kind === 'void'
-  return (JSON.parse(body) as Segment).batches.find((batch) => batch[3].some(isVoid))?.[2]
 }

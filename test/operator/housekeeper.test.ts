@@ -4,7 +4,7 @@ import { SegmentWriter } from '../../src/battle/store/segment-writer.js'
 import { Shards } from '../../src/mysql/shards.js'
 import { Housekeeper } from '../../src/operator/housekeeper.js'
 import { Metrics } from '../../src/runtime/metrics.js'
-import { paidInFull, rowOf } from '../support/desk.js'
+import { bell, paidInFull, parkedBattle, rowOf } from '../support/desk.js'
 import { type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
 
 const DAY_MS = 86_400_000
@@ -15,7 +15,7 @@ beforeAll(async () => {
   const onGrant = ({ player }) => {
     if (player === 'unpayable') throw new Error('no')
   }
-  fleet = await startFleet({ options: { onGrant, actionsPerSecond: 10_000 } })
+  fleet = await startFleet({ options: { rules: [bell], onGrant, actionsPerSecond: 10_000 } })
   shards = new Shards({ mysqlUrls: fleet.settings.mysqlUrls, mysqlTls: false })
 })
 afterAll(() => Promise.all([fleet.stop(), shards.close()]))
@@ -125,4 +125,18 @@ test('a battle keeps its log while it is young, owes a grant or owes a webhook',
   await expect.poll(() => rowOf(fleet, young.id)).toMatchObject({ pruned: 0, compacted: 1 })
   for (const { id } of [unpaid, unsent])
     expect(await rowOf(fleet, id)).toMatchObject({ pruned: 0, compacted: 0 })
+})
+
+test('a battle that was voided with a damaged log can be audited, replayed and tidied', async () => {
+  const id = await parkedBattle(fleet)
+  const damage = (statement) => fleet.sql(fleet.shardOf(id), `${statement} AND battle_id = ?`, [id])
+  await damage('UPDATE lasthit_segments SET body = LEFT(body, 9) WHERE position = 2')
+  await damage('DELETE FROM lasthit_segments WHERE position = 1')
+  await fleet.api('POST', `/v1/battles/${id}/void`, { reason: 'a damaged log' })
+  await paidInFull(fleet, id)
+  expect((await replay(id)).body).toMatchObject({ outcome: { reason: 'void' }, difference: null })
+  expect((await fleet.breaches()).filter((breach) => breach.includes(id))).toEqual([])
+  await age(id, 1)
+  await tidy(id)
+  await expect.poll(async () => (await rowOf(fleet, id)).compacted).toBe(1)
 })
