@@ -18,6 +18,7 @@ const recordSchema = z.object({
   status: z.enum(['running', 'paused', 'closing', 'parked', 'ended']),
   outcome: outcomeSchema.nullable(),
   end: z.object({ at: z.iso.datetime(), position: z.int(), by: z.string().nullable() }).nullable(),
+  team: z.string().nullable().describe('The team whose roster has the player.'),
   award: z
     .object({
       contribution: z.int(),

@@ -4,7 +4,7 @@ import type { BattleRecord, Evidence, Payment } from './evidence.js'
 
 export const findingSchema = z.object({
   code: z.enum([
-    ...(['paid', 'reversed', 'pending', 'missing', 'missed_tier', 'no_reward'] as const),
+    ...(['paid', 'reversed', 'pending', 'missing', 'missed_tier', 'team_lost', 'no_reward'] as const),
     ...(['beaten', 'too_late', 'never_arrived', 'refused', 'not_joined', 'kicked'] as const),
     ...(['running', 'parked', 'cancelled', 'void', 'unknown'] as const),
   ]),
@@ -17,7 +17,7 @@ export function findingsOf(player: string, { record, payment }: Evidence): [Find
   const paid = paidFinding(record, payment)
   const reversed = reversalFinding(payment)
   if (!record) return [reversed ?? paid ?? { code: 'unknown', text: 'The battle’s shard can’t be reached.' }]
-  const { outcome, end, award, play } = record
+  const { outcome, end, team, award, play } = record
   const missed = (award?.missed ?? []).map(
     ({ tier, why }): Finding => ({ code: 'missed_tier', text: `Missed the ${quoted(tier)} reward: ${why}.` }),
   )
@@ -32,8 +32,10 @@ export function findingsOf(player: string, { record, payment }: Evidence): [Find
     debtFinding(record, payment),
     reversed,
     play?.kicked ? kickFinding(record) : undefined,
-    late,
-    ...(saysLeast ? [paid, ...missed, action] : [paid, action, ...missed]),
+    // Nearly everyone has an action under way when a war ends, which says little to its winners.
+    ...(team !== null && team === outcome?.winningTeam ? [paid, late] : [late, paid]),
+    defeatFinding(record),
+    ...(saysLeast ? [...missed, action] : [action, ...missed]),
     outcome && !award?.grants.length ? nothing : undefined,
   ].filter((finding) => finding !== undefined)
   return [first, ...rest]
@@ -88,6 +90,12 @@ function kickFinding({ orders }: BattleRecord): Finding {
     code: 'kicked',
     text: `An operator removed this player at ${order?.at}: ${quoted(order?.reason ?? '')}.`,
   }
+}
+
+function defeatFinding({ team, outcome, play }: BattleRecord): Finding | undefined {
+  const winners = outcome?.winningTeam ?? team
+  if (team === null || winners === null || winners === team || play?.joined === false) return undefined
+  return { code: 'team_lost', text: `This player’s team, ${quoted(team)}, lost to ${quoted(winners)}.` }
 }
 
 function lateFinding({ late, end, outcome }: BattleRecord): Finding | undefined {

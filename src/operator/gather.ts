@@ -50,6 +50,7 @@ async function readRecord(shard: Shard, rules: RuleBook, id: string, player: str
     status: verdict ? 'ended' : stored.status === 'parked' ? 'parked' : end ? 'closing' : open,
     outcome: verdict?.outcome ?? null,
     end: end ? { at: isoOf(end.stamp), position: end.position, by: end.player } : null,
+    team: definition.teams.find(({ players }) => players.includes(player))?.id ?? null,
     award: award
       ? { contribution: award.contribution, rank: award.rank, grants: award.grants, missed: award.missed }
       : null,

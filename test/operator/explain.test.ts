@@ -146,6 +146,32 @@ describe.concurrent('explain', () => {
     expect((await ask('a stranger', { battle })).body.battles[0].verdict).toBe('not_joined')
   })
 
+  test('tells a guild war’s winners that they were paid, and its losers that they lost', async () => {
+    const [breaker, ally, loser, rival, absent] = Array.from({ length: 5 }, () => uniqueId('p'))
+    const teams = [
+      { id: 'red', players: [breaker, ally] },
+      { id: 'blue', players: [loser, rival, absent] },
+    ]
+    const { config } = flatRaid({ shieldPercent: 0, rewards: { victory: [GEM] } })
+    const battle = await fleet.create({ rules: 'guild-war', teams, config })
+    const sockets = await Promise.all([ally, rival, loser].map((player) => fleet.join(battle, player)))
+    await sockets[2].act(1)
+    await kill(battle, breaker)
+    for (const socket of sockets.slice(0, 2)) {
+      await socket.next('ended')
+      await socket.act(1)
+    }
+    const codesOf = async (player) =>
+      (await ask(player, { battle })).body.battles[0].findings.map(({ code }) => code).join()
+    await until(async () => /beaten/.test(await codesOf(ally)))
+    await paidInFull(fleet, battle)
+    expect(await codesOf(ally)).toBe('paid,beaten')
+    expect(await codesOf(breaker)).toBe('paid')
+    expect((await explained(loser, 'team_lost')).text).toBe('This player’s team, "blue", lost to "red".')
+    expect((await explained(rival, 'beaten')).findings[1].code).toBe('team_lost')
+    expect(await codesOf(absent)).toMatch(/^not_joined/)
+  })
+
   test('says that a battle is parked, and then that it is void', async () => {
     const player = uniqueId('p')
     const battle = await parkedBattle(fleet, { player })
