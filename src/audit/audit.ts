@@ -8,6 +8,7 @@ import { auditBooks } from './books.js'
 import { GrantAudit } from './grants.js'
 import { auditGuilds } from './guilds.js'
 import { auditOutcome } from './outcome.js'
+import { auditPlacement } from './placement.js'
 import { auditRankings } from './rankings.js'
 import { type AuditReport, quoted } from './report.js'
 
@@ -39,6 +40,7 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
       else if (overdue) report.breaches.push(`${battle} is overdue: no node has taken it`)
     }
     await auditBooks(shard, report)
+    await auditPlacement(shards, shard, report)
     await auditRankings(shards, shard, report)
   }
   await grants.finish()

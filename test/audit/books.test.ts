@@ -123,6 +123,12 @@ test.each([
   expect(await breachesAfter(...statements.split(';'))).toMatch(breach)
 })
 
+test('the audit notices books on a shard that does not own them', async () => {
+  expect(await breachesAfter("INSERT INTO lasthit_players VALUES ('stray', 0)")).toBe(
+    `player "stray" has books on shard ${1 - fleet.shardOf('stray')}, which does not own them`,
+  )
+})
+
 test('the audit stays clean beside live traffic', async () => {
   const live = await startFleet()
   const players = ['a', 'b', 'c']
