@@ -9,6 +9,7 @@ import { withShards } from '../offline.js'
 import { LasthitError } from '../protocol/errors.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
+import { printLines } from './print.js'
 
 const MAX_FILE_MIB = 32
 const PROGRESS_MS = 1000
@@ -43,14 +44,17 @@ async function compensate(file: string, flags: Flags): Promise<void> {
   const options = await loadConfig(flags)
   const refuse = (faults: Fault[], outcome: string): void => {
     if (faults.length === 0) return
-    for (const fault of faults.sort((a, b) => (a.row ?? 0) - (b.row ?? 0)))
-      console.error(describeFault({ file, ...fault }))
+    const inOrder = faults.sort((a, b) => (a.row ?? 0) - (b.row ?? 0))
+    printLines(
+      inOrder.map((fault) => describeFault({ file, ...fault })),
+      console.error,
+    )
     throw new LasthitError('bad_file', `Faults: ${faults.length}. ${outcome}`)
   }
 
   await withShards(options, async (shards) => {
     const { gifts, faults, ignored } = readGifts(bytes, shards.map, reason)
-    if (ignored.length > 0) console.log(`Ignoring the columns: ${ignored.join(', ')}`)
+    if (ignored.length > 0) printLines([`Ignoring the columns: ${ignored.join(', ')}`])
     const batch = new Batch(shards, name, gifts)
     const preview = await batch.preview()
     refuse([...faults, ...preview.faults], 'Nothing was paid.')
@@ -78,8 +82,8 @@ function printPreview({ owed, strangers }: Preview): void {
     sums.set(item, { amount: sum.amount + BigInt(amount), players: sum.players + 1 })
   }
   for (const [item, { amount, players }] of [...sums].sort(([a], [b]) => (a < b ? -1 : 1)))
-    console.log(`To pay: ${amount} ${item} in all, to ${players} of them`)
+    printLines([`To pay: ${amount} ${item} in all, to ${players} of them`])
   if (strangers.length === 0) return
   const sample = strangers.sort().slice(0, STRANGERS_SHOWN).join(', ')
-  console.log(`Never seen before, so check for typos: ${strangers.length} of the players, such as ${sample}`)
+  printLines([`Never seen before, so check for typos: ${strangers.length} of the players, such as ${sample}`])
 }

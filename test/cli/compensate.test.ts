@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { compensateCommand } from '../../src/cli/compensate.js'
 import { callsOn, gems } from '../ledger/calls.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
 import { BINARY, environmentOf, runCli } from '../support/node-process.js'
@@ -18,7 +19,21 @@ async function save(text, extension = 'csv') {
   return file
 }
 const sheet = (rows) => save(['player,item,amount', ...rows].join('\n'))
-const run = (file, batch, ...more) => runCli(['compensate', file, '--batch', batch, ...more], fleet.settings)
+const runBinary = (file, batch, ...more) =>
+  runCli(['compensate', file, '--batch', batch, ...more], fleet.settings)
+
+/** In this process, which is quicker. */
+async function run(file, batch, ...more) {
+  const printed = { stdout: '', stderr: '' }
+  vi.spyOn(console, 'log').mockImplementation((line) => (printed.stdout += `${line}\n`))
+  vi.spyOn(console, 'error').mockImplementation((line) => (printed.stderr += `${line}\n`))
+  vi.stubEnv('LASTHIT_MYSQL_URLS', fleet.settings.mysqlUrls.join())
+  const failure = await compensateCommand()
+    .parseAsync([file, '--batch', batch, ...more], { from: 'user' })
+    .then(() => null, String)
+  vi.restoreAllMocks()
+  return { failure, ...printed }
+}
 const paid = async (batch) =>
   (await fleet.ledgerOf(batch)).map(({ player, item, amount }) => `${player},${item},${amount}`).sort()
 
@@ -38,7 +53,7 @@ test('a dry run says what a spreadsheet would pay, and the real run pays it', as
     '\uFEFFOutage gifts\r\nPlayer;Item;Amount;Reason;Note\r\n007;gem;1.500;お詫び;vip\r\n\r\nbo;gem;20;;\r\n',
   )
   const dry = await run(file, 'sheet', '--dry-run')
-  expect(dry).toMatchObject({ status: 0, stderr: '' })
+  expect(dry).toMatchObject({ failure: null, stderr: '' })
   expect(dry.stdout).toMatch(
     /columns: Note\n.*\nTo pay: 1520 gem in all, to 2 of them\n.*1 of the players, such as bo\n/,
   )
@@ -61,8 +76,8 @@ test('every fault of a file is reported at once, and nobody is paid', async () =
     'd,gem,1,000',
     'rich,gem,1',
   ]
-  const { status, stderr } = await run(await sheet(rows), 'faulty')
-  expect(status).toBe(1)
+  const { failure, stderr } = await run(await sheet(rows), 'faulty')
+  expect(failure).toContain('Faults: 8. Nothing was paid.')
   expect(stderr.match(/row \d+(, column \w+)?:/g)).toEqual([
     'row 3, column player:',
     'row 4, column amount:',
@@ -87,12 +102,22 @@ test('a file that was re-sorted or extended pays only its new rows, and a correc
   const refused = await run(corrected, 'edited')
   expect(refused.stderr).toMatch(/row 2: this batch gave f 2 gme.*entry 1\n.*row 3: this batch gave h 4 gem/)
   await Promise.all(['f', 'h'].map((player) => callsOn(fleet).reverse(player, 1)))
-  expect((await run(corrected, 'edited')).status).toBe(0)
+  expect((await run(corrected, 'edited')).failure).toBeNull()
   expect(await Promise.all(['f', 'g', 'h'].map((player) => fleet.inventory(player)))).toEqual([
     gems(2),
     [],
     gems(40),
   ])
+})
+
+test('a file’s text is printed as text', async () => {
+  const row = 'eve\u001b[2Jx,gem\u202ex,1'
+  const previewed = await run(await sheet([row]), 'awkward', '--dry-run')
+  const refused = await run(await sheet([row, row]), 'awkward')
+  for (const printed of [previewed.stdout, refused.stderr]) {
+    expect(printed).toContain('eve\\u001b[2J')
+    expect(printed).toMatch(/^[ -~\n]+$/)
+  }
 })
 
 test('a player whom onGrant refuses holds up nobody else', async () => {
@@ -101,7 +126,7 @@ test('a player whom onGrant refuses holds up nobody else', async () => {
     'mjs',
   )
   const rows = [...'ijklmn'].map((player) => `${player},gem,1`)
-  const { status, stderr } = await run(await sheet(rows), 'hooked', '--config', config)
+  const { status, stderr } = await runBinary(await sheet(rows), 'hooked', '--config', config)
   expect([status, stderr]).toEqual([1, expect.stringContaining('row 3: onGrant failed: banned')])
   expect(await paid('hooked')).toEqual(rows.toSpliced(1, 1))
 })
@@ -121,7 +146,10 @@ test('a batch that is killed halfway and run twice more gives one gift each (inc
   await exited
   expect((await paid('apology')).length).toBeLessThan(rows.length)
   commit.release()
-  const runs = await Promise.all([run(file, 'apology'), run(await sheet(rows.toReversed()), 'apology')])
+  const runs = await Promise.all([
+    runBinary(file, 'apology'),
+    runBinary(await sheet(rows.toReversed()), 'apology'),
+  ])
   expect(runs.map(({ status }) => status)).toEqual([0, 0])
   expect(await paid('apology')).toEqual(rows.toSorted())
   await proxy.stop()
