@@ -6,8 +6,9 @@ import { openApiDocument } from '../../src/api/openapi.js'
 import { readBattle } from '../../src/battle/store/battle-rows.js'
 import { withShards } from '../../src/offline.js'
 import { messageOf } from '../../src/webhooks/event.js'
+import { playRaid } from '../ledger/calls.js'
 import { bell, paidInFull, parkedBattle } from '../support/desk.js'
-import { ATTACK, type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
+import { ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
 
 let fleet: Fleet
 const documents = {}
@@ -29,17 +30,42 @@ afterAll(() => fleet.stop())
 
 const refOf = ({ content }) => `openapi${content['application/json'].schema.$ref}`
 
+const checked = new Set()
+
 /** Makes a request, and checks both it and its reply against the document. Returns the status. */
-async function call(method, template, id, body = undefined) {
+async function call(method, template, ids, body = undefined) {
   const operation = documents.openapi.paths[template][method.toLowerCase()]
   if (body) expect(faultIn(refOf(operation.requestBody), body)).toBeNull()
-  const reply = await fleet.api(method, template.replace('{id}', id), body)
+  const values = [ids].flat()
+  const path = template.replace(/{\w+}/g, () => values.shift())
+  const reply = await fleet.api(method, path, body, { headers: { 'idempotency-key': uniqueId() } })
   const described = operation.responses[reply.status < 300 ? reply.status : 'default']
   expect(faultIn(refOf(described), reply.body), `${method} ${template}`).toBeNull()
+  if (reply.status < 300) checked.add(operation.operationId)
   return reply.status
 }
 
-test('real requests, replies, errors and webhooks fit the OpenAPI document', async () => {
+async function callPlayerOperations() {
+  const [items, player] = [[GEM], uniqueId('p')]
+  await call('PUT', '/v1/guilds/{id}', 'g', { name: 'Guild' })
+  await call('PUT', '/v1/guilds/{id}/members/{player}', ['g', player])
+  await playRaid(fleet, 'cup', { [player]: 5 })
+  for (const [kind, id] of Object.entries({ players: player, guilds: 'g' })) {
+    const board = `/v1/events/{event}/rankings/${kind}`
+    await expect.poll(() => call('GET', `${board}/{id}`, ['cup', id])).toBe(200)
+    await call('GET', board, 'cup')
+  }
+  await call('POST', '/v1/players/{id}/grants', player, { items })
+  await call('POST', '/v1/players/{id}/exchanges', player, { spend: items, grant: items, reason: 'a draw' })
+  await call('POST', '/v1/players/{id}/spends', player, { items })
+  await call('PUT', '/v1/players/{id}/ledger/{entry}/reversal', [player, 1], { reason: 'a test' })
+  for (const path of ['ledger', 'guild']) await call('GET', `/v1/players/{id}/${path}`, player)
+  await call('GET', '/v1/guilds/{id}', 'g')
+  await call('DELETE', '/v1/guilds/{id}/members/{player}', ['g', player])
+  await call('DELETE', '/v1/guilds/{id}', 'g')
+}
+
+test('real requests, replies, errors and webhooks of every operation fit the OpenAPI document', async () => {
   const [id, reason] = [uniqueId(), 'a test']
   expect(await call('PUT', '/v1/battles/{id}', id, flatRaid())).toBe(201)
   const [winner] = await Promise.all([fleet.join(id, 'a', { attack: 1000 }), fleet.join(id, 'b')])
@@ -61,6 +87,11 @@ test('real requests, replies, errors and webhooks fit the OpenAPI document', asy
     statuses.push(await call('GET', `/v1/players/{id}/${path}`, 'a'))
   expect(new Set(statuses)).toEqual(new Set([200]))
   expect(await call('GET', '/v1/battles/{id}', 'none')).toBe(404)
+  await callPlayerOperations()
+  for (const path of ['catalog', ...Object.keys(documents).map((name) => `schemas/${name}`)])
+    await call('GET', `/v1/${path}`, [])
+  const operations = Object.values(documents.openapi.paths).flatMap(Object.values)
+  expect(operations.map(({ operationId }) => operationId).filter((id) => !checked.has(id))).toEqual([])
 
   const { definition, verdict } = await withShards(fleet.settings, (shards) => readBattle(shards.of(id), id))
   const { requestBody } = documents.openapi.webhooks['battle.ended'].post
