@@ -1,0 +1,15 @@
+import { defineConfig } from 'vitest/config'
+import base from '../../vitest.config.js'
+
+export default defineConfig({
+  ...base,
+  test: {
+    ...base.test,
+    include: [
+      'test/{api,audit,battle,guilds,ledger,mysql,operator,rankings,reshard,webhooks}/*.test.ts',
+      'test/{catalog/revisions,cli/compensate,embedding/hooks,faults/payout,feed/lobby}.test.ts',
+      'test/{fleet/shard-outage,fleet/store-logins,runtime/metrics}.test.ts',
+    ],
+    globalSetup: 'test/mysql-8/global-setup.ts',
+  },
+})

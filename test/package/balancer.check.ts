@@ -1,0 +1,99 @@
+import { once } from 'node:events'
+import { request } from 'node:http'
+import { text } from 'node:stream/consumers'
+import { afterEach, beforeEach, describe, expect, it } from 'vitest'
+import { metricOf, startFight } from '../fleet/fight.js'
+import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
+import { type NodeProcess, spawnNode } from '../support/node-process.js'
+import { TRANSPORTS } from '../support/transports.js'
+import { startHaproxy } from './haproxy.js'
+
+/** Unlike `fetch`, this sends the path as it is written. */
+async function get({ url }, path, headers = {}) {
+  const [response] = await once(request(url, { path, headers, agent: false }).end(), 'response')
+  return { status: response.statusCode, body: await text(response) }
+}
+
+describe.each(TRANSPORTS)('HAProxy in front of two nodes on %s', (transport) => {
+  let fleet: Fleet
+  let nodes: NodeProcess[]
+  let balancer: Awaited<ReturnType<typeof startHaproxy>>
+
+  beforeEach(async () => {
+    fleet = await startFleet({ nodes: 0, options: { transport, drainMs: 10_000 } })
+    nodes = await Promise.all([spawnNode(fleet.settings), spawnNode(fleet.settings)])
+    balancer = await startHaproxy(nodes)
+  })
+
+  afterEach(async () => {
+    await fleet.stop()
+    await Promise.all([balancer?.stop(), ...nodes.map((node) => node.kill())])
+  })
+
+  const sockets = () => Promise.all(nodes.map((node) => metricOf(node, 'sockets')))
+
+  async function fightAndItsNode() {
+    const fight = await startFight(fleet, Array(4).fill(balancer), { node: balancer })
+    await fight.goesOn()
+    const index = (await sockets()).indexOf(4)
+    expect(index).not.toBe(-1)
+    return { fight, index }
+  }
+
+  it('sends all of a battle’s sockets to one node, however its ID is spelled, and uses both nodes', async () => {
+    const used = new Set()
+    for (let count = 0; count < 12; count++) {
+      const id = await fleet.create(flatRaid(), { id: `竜 & boss;${count}`, node: balancer })
+      const before = await sockets()
+      await fleet.join(id, uniqueId('p'), { node: balancer })
+      await fleet.player(id, uniqueId('p'), { node: balancer })
+      const spectator = await fleet.connect(
+        `/v1/watch?${new URLSearchParams({ x: '1', battle: id })}`,
+        balancer,
+      )
+      spectator.send({ type: 'join', token: await fleet.ticket('fan', { role: 'spectator' }) })
+      await spectator.next('joined')
+      const added = (await sockets()).map((now, index) => now - before[index])
+      expect(added.toSorted()).toEqual([0, 3])
+      used.add(added.indexOf(3))
+    }
+    expect(used.size).toBe(2)
+  })
+
+  it('serves the dashboard, and /metrics under no spelling', async () => {
+    for (const path of ['/', '/dashboard.js', '/dashboard.css', '/icon.svg', '/healthz']) {
+      expect([path, (await get(balancer, path)).status]).toEqual([path, 200])
+    }
+    expect((await get(nodes[0], '/metrics')).body).toContain('# TYPE lasthit_')
+    const spellings = ['/metrics', '/metrics?a.js', '/%6detrics', '/./metrics', `${balancer.url}/metrics`]
+    const climbs = ['/v1/../metrics', '/v1/%2E%2e/metrics', '/v1/.%2e/metrics', '/v1/..\\metrics']
+    for (const path of [...spellings, ...climbs]) {
+      expect([path, (await get(balancer, path)).body]).toEqual([
+        path,
+        expect.stringContaining('load balancer'),
+      ])
+    }
+    expect((await get(balancer, '/', { host: 'localhost/metrics?' })).body).not.toContain('# TYPE')
+  })
+
+  it('moves a fight off a node that drains, and loses no hit', async () => {
+    const { fight, index } = await fightAndItsNode()
+    const drained = nodes[index].drain()
+    await expect.poll(balancer.log).toMatch(new RegExp(`node-${index + 1} is DOWN.*code: 503`))
+    expect(await drained).toBe(0)
+    await expect.poll(() => metricOf(nodes[1 - index], 'sockets')).toBe(4)
+    await fight.goesOn()
+    await fight.finish()
+    expect(await fleet.breaches()).toEqual([])
+  })
+
+  it('moves a fight off a node that is killed, and fails no new request meanwhile', async () => {
+    const { fight, index } = await fightAndItsNode()
+    await nodes[index].kill()
+    expect((await fleet.battle(fight.id, balancer)).status).toBe('active')
+    await expect.poll(() => metricOf(nodes[1 - index], 'sockets')).toBe(4)
+    await fight.goesOn()
+    await fight.finish()
+    expect(await fleet.breaches()).toEqual([])
+  })
+})
