@@ -1,12 +1,9 @@
-import { sql } from 'kysely'
 import type { Summary } from '../battle/summary.js'
 import type { Db } from '../mysql/tables/index.js'
 import type { Outcome } from '../protocol/messages.js'
 
 export const MAX_LIVE = 168
 export const MAX_RECENT = 72
-
-const PINNED = sql<string>`CAST(JSON_EXTRACT(CONVERT(definition USING utf8mb4), '$.event', '$.startsAt') AS CHAR)`
 
 export interface LobbyRow {
   readonly id: string
@@ -25,7 +22,7 @@ export interface LobbyRow {
 export async function readLobbyRows(db: Db, horizon: number | null): Promise<LobbyRow[]> {
   const battles = db
     .selectFrom('lasthit_battles')
-    .select(['id', 'rules', 'created_at', 'status', 'summary', 'outcome', PINNED.as('pinned')])
+    .select(['id', 'rules', 'event', 'created_at', 'starts_at', 'status', 'summary', 'outcome'])
     .orderBy('created_at', 'desc')
     .$if(horizon !== null, (query) => query.where('created_at', '<=', horizon ?? 0))
   const ended = battles.where('status', '=', 'ended')
@@ -43,13 +40,12 @@ export async function readLobbyRows(db: Db, horizon: number | null): Promise<Lob
 
   const rows = new Map<string, LobbyRow>()
   for (const row of [...live.map((one) => ({ ...one, outcome: null })), ...recent]) {
-    const [event, startsAt] = JSON.parse(row.pinned)
     rows.set(row.id, {
       id: row.id,
       rules: row.rules,
-      event,
+      event: row.event,
       createdAt: row.created_at,
-      startsAt: startsAt ?? row.created_at,
+      startsAt: row.starts_at,
       parked: horizon === null && row.status === 'parked',
       summary: JSON.parse(row.summary),
       outcome: row.outcome === null ? null : JSON.parse(row.outcome),

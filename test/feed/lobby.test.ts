@@ -17,6 +17,13 @@ async function proxiedNode(options = {}) {
   return { proxy, node: await fleet.addNode({ mysqlUrls: [first, proxy.url], ...options }) }
 }
 
+test('lists a battle whose name was cut in the middle of an emoji', async () => {
+  const id = await fleet.create(flatRaid({ name: 'Dragon 🐉'.slice(0, -1) }))
+  const watcher = new LobbyWatcher({ url: fleet.urlOf(1), ticket: await spectatorTicket(fleet) })
+  await expect.poll(() => watcher.lobby?.battles.map((battle) => battle.id)).toContain(id)
+  watcher.close()
+})
+
 test('follows another node’s battle from live to ended, and then ranks its event', async () => {
   const id = await fleet.create({ ...duel({ name: '決戦', hp: 200 }), event: '春' })
   const watcher = new LobbyWatcher({ url: fleet.urlOf(1), ticket: await spectatorTicket(fleet) })
@@ -74,7 +81,7 @@ test('a crowd on every page shares the node’s one reading a second', async () 
   const { proxy, node } = await proxiedNode({ publicSpectators: true })
   let replies = 0
   proxy.rewriteReplies((reply) => {
-    replies += reply.split('pinned').length - 1
+    replies += (reply.split('starts_at').length - 1) / 2
     return reply
   })
   const startedAt = performance.now()
@@ -83,7 +90,7 @@ test('a crowd on every page shares the node’s one reading a second', async () 
     await socket.next('lobby')
     socket.close()
   }
-  // A reading is two statements, and each reply names the column once.
+  // A reading is two statements, and each reply names the column twice.
   expect(replies).toBeGreaterThan(0)
   expect(replies).toBeLessThanOrEqual(2 * (1 + (performance.now() - startedAt) / 1000))
   await node.close()

@@ -53,13 +53,14 @@ export async function readBattle(shard: Shard, id: string): Promise<StoredBattle
 
 /** Fails with a duplicate key if the ID is taken. */
 export async function insertBattle(db: Db, fold: Fold, summary: Summary, requestHash: string): Promise<void> {
-  const { id, rules, version, createdAt } = fold.definition
+  const { id, rules, version, event, createdAt } = fold.definition
   await db
     .insertInto('lasthit_battles')
     .values({
       id,
       rules,
       version,
+      event,
       definition: JSON.stringify(fold.definition),
       request_hash: requestHash,
       created_at: createdAt,

@@ -6,6 +6,7 @@ export interface BattleTables extends SightingTables {
     id: string
     rules: string
     version: number
+    event: string | null
     /** The whole `Definition`, seed included. */
     definition: string
     request_hash: string
@@ -46,6 +47,7 @@ export const BATTLE_DDL: readonly string[] = [
     id VARBINARY(128) NOT NULL PRIMARY KEY,
     rules VARBINARY(128) NOT NULL,
     version INT NOT NULL,
+    event VARBINARY(128),
     definition MEDIUMBLOB NOT NULL,
     request_hash VARBINARY(64) NOT NULL,
     created_at BIGINT NOT NULL,
