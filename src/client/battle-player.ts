@@ -27,6 +27,7 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
   readonly #session = crypto.getRandomValues(new Uint32Array(4)).join('-')
   readonly #queued: Pending<Result>[] = []
   readonly #sent = new Map<number, Pending<Result>>()
+  readonly #json: boolean
   #attempt = 0
   #nextSeq = 0
   #granted = false
@@ -34,6 +35,7 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
 
   constructor(options: BattleOptions) {
     super(options, '/v1/play')
+    this.#json = options.encoding === 'json'
   }
 
   /** It may be called before `ready`, and while reconnecting. It rejects only if no answer can be had any more. */
@@ -97,7 +99,7 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
   }
 
   #send(seq: number, { action }: Pending<Result>): void {
-    this.link.send(`{"type":"act","seq":${seq},"action":${action}}`)
+    this.link.send(this.#json ? `{"type":"act","seq":${seq},"action":${action}}` : `[${seq},${action}]`)
   }
 
   #rejectSent(why: LasthitError): void {

@@ -36,7 +36,7 @@ const ADMIT_MS = 30_000
 
 const HEARTBEAT = encodeMessage({ type: 'heartbeat' })
 
-function decode(data: Buffer, binary: boolean): ClientMessage {
+function decode(data: Buffer, binary: boolean, compact: boolean): ClientMessage {
   if (data.length > MAX_FRAME_BYTES)
     throw new LasthitError('too_large', `A frame may have ${MAX_FRAME_BYTES} bytes.`)
   if (binary) throw new LasthitError('bad_frame', 'Send JSON in text frames.')
@@ -48,6 +48,7 @@ function decode(data: Buffer, binary: boolean): ClientMessage {
   }
   if (nestsDeeperThan(json, MAX_JSON_DEPTH))
     throw new LasthitError('too_large', `JSON may nest ${MAX_JSON_DEPTH} deep.`)
+  if (compact && Array.isArray(json)) json = { type: 'act', seq: json[0], action: json[1] }
   const message = parseOrThrow(clientMessageSchema, json, 'bad_message')
   if (message.type === 'act' && data.length > MAX_ACT_BYTES) {
     throw new LasthitError('too_large', `An act may have ${MAX_ACT_BYTES} bytes.`)
@@ -115,7 +116,7 @@ export class Peer implements SocketListener {
   onMessage(data: Buffer, binary: boolean): void {
     if (this.#gone) return
     try {
-      const message = decode(data, binary)
+      const message = decode(data, binary, this.compact)
       if (this.#joinSeen !== (message.type === 'act')) {
         throw new LasthitError('bad_message', 'A connection sends one join, before anything else.')
       }

@@ -1,7 +1,7 @@
 import { Packr } from 'msgpackr'
 import type { Patch } from './patch.js'
 
-/** A client that asks for this subprotocol gets its ticks as binary frames. Other messages stay JSON text. */
+/** A client that asks for this subprotocol gets binary ticks, and may send an act as `[seq, action]`. */
 export const COMPACT_SUBPROTOCOL = 'lasthit.compact.v1'
 
 export type CompactTick = readonly [position: number, timeMs: number, patch: Patch]

@@ -11,7 +11,7 @@ export const lasthitWire = {
     hello: JSON.stringify({ type: 'join', token }),
   }),
 
-  attack: (seq) => `{"type":"act","seq":${seq},"action":{"type":"attack"}}`,
+  attack: (seq) => `[${seq},{"type":"attack"}]`,
 
   read(client, bytes, start, end, binary) {
     if (binary) return client.hearTick()
