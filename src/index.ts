@@ -1,3 +1,5 @@
+// mysql2's declarations need Node's, which TypeScript 6 loads only when asked.
+/// <reference types="node" preserve="true" />
 export type { AuditReport } from './audit/audit.js'
 export { signTicket, type Ticket, type VerifyTicket } from './gateway/tickets.js'
 export type { GrantTransaction, OnGrant, Posting } from './ledger/grant-hook.js'
