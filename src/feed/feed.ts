@@ -1,3 +1,4 @@
+import { LasthitError } from '../protocol/errors.js'
 import type { Viewer } from './audience.js'
 import { Breather } from './breather.js'
 import { Lobby } from './lobby.js'
@@ -5,12 +6,16 @@ import type { FeedParts } from './parts.js'
 import { Replays } from './replays.js'
 import { Show } from './show.js'
 
+/** A load waits for the same MySQL connections as the log, and goes on though its spectator has left. */
+export const MAX_LOADING = 256
+
 /** All that a node shows to spectators. Its cost follows what is watched, and hardly how many watch. */
 export class Feed {
   readonly lobby: Lobby
   readonly replays: Replays
   readonly #parts: FeedParts
   readonly #shows = new Map<string, Show>()
+  #loading = 0
 
   constructor(parts: Omit<FeedParts, 'breather'>) {
     this.#parts = { ...parts, breather: new Breather() }
@@ -20,9 +25,20 @@ export class Feed {
 
   /** Returns the function that stops watching. */
   watch(id: string, viewer: Viewer): () => void {
-    const show = this.#shows.get(id) ?? new Show(this.#parts, id, () => this.#shows.delete(id))
-    this.#shows.set(id, show)
+    const show = this.#shows.get(id) ?? this.#start(id)
     show.enter(viewer)
     return () => show.leave(viewer)
+  }
+
+  #start(id: string): Show {
+    if (this.#loading >= MAX_LOADING)
+      throw new LasthitError('rate_limited', 'This node is loading too many battles. Try again.')
+    this.#loading++
+    const show = new Show(this.#parts, id, {
+      onLoaded: () => this.#loading--,
+      onOver: () => this.#shows.delete(id),
+    })
+    this.#shows.set(id, show)
+    return show
   }
 }

@@ -22,6 +22,12 @@ interface Shown {
   readonly zeroStamp: number | null
 }
 
+interface ShowListener {
+  /** The first look at the battle is over, whether or not it failed. */
+  onLoaded(): void
+  onOver(): void
+}
+
 /** One battle's spectators on this node. It runs until they have all left. */
 export class Show {
   readonly #parts: FeedParts
@@ -37,10 +43,10 @@ export class Show {
   #dormant = true
   #leftAt = 0
 
-  constructor(parts: FeedParts, id: string, onOver: () => void) {
+  constructor(parts: FeedParts, id: string, listener: ShowListener) {
     this.#parts = parts
     this.#source = sourceOf(parts, id)
-    void this.#run(onOver)
+    void this.#run(listener)
   }
 
   enter(viewer: Viewer): void {
@@ -55,11 +61,12 @@ export class Show {
   }
 
   /** A beat starts only when the last has reached everyone, so a busy node sends fewer and fuller ticks. */
-  async #run(onOver: () => void): Promise<void> {
+  async #run({ onLoaded, onOver }: ShowListener): Promise<void> {
     try {
       do {
         const startedAt = performance.now()
-        if (this.#watched || !this.#shown) await this.#beat()
+        if (!this.#shown) await this.#beat().finally(onLoaded)
+        else if (this.#watched) await this.#beat()
         else this.#dormant = true
         const restMs = startedAt + this.#parts.settings.spectatorTickMs - performance.now()
         await sleep(Math.max(0, restMs), null, { ref: false })

@@ -30,7 +30,7 @@ export function sourceOf(parts: FeedParts, id: string): Source {
   }
 }
 
-export function lastStampOf({ body }: SegmentRow): number {
+function lastStampOf({ body }: SegmentRow): number {
   const { batches }: Segment = JSON.parse(body)
   return batches.reduce((latest, [, , stamp]) => Math.max(latest, stamp), 0)
 }

@@ -17,7 +17,7 @@ export class Spectators {
   readonly feed: Feed
   readonly #tickets: Tickets
   readonly #settings: SpectatorSettings
-  #count = 0
+  readonly #seated = new Set<Peer>()
 
   constructor(feed: Feed, tickets: Tickets, settings: SpectatorSettings) {
     this.feed = feed
@@ -46,21 +46,22 @@ export class Spectators {
   }
 
   #open(peer: Peer, battle: string | null, enter: () => () => void): Session {
-    // So that a crowd can't take the sockets that players need.
-    if (this.#count >= this.#settings.connectionsPerNode / 2)
-      throw new LasthitError('node_full', 'This node has no room for more spectators.')
-    this.#count++
     let leave: (() => void) | undefined
     return {
       join: async ({ token }) => {
         await this.admit(token, battle)
-        if (!peer.gone) leave = enter()
+        if (peer.gone) return
+        // So that a crowd can't take the sockets that players need. A socket with no ticket holds no seat.
+        if (this.#seated.size >= this.#settings.connectionsPerNode / 2)
+          throw new LasthitError('node_full', 'This node has no room for more spectators.')
+        this.#seated.add(peer)
+        leave = enter()
       },
       act: () => {
         throw new LasthitError('bad_message', 'A spectator can’t act.')
       },
       end: () => {
-        this.#count--
+        this.#seated.delete(peer)
         leave?.()
       },
     }
