@@ -1,12 +1,10 @@
 import type { VNode } from 'preact'
-import { useEffect, useState } from 'preact/hooks'
+import { useCallback, useEffect, useState } from 'preact/hooks'
 import { type LobbyBattle, LobbyWatcher } from '../client/index.js'
 import { SERVER } from './address.js'
 import { BattlePage } from './battle/battle-page.js'
 import { LobbyView } from './lobby/lobby-page.js'
 import { useWatcher } from './use-watcher.js'
-
-const ENDING_MS = 8000
 
 /** For a wall: shows the busiest battle, stays for its ending, then moves on, to another mode if it can. */
 export function FollowPage({ ticket }: { ticket?: string }): VNode {
@@ -17,13 +15,9 @@ export function FollowPage({ ticket }: { ticket?: string }): VNode {
   const online = ({ figures }: LobbyBattle): number => figures?.online ?? 0
   const isChange = (battle: LobbyBattle): number => Number(battle.rules !== lastRules && online(battle) > 0)
   const [next] = active.toSorted((a, b) => isChange(b) - isChange(a) || online(b) - online(a))
-  const isOver = !active.some(({ id }) => id === current)
+  // The battle's own feed says when, since newer battles can push it off the lobby's page.
+  const moveOn = useCallback(() => setCurrent(null), [])
 
-  useEffect(() => {
-    if (!isOver) return
-    const timer = setTimeout(() => setCurrent(null), ENDING_MS)
-    return () => clearTimeout(timer)
-  }, [isOver])
   useEffect(() => {
     if (current !== null || !next) return
     setCurrent(next.id)
@@ -31,5 +25,5 @@ export function FollowPage({ ticket }: { ticket?: string }): VNode {
   }, [current, next])
 
   if (current === null || feed.refusal) return <LobbyView feed={feed} ticket={ticket} following />
-  return <BattlePage key={current} battle={current} ticket={ticket} following />
+  return <BattlePage key={current} battle={current} ticket={ticket} onDone={moveOn} />
 }

@@ -1,9 +1,10 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest'
 import { pinata } from '../../examples/first-rules/pinata.js'
 import { createRaid, raid } from '../../src/rules/raid/raid.js'
-import { duel, faultyRaid, spectatorTicket, stagedRaid } from '../feed/support.js'
+import { duel, faultyRaid, knock, spectatorTicket, stagedRaid } from '../feed/support.js'
 import { launchBrowser } from '../support/browser.js'
 import { ATTACK, type Fleet, flatRaid, startFleet } from '../support/fleet.js'
+import { TRANSPORTS } from '../support/transports.js'
 
 const MARKUP = '<img src=x onerror=alert(1)>'
 const PHONE = { width: 360, height: 740 }
@@ -173,15 +174,23 @@ test('a studio’s own rules get figures, a chart and tables, and its renamed ra
   await sees(region(page, 'Figures')).toBe('Moodcalm')
 })
 
-test('wall mode finds the busiest battle by itself, and moves on after its ending', async () => {
+test('wall mode finds a battle, stays though newer ones crowd it out of the lobby, and moves on after its ending', async () => {
   const own = await startFleet({ options: { publicSpectators: true } })
   try {
     const page = await open('follow', { node: own.nodes[0] })
+    await page.clock.install()
+    await page.reload()
     const id = await own.create(flatRaid({ name: 'First' }))
     await sees(page.getByRole('heading', { level: 1 })).toBe('First')
-    await own.create(flatRaid({ name: 'Second' }))
+    await Promise.all(Array.from({ length: 24 }, () => own.create(flatRaid({ name: 'Second' }))))
+    const lobby = await knock(own, '/v1/lobby')
+    await lobby.next('lobby', ({ battles }) => battles.every((battle) => battle.id !== id))
+    await lobby.next('lobby')
+    await page.clock.runFor(10_000)
+    expect(await page.getByRole('heading', { level: 1 }).textContent()).toBe('First')
     await (await own.player(id, 'ann', { attack: 1000 })).act(ATTACK)
     await sees(region(page, 'Outcome')).toContain('ann wins')
+    await page.clock.runFor(10_000)
     await sees(page.getByRole('heading', { level: 1 })).toBe('Second')
   } finally {
     await own.stop()
@@ -204,7 +213,7 @@ test('says what is wrong with an unknown battle, a parked one and a pruned repla
   await sees(page.getByRole('alert')).toContain('log has been pruned')
 })
 
-describe.each(['ws', 'uws'] as const)('a private feed on %s', (transport) => {
+describe.each(TRANSPORTS)('a private feed on %s', (transport) => {
   test('is served under a strict policy, and takes a ticket typed in or from the address', async () => {
     const node = await fleet.addNode({ transport, publicSpectators: false })
     const { headers } = await fetch(node.url)

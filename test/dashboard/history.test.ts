@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { extend, ratesOf } from '../../src/dashboard/battle/history.js'
+import { extend, historyOf, ratesOf, sampleOf } from '../../src/dashboard/battle/history.js'
 import { duration, instant, percent, remaining } from '../../src/dashboard/format.js'
 
 test('damage per second follows a change of pace, however unevenly it was sampled', () => {
@@ -24,6 +24,15 @@ test('an hour of ticks leaves a bounded history that still covers the hour evenl
   expect(
     Math.max(...history.slice(1).map(({ timeMs }, index) => timeMs - history[index].timeMs)),
   ).toBeLessThan(15_000)
+})
+
+test('a generic chart keeps to its own field when another becomes a number', () => {
+  const history = [
+    { bonus: null, score: 5 },
+    { bonus: 900, score: 6 },
+  ].map((state, timeMs) => sampleOf({ timeMs, state }))
+  expect(historyOf(history, 'score').map(({ values }) => values)).toEqual([[5], [6]])
+  expect(historyOf(history, 'bonus')).toEqual([{ timeMs: 1, values: [900] }])
 })
 
 test('nothing alive shows 0%, and no countdown shows 0:00 early', () => {

@@ -11,22 +11,34 @@ import { titleOf } from './views.js'
 
 /** After this long without a tick, the charts go on as a flat line. */
 const QUIET_MS = 1500
+const ENDING_MS = 8000
 
 export interface BattleProps {
   readonly battle: string
   readonly ticket?: string
 }
 
-export function BattlePage({ battle, ticket, following }: BattleProps & { following?: boolean }): VNode {
+interface BattlePageProps extends BattleProps {
+  /** In wall mode: called a while after the battle has ended, or can no longer be shown. */
+  readonly onDone?: () => void
+}
+
+export function BattlePage({ battle, ticket, onDone }: BattlePageProps): VNode {
   const feed = useWatcher(() => new BattleWatcher({ url: SERVER, battle, ticket }))
   const { watcher } = feed
   const { rules, state, clock, outcome, rewards, event, delayMs } = watcher
   const history = useHistory(watcher, { battle, ticket })
+  const isOver = Boolean(outcome || feed.refusal || watcher.setback)
+  useEffect(() => {
+    if (!isOver || !onDone) return
+    const timer = setTimeout(onDone, ENDING_MS)
+    return () => clearTimeout(timer)
+  }, [isOver, onDone])
   const shell = {
     title: titleOf(state, battle),
     feed,
     delayMs,
-    following,
+    following: onDone !== undefined,
     back: battleOf(ticket) ? undefined : TO_LOBBY,
   }
   if (rules === '' || feed.refusal) {

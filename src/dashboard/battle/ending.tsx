@@ -47,7 +47,7 @@ export function Ending({
   return (
     <div class="ending">
       <Guard fallback={null}>{(isRaid(view) || isWar(view)) && <LastHits view={view} />}</Guard>
-      <Rewards outcome={outcome} view={view} rewards={rewards ?? []} />
+      {rewards && <Rewards outcome={outcome} view={view} rewards={rewards} />}
     </div>
   )
 }

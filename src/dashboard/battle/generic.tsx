@@ -3,6 +3,7 @@ import { count, percent, words } from '../format.js'
 import { Bar } from '../parts/bar.js'
 import { Chart } from '../parts/chart.js'
 import { Figure, Panel } from '../parts/panel.js'
+import { historyOf } from './history.js'
 import type { Scene } from './scene.js'
 import { isRecord, numbersIn } from './views.js'
 
@@ -27,10 +28,7 @@ export function Generic({ view, history, untilMs }: Scene): VNode {
   const isNested = (value: unknown): value is object => typeof value === 'object' && value !== null
   const figures = fields.filter(([name, value]) => !isNested(value) && name !== 'name')
   const charts = numbersIn(view)
-    .map(([name], index) => ({
-      name,
-      samples: history.map(({ timeMs, values }) => ({ timeMs, values: [values[index] ?? 0] })),
-    }))
+    .map(([name]) => ({ name, samples: historyOf(history, name) }))
     .filter(({ samples }) => new Set(samples.map(({ values }) => values[0])).size > 1)
     .slice(0, MAX_CHARTS)
   const { hp, maxHp } = record

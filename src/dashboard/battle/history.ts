@@ -7,17 +7,24 @@ const RATE_POINTS = 120
 export interface Sample {
   readonly timeMs: number
   readonly values: readonly number[]
+  /** Of a generic view, whose numbers may come and go: the field that each value is from. */
+  readonly fields?: readonly string[]
 }
 
 /** What a mode's charts plot: the damage so far, each guild's score, or all of a view's numbers. */
 export function sampleOf({ timeMs, state }: { timeMs: number; state: unknown }): Sample {
   if (isRaid(state)) return { timeMs, values: [state.maxHp - state.hp] }
-  return {
-    timeMs,
-    values: isWar(state)
-      ? state.teams.map((team) => team?.score)
-      : numbersIn(state).map(([, value]) => value),
-  }
+  if (isWar(state)) return { timeMs, values: state.teams.map((team) => team?.score) }
+  const numbers = numbersIn(state)
+  return { timeMs, values: numbers.map(([, value]) => value), fields: numbers.map(([field]) => field) }
+}
+
+/** One field of a generic view, at the times when it was a number. */
+export function historyOf(history: readonly Sample[], field: string): Sample[] {
+  return history.flatMap(({ timeMs, values, fields = [] }) => {
+    const value = values[fields.indexOf(field)]
+    return value === undefined ? [] : { timeMs, values: [value] }
+  })
 }
 
 /** Adds to a history. A full one gives up the sample whose loss leaves the smallest gap. */

@@ -90,7 +90,7 @@ export function EndedRow({
       <a href={hrefOf({ battle: id })}>
         <span class="name">
           <bdi>{figures?.name ?? id}</bdi>
-          <small>{words(rules)}</small>
+          <small>{figures?.name === words(rules) ? <bdi>{id}</bdi> : words(rules)}</small>
         </span>
         <span class={result?.won ? 'name won' : 'name dim'}>
           {result?.won && <Icon name="crown" />}

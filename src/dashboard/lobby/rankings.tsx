@@ -14,7 +14,7 @@ export function Rankings({ rankings }: { rankings: readonly EventRanking[] }): V
               <Leaders leaders={guilds} empty="" />
             </>
           )}
-          <h3 class="label">Players</h3>
+          {players.length > 0 && <h3 class="label">Players</h3>}
           <Leaders leaders={players} empty="Totals appear when a battle of this event ends." />
         </Panel>
       ))}
