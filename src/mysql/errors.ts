@@ -1,3 +1,5 @@
+import { LasthitError } from '../protocol/errors.js'
+
 export function errnoOf(error: unknown): number | undefined {
   return (error as { errno?: number } | null)?.errno
 }
@@ -32,4 +34,8 @@ export function isOutage(error: unknown): boolean {
   const { fatal, code } = (error ?? {}) as { fatal?: boolean; code?: string }
   const refusals = [1040, 1047, 1053, 1290, 1792, 1836, 1927, 4031]
   return fatal === true || code === 'PROTOCOL_CONNECTION_LOST' || refusals.includes(errnoOf(error) ?? 0)
+}
+
+export function isUnavailable(error: unknown): error is LasthitError {
+  return error instanceof LasthitError && error.code === 'unavailable'
 }

@@ -3,7 +3,7 @@ import { createPool, type Pool, type PoolConnection, type SslOptions } from 'mys
 import pLimit from 'p-limit'
 import { LasthitError } from '../protocol/errors.js'
 import { within } from '../runtime/deadline.js'
-import { denialOf, errnoOf, isConflict, isOutage } from './errors.js'
+import { denialOf, errnoOf, isConflict, isOutage, isUnavailable } from './errors.js'
 import { Links } from './links.js'
 import { openSession } from './session.js'
 import type { Db } from './tables/index.js'
@@ -70,15 +70,10 @@ export class Shard {
       connection.release()
       return result
     } catch (error) {
-      if (isConflict(error)) {
-        connection.release()
-        // A frozen node's locks outlast the wait for them. The errno stays, for callers that try again.
-        if (error instanceof LasthitError) throw error
-        throw Object.assign(this.#unavailable(error), { errno: errnoOf(error) })
-      }
-      const failure = isOutage(error) ? this.#unavailable(error) : error
+      // A conflict counts too, as a frozen node's locks outlast the wait for them.
+      const failure = isOutage(error) || isConflict(error) ? this.#unavailable(error) : error
       // A statement may still be running, or the address may have moved on to a new primary.
-      if (failure instanceof LasthitError && failure.code === 'unavailable') connection.destroy()
+      if (isUnavailable(failure) && !isConflict(failure)) connection.destroy()
       else connection.release()
       throw failure
     }
@@ -119,8 +114,7 @@ export class Shard {
           return this.use(attempt, 2 * TIMEOUT_MS)
         })
       } catch (error) {
-        if (!isConflict(error)) throw error
-        if (tries === TRANSACTION_TRIES) throw new LasthitError('unavailable', (error as Error).message)
+        if (!isConflict(error) || tries === TRANSACTION_TRIES) throw error
       }
     }
   }
@@ -169,9 +163,13 @@ export class Shard {
     return db
   }
 
+  /** Keeps the errno, for callers that try again after a conflict. */
   #unavailable(cause: unknown): LasthitError {
+    // It came from another shard, which `work` used.
+    if (isUnavailable(cause)) return cause
     const why = cause instanceof Error ? cause.message || (cause as NodeJS.ErrnoException).code : cause
-    return new LasthitError('unavailable', `${this.name} is unavailable: ${why}`)
+    const error = new LasthitError('unavailable', `${this.name} is unavailable: ${why}`)
+    return Object.assign(error, { errno: errnoOf(cause) })
   }
 }
 

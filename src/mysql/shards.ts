@@ -1,6 +1,7 @@
-import { LasthitError } from '../protocol/errors.js'
+import type { LasthitError } from '../protocol/errors.js'
 import { readCaFile } from '../runtime/ca-file.js'
 import type { Settings } from '../runtime/settings.js'
+import { isUnavailable } from './errors.js'
 import { checkShard } from './identity.js'
 import { Shard, type ShardOptions } from './shard.js'
 import { ShardMap, type ShardOf } from './shard-map.js'
@@ -45,8 +46,7 @@ export class Shards {
     const outages: LasthitError[] = []
     for (const result of await Promise.allSettled(this.all.map((shard) => shard.ping()))) {
       if (result.status === 'fulfilled') continue
-      if (!(result.reason instanceof LasthitError && result.reason.code === 'unavailable'))
-        throw result.reason
+      if (!isUnavailable(result.reason)) throw result.reason
       outages.push(result.reason)
     }
     if (outages.length === this.all.length) throw outages[0]
