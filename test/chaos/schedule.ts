@@ -30,7 +30,8 @@ const STEPS_OF: Partial<Record<FaultKind, readonly Step[]>> = {
 }
 const MEAN_GAP_MS = 600
 const BETWEEN_ROUNDS_MS = 2000
-const MAX_MISSES = 20
+/** Beyond one for each fault that struck, so that a long run is not thrown away for a few. */
+const SPARE_MISSES = 20
 
 /** Injects `count` faults, round after round. Those of a round overlap, and all heal before the next begins. */
 export async function runSchedule(
@@ -81,7 +82,7 @@ export async function runSchedule(
     // All must be over before a failure stops the rig, or one could start a process again afterwards.
     await Promise.allSettled(running)
     await Promise.all(running)
-    if (missed.length > MAX_MISSES)
+    if (missed.length > injected.length + SPARE_MISSES)
       throw new Error(`Too many faults found nothing to hit: ${missed.join(', ')}`)
   }
   return { injected, missed }
