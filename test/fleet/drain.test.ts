@@ -113,7 +113,7 @@ describe.concurrent('node processes', () => {
 it.concurrent('a draining node sends its clients away in batches', async ({ expect, onTestFinished }) => {
   const fleet = await fleetOf({ options: { drainMs: 15_000, joinTimeoutMs: 60_000 } }, onTestFinished)
   const [node] = fleet.nodes
-  const sockets = await Promise.all(Array.from({ length: 200 }, () => fleet.connect('/v1/play?battle=b')))
+  const sockets = await Promise.all(Array.from({ length: 400 }, () => fleet.connect('/v1/play?battle=b')))
   const closed = node.close()
   await Promise.race(sockets.map((socket) => socket.closed))
   expect(sockets.filter((socket) => socket.all('error').length === 0).length).toBeGreaterThan(0)
