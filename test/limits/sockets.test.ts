@@ -38,6 +38,14 @@ describe.concurrent.each(TRANSPORTS)('sockets on %s', (transport) => {
   const raid = () => fleet.create(flatRaid({ hp: 1e9 }))
   const joinNew = async (how = {}) => fleet.join(await raid(), uniqueId('p'), how)
 
+  // First, so that its half a minute passes while the others run.
+  it('are cut if they answer no ping, and kept if they are only idle', async ({ expect }) => {
+    const [idle, dead] = [await joinNew(), await joinNew()]
+    dead.socket.pong = () => {}
+    expect(await dead.closed).toBe(1006)
+    expect((await idle.act(1)).result.damage).toBe(100)
+  })
+
   it('take a frame up to the limit, and not a byte more', async ({ expect }) => {
     const path = `/v1/play?battle=${await raid()}`
     const join = { type: 'join', token: await fleet.ticket(uniqueId('p')) }
