@@ -6,6 +6,8 @@ import { Names } from './names.js'
 import { type FeedParts, horizon } from './parts.js'
 import { Standings } from './standings.js'
 
+/** Beyond these, scheduled battles only get the places that running ones leave. */
+const PLACES_FOR_UPCOMING = 24
 const ORDER: readonly LobbyBattle['status'][] = ['active', 'scheduled', 'parked', 'ended']
 
 export interface Listed {
@@ -40,8 +42,11 @@ export class Listing {
 
     const rows = results
       .flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
-      .sort((a, b) => b.createdAt - a.createdAt)
-    const live = rows.filter((row) => !row.outcome).slice(0, MAX_LIVE)
+      .sort((a, b) => b.startsAt - a.startsAt)
+    const started = rows.filter((row) => !row.outcome && row.startsAt <= until)
+    const upcoming = rows.filter((row) => !row.outcome && row.startsAt > until).reverse()
+    const kept = Math.min(upcoming.length, PLACES_FOR_UPCOMING)
+    const live = [...started.slice(0, MAX_LIVE - kept), ...upcoming].slice(0, MAX_LIVE)
     const recent = rows.filter((row) => row.outcome).slice(0, MAX_RECENT)
     this.#lags = new Map(live.map(({ id }) => [id, this.#lags.get(id) ?? new Lag(delayMs)]))
     await this.#names.learn(recent.map(({ id }) => id))

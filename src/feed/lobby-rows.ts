@@ -1,5 +1,5 @@
 import type { Summary } from '../battle/summary.js'
-import type { Db } from '../mysql/tables/index.js'
+import { type Db, NOW_MS } from '../mysql/tables/index.js'
 import type { Outcome } from '../protocol/messages.js'
 
 export const MAX_LIVE = 168
@@ -9,7 +9,6 @@ export interface LobbyRow {
   readonly id: string
   readonly rules: string
   readonly event: string | null
-  readonly createdAt: number
   readonly startsAt: number
   readonly parked: boolean
   /** As of now, even for a battle whose ending is held back. */
@@ -18,17 +17,20 @@ export interface LobbyRow {
   readonly outcome: Outcome | null
 }
 
-/** One shard's newest live and ended battles, as they were divided at `horizon`; null means now. */
+/** One shard's battles that start nearest to now, live and ended, as they were divided at `horizon`; null means now. */
 export async function readLobbyRows(db: Db, horizon: number | null): Promise<LobbyRow[]> {
   const battles = db
     .selectFrom('lasthit_battles')
-    .select(['id', 'rules', 'event', 'created_at', 'starts_at', 'status', 'summary', 'outcome'])
-    .orderBy('created_at', 'desc')
+    .select(['id', 'rules', 'event', 'starts_at', 'status', 'summary', 'outcome'])
     .$if(horizon !== null, (query) => query.where('created_at', '<=', horizon ?? 0))
-  const ended = battles.where('status', '=', 'ended')
+  const open = battles.where('status', 'in', ['open', 'closing', 'parked']).limit(MAX_LIVE)
+  const ended = battles.where('status', '=', 'ended').orderBy('starts_at', 'desc')
   const closed = ended.innerJoin('lasthit_outcomes', 'battle_id', 'id')
-  // In this order, so that a battle which ends between two reads is found twice, and not missed.
-  const live = await battles.where('status', 'in', ['open', 'closing', 'parked']).limit(MAX_LIVE).execute()
+  // In this order, so that a battle which starts or ends between two reads is found twice, and not missed.
+  const live = [
+    ...(await open.where('starts_at', '>', NOW_MS).orderBy('starts_at').execute()),
+    ...(await open.where('starts_at', '<=', NOW_MS).orderBy('starts_at', 'desc').execute()),
+  ]
   if (horizon !== null) {
     live.push(
       ...(await closed.where('pruned', '=', 0).where('closed_at', '>', horizon).limit(MAX_LIVE).execute()),
@@ -44,7 +46,6 @@ export async function readLobbyRows(db: Db, horizon: number | null): Promise<Lob
       id: row.id,
       rules: row.rules,
       event: row.event,
-      createdAt: row.created_at,
       startsAt: row.starts_at,
       parked: horizon === null && row.status === 'parked',
       summary: JSON.parse(row.summary),

@@ -90,9 +90,9 @@ test('a crowd on every page shares the node’s one reading a second', async () 
     await socket.next('lobby')
     socket.close()
   }
-  // A reading is two statements, and each reply names the column twice.
+  // A reading is three statements, and each reply names the column twice.
   expect(replies).toBeGreaterThan(0)
-  expect(replies).toBeLessThanOrEqual(2 * (1 + (performance.now() - startedAt) / 1000))
+  expect(replies).toBeLessThanOrEqual(3 * (1 + (performance.now() - startedAt) / 1000))
   await node.close()
   await proxy.stop()
 })
@@ -114,4 +114,20 @@ test('with a shard away the lobby says that it is partial, and a delayed feed wa
   expect((await fan.next('ended')).outcome.winner).toBe('bea')
   await node.close()
   await proxy.stop()
+})
+
+test('a crowd of scheduled battles hides neither a running one nor the next to start', async ({
+  onTestFinished,
+}) => {
+  const own = await startFleet()
+  onTestFinished(() => own.stop())
+  const inHours = (hours) => ({
+    ...flatRaid(),
+    startsAt: new Date(Date.now() + hours * 3_600_000).toISOString(),
+  })
+  const [running, next] = [await own.create(), await own.create(inHours(1))]
+  for (let batch = 0; batch < 17; batch++)
+    await Promise.all(Array.from({ length: 10 }, () => own.create(inHours(2))))
+  const { battles } = await (await knock(own, '/v1/lobby')).next('lobby')
+  expect(battles.slice(0, 2).map(({ id }) => id)).toEqual([running, next])
 })

@@ -61,6 +61,7 @@ export const BATTLE_DDL: readonly string[] = [
     outcome BLOB,
     KEY by_age (created_at),
     KEY by_status (status, created_at),
+    KEY by_start (status, starts_at),
     KEY to_sweep (sweep_at)
   )`,
   `lasthit_segments (
