@@ -131,7 +131,7 @@ test('a player whom onGrant refuses holds up nobody else', async () => {
   expect(await paid('hooked')).toEqual(rows.toSpliced(1, 1))
 })
 
-test('a batch that is killed halfway and run twice more gives one gift each (incident 15)', async () => {
+test('a batch that is killed halfway and run twice more gives one gift each', async () => {
   const rows = Array.from({ length: 600 }, (_, n) => `player-${n},gem,100`)
   const file = await sheet(rows)
   const [first, second] = fleet.settings.mysqlUrls

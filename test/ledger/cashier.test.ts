@@ -262,7 +262,7 @@ test('an entry is reversed once, with a reason, and a reversal is not', async ()
   expect((await calls.reverse(player, 3)).status).toBe(404)
 })
 
-test('of a reversal and a spend that race for the same items, exactly one applies (incident 16)', async () => {
+test('of a reversal and a spend that race for the same items, exactly one applies', async () => {
   const race = async (node) => {
     const player = uniqueId()
     await playRaid(fleet, undefined, { [player]: 10 })
