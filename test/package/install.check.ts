@@ -4,6 +4,7 @@ import { readdir, readFile, writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { pathToFileURL } from 'node:url'
+import { runInNewContext } from 'node:vm'
 import { build } from 'vite'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { scratchFolder } from '../support/stores.js'
@@ -123,7 +124,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
 
   it('bundles the client for a browser with nothing of Node’s', async () => {
     await writeFile(join(dir, 'browser.js'), "export * from 'lasthit/client'")
-    const lib = { entry: 'browser.js', formats: ['es'] }
+    const lib = { entry: 'browser.js', formats: ['iife'], name: 'client' }
     const [{ output }] = await build({
       root: dir,
       configFile: false,
@@ -133,6 +134,8 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     const modules = output.flatMap((chunk) => chunk.moduleIds)
     expect(modules).toContainEqual(expect.stringContaining('lasthit/dist/client/battle-player.js'))
     expect(modules.filter((id) => /browser-external|^node:/.test(id))).toEqual([])
-    expect(output.map((chunk) => chunk.code).join('\n')).not.toMatch(/\b(Buffer|process)\.\w/)
+    // A new context has no Buffer, process or require.
+    const client = runInNewContext(`${output[0].code}; client`, { TextDecoder, TextEncoder })
+    expect(client.BattlePlayer).toBeTypeOf('function')
   })
 })
