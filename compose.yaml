@@ -83,7 +83,16 @@ services:
   redis:
     image: redis:7.4
     # Nothing is acknowledged until MySQL has it, so Redis keeps nothing on disk.
-    command: [redis-server, --requirepass, "${REDIS_PASSWORD:?see docs/shipping.md}", --save, "", --maxmemory-policy, noeviction]
+    command:
+      [
+        redis-server,
+        --requirepass,
+        "${REDIS_PASSWORD:?see docs/shipping.md}",
+        --save,
+        "",
+        --maxmemory-policy,
+        noeviction,
+      ]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/shipping.md}
     healthcheck:

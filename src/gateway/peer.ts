@@ -46,7 +46,8 @@ function decode(data: Buffer, binary: boolean, compact: boolean): ClientMessage 
   } catch {
     throw new LasthitError('bad_frame', 'The frame is not JSON.')
   }
-  if (nestsDeeperThan(json, MAX_JSON_DEPTH))
+  // Each level takes two brackets, so most acts are too short to need a look.
+  if (data.length > 2 * MAX_JSON_DEPTH && nestsDeeperThan(json, MAX_JSON_DEPTH))
     throw new LasthitError('too_large', `JSON may nest ${MAX_JSON_DEPTH} deep.`)
   if (compact && Array.isArray(json)) json = { type: 'act', seq: json[0], action: json[1] }
   const message = parseOrThrow(clientMessageSchema, json, 'bad_message')

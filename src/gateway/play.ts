@@ -79,7 +79,7 @@ export class PlaySession implements Session, Client {
 
   send(frames: readonly Outgoing[], acks: number): void {
     this.#inFlight -= acks
-    if (acks > 0) this.#parts.metrics.actions.inc(acks)
+    this.#parts.metrics.unreportedActions += acks
     this.#peer.send(frames)
   }
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { sql } from 'kysely'
 import type { Tables } from '../mysql/tables/index.js'
 
@@ -25,7 +25,7 @@ const BYTES = 6
  */
 export function addToChecksum(checksum: number, row: LedgerRow): number {
   const text = COLUMNS.map((column) => `${Buffer.byteLength(String(row[column]))}:${row[column]}`).join('')
-  return Number(BigInt(checksum) ^ BigInt(createHash('sha256').update(text).digest().readUIntBE(0, BYTES)))
+  return Number(BigInt(checksum) ^ BigInt(`0x${hash('sha256', text).slice(0, BYTES * 2)}`))
 }
 
 /** The same hash, of a row of `lasthit_ledger`, as MySQL computes it. */

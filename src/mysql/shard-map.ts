@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { LasthitError } from '../protocol/errors.js'
 
 export const BUCKETS = 4096
@@ -7,7 +7,7 @@ export const BUCKETS = 4096
 export type ShardOf = (id: string) => number
 
 export function hashToBucket(id: string): number {
-  return createHash('sha256').update(id).digest().readUInt16BE(0) % BUCKETS
+  return Number.parseInt(hash('sha256', id).slice(0, 4), 16) % BUCKETS
 }
 
 /**
@@ -55,6 +55,6 @@ export class ShardMap {
         return null
       }
     })
-    return createHash('sha256').update(JSON.stringify(buckets)).digest('hex').slice(0, 16)
+    return hash('sha256', JSON.stringify(buckets)).slice(0, 16)
   }
 }

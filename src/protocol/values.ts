@@ -2,12 +2,17 @@ import { z } from 'zod'
 import { LasthitError } from './errors.js'
 import { MAX_ID_BYTES } from './limits.js'
 
+/** A UTF-16 unit takes at most three bytes, so short text need not be encoded to know. */
+function fitsIn(text: string, bytes: number): boolean {
+  return text.length * 3 <= bytes || new TextEncoder().encode(text).length <= bytes
+}
+
 export const idSchema = z
   .string()
   .min(1)
   .refine(
     // A lone surrogate has no UTF-8 form, so two different IDs would be stored as one.
-    (id) => id.isWellFormed() && new TextEncoder().encode(id).length <= MAX_ID_BYTES,
+    (id) => id.isWellFormed() && fitsIn(id, MAX_ID_BYTES),
     `must be valid Unicode of at most ${MAX_ID_BYTES} bytes`,
   )
 

@@ -26,12 +26,14 @@ export interface Answer {
   /** The highest position that any node has reported. */
   readonly head: number
   readonly redisTime: number
+  /** The news went out, and no other node listens to the battle. */
+  readonly unheard: boolean
   /** In order of arrival. Empty unless this node has the turn. */
   readonly batches: InboxBatch[]
 }
 
 interface Scripts {
-  lasthitExchange(...args: (string | number)[]): Promise<[number, string, ...string[]]>
+  lasthitExchange(...args: (string | number)[]): Promise<[number, string, number, ...string[]]>
 }
 
 /** Where nodes leave their batches for a battle, and get the turn to write them to its log. */
@@ -49,7 +51,7 @@ export class Inbox {
   }
 
   async exchange(keys: BattleKeys, { position, batch, logged, news, wantsTurn }: Offer): Promise<Answer> {
-    const [head, time, ...slots] = await this.#scripts
+    const [head, time, listeners, ...slots] = await this.#scripts
       .lasthitExchange(
         keys.inbox,
         this.#node,
@@ -72,6 +74,11 @@ export class Inbox {
       const [order = 0, serial = 0, stamp = 0] = slot.slice(0, start).split(' ', 3).map(Number)
       batches.push({ order, node, serial, stamp, commands: slot.slice(start) })
     }
-    return { head, redisTime: Number(time), batches: batches.sort((a, b) => a.order - b.order) }
+    return {
+      head,
+      redisTime: Number(time),
+      unheard: listeners === 1,
+      batches: batches.sort((a, b) => a.order - b.order),
+    }
   }
 }

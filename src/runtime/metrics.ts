@@ -10,7 +10,9 @@ export class Metrics {
 
   readonly sockets = this.#gauge('sockets', 'Open WebSockets.', 'role')
   readonly battles = this.#gauge('loaded_battles', 'Battles that this node is folding.')
-  readonly actions = this.#counter('actions_total', 'Actions acknowledged to this node’s clients.')
+  /** Added to `actions_total` at each scrape, because a counter's `inc` is too slow to call for each action. */
+  unreportedActions = 0
+  readonly #actions = this.#counter('actions_total', 'Actions acknowledged to this node’s clients.')
   readonly drops = this.#counter('dropped_sockets_total', 'Sockets closed with an error.', 'code')
   readonly ruleFaults = this.#counter('rule_faults_total', 'Commands refused because the rules threw.')
   readonly ackSeconds = this.#histogram(
@@ -60,6 +62,8 @@ export class Metrics {
     // The histogram measures the whole sampling interval, of which only the excess is lag.
     this.#lag.set(Math.max(0, this.#loopDelay.max / 1e9 - 0.05))
     this.#loopDelay.reset()
+    this.#actions.inc(this.unreportedActions)
+    this.unreportedActions = 0
     this.#memory.set(process.memoryUsage.rss())
     return this.registry.metrics()
   }

@@ -7,8 +7,11 @@ import type { Effects, Reply } from './replies.js'
 import { type FoldState, initialState, loadState, saveState } from './state.js'
 import { judge, type Verdict } from './verdict.js'
 
-/** How much of the log is kept in memory, to fold again after a throw. */
-const MAX_TAIL_CHARS = 128 * 1024
+// The log since the last saved state is kept, to fold again after a throw. Saving costs time and the tail costs
+// memory, so a busy battle saves when its tail is long, and a quiet one sooner.
+const LONG_TAIL_CHARS = 1024 * 1024
+const SHORT_TAIL_CHARS = 64 * 1024
+const QUIET_MS = 10_000
 
 /**
  * A battle as its log has it. It does no I/O and reads no clock, so the same segments give the same state and
@@ -21,6 +24,7 @@ export class Fold {
   #base: string
   #tail: string[] = []
   #tailChars = 0
+  #baseStamp: number
 
   /** `saved` is what `save` gave; without it the fold starts before the first segment. */
   constructor(rules: Rules, definition: Definition, saved?: string) {
@@ -30,6 +34,7 @@ export class Fold {
     if (!saved) this.#machine.game.setup()
     if (!saved && this.state.world.endReason !== null) throw new Error("setup can't end the battle")
     this.#base = saved ?? this.save()
+    this.#baseStamp = this.state.stamp
   }
 
   get state(): Readonly<FoldState> {
@@ -73,7 +78,8 @@ export class Fold {
     }
     this.#tail.push(text)
     this.#tailChars += text.length
-    if (this.#tailChars > MAX_TAIL_CHARS) this.#rebase()
+    const quiet = this.state.stamp - this.#baseStamp > QUIET_MS
+    if (this.#tailChars > (quiet ? SHORT_TAIL_CHARS : LONG_TAIL_CHARS)) this.#rebase()
     return effects
   }
 
@@ -95,6 +101,7 @@ export class Fold {
 
   #rebase(): void {
     this.#base = this.save()
+    this.#baseStamp = this.state.stamp
     this.#tail = []
     this.#tailChars = 0
   }

@@ -6,12 +6,16 @@ export function assertPlain(value: unknown, name: string): void {
   if (fault !== null) throw new Error(`${name}${fault}`)
 }
 
+/** It runs over the whole state after each segment, so the usual values are passed without a call. */
+function isPlainLeaf(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER
+  return typeof value === 'string' || typeof value === 'boolean' || value === null
+}
+
 function faultIn(value: unknown, depth: number): string | null {
-  if (typeof value === 'number') {
-    return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? null : ` is ${value}, not a number within 2^53 - 1`
-  }
-  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return null
-  if (typeof value !== 'object') return ` is ${typeof value}, which JSON can't hold`
+  if (isPlainLeaf(value)) return null
+  if (typeof value === 'number') return ` is ${value}, not a number within 2^53 - 1`
+  if (typeof value !== 'object' || value === null) return ` is ${typeof value}, which JSON can't hold`
   if (depth === MAX_DEPTH) return ` nests more than ${MAX_DEPTH} deep, or holds itself`
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) {
@@ -24,7 +28,8 @@ function faultIn(value: unknown, depth: number): string | null {
     return ` is a ${value.constructor?.name ?? 'prototype-less object'}, not a plain object`
   }
   for (const key in value) {
-    const fault = faultIn((value as Record<string, unknown>)[key], depth + 1)
+    const child = (value as Record<string, unknown>)[key]
+    const fault = isPlainLeaf(child) ? null : faultIn(child, depth + 1)
     if (fault !== null) return `.${key}${fault}`
   }
   return null

@@ -10,6 +10,7 @@ import { decodeNews, type News } from '../news.js'
 import { isParked, orPark, parkedError } from '../parking.js'
 import type { BattleParts } from '../parts.js'
 import { saveProgress } from '../store/battle-rows.js'
+import { saveCheckpoint } from '../store/log-rows.js'
 import { summarize } from '../summary.js'
 import { Finale } from './finale.js'
 import { Pump } from './pump.js'
@@ -17,6 +18,8 @@ import { Replica } from './replica.js'
 import { type Client, Room } from './room.js'
 
 const PROGRESS_MS = 2000
+/** Shorter than a battle stays loaded, and longer than paying it takes. */
+const LAST_CHECKPOINT_MS = 2000
 /** Clients are told that the battle waits once a command has gone unanswered for this long. */
 const WAITING_MS = 1000
 
@@ -34,6 +37,7 @@ export class LiveBattle {
   readonly #joins = new Map<number, Command>()
   readonly #orders = new Map<number, (refusal: string | null) => void>()
   #stopped: LasthitError | null = null
+  #checkpointAt: number | undefined
   #saved = { position: 0, at: 0 }
 
   constructor(
@@ -130,6 +134,7 @@ export class LiveBattle {
     this.#room.setWaiting(now - (this.#pump.outbox.waitingSince ?? now) > WAITING_MS)
     if (this.#replica.isStale(now)) this.#background(this.#replica.catchUp())
     if (this.fold.ended) this.#background(this.finale.poll(now, () => this.#room.players))
+    if (this.fold.ended) this.#checkpointEnding(now)
     const unsaved = this.#pump.written > this.#saved.position && !this.finale.verdict
     if (unsaved && now - this.#saved.at > PROGRESS_MS) this.#background(this.saveProgress())
   }
@@ -140,6 +145,14 @@ export class LiveBattle {
     this.#pump.stop()
     this.#room.dropAll(why.code, why.message)
     for (const resolve of this.#orders.values()) resolve(why.code)
+  }
+
+  #checkpointEnding(now: number): void {
+    if (this.#pump.written !== this.fold.position) return
+    this.#checkpointAt ??= now + LAST_CHECKPOINT_MS
+    if (now < this.#checkpointAt) return
+    this.#checkpointAt = Number.POSITIVE_INFINITY
+    this.#background(saveCheckpoint(this.#shard, this.fold))
   }
 
   #onNews(news: News): void {
@@ -163,9 +176,10 @@ export class LiveBattle {
     this.#route(replies)
     this.#pump.onFolded()
     if (!this.fold.ended) {
-      this.#room.flush()
+      this.#room.flushSoon()
       return
     }
+    this.#room.awaitOutcome()
     this.#answerAfterEnd(this.#pump.outbox.takeAll())
     this.#conclude()
     this.#background(this.finale.poll(performance.now(), () => []))

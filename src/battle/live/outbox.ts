@@ -41,7 +41,7 @@ export class Outbox {
     return index !== -1
   }
 
-  cut(serial: number): void {
+  cut(serial: number): OwnBatch {
     let list = this.#queue.slice(0, MAX_BATCH_COMMANDS)
     let commands = JSON.stringify(list)
     while (commands.length > MAX_BATCH_CHARS && list.length > 1) {
@@ -51,6 +51,7 @@ export class Outbox {
     this.outstanding = { serial, commands, list, since: this.#since ?? performance.now() }
     this.#queue = this.#queue.slice(list.length)
     if (this.#queue.length === 0) this.#since = null
+    return this.outstanding
   }
 
   takeAll(): Command[] {

@@ -7,11 +7,13 @@ import { PRESENCE_MS } from '../fold/machine.js'
 import { encodeNews } from '../news.js'
 import type { BattleParts } from '../parts.js'
 import { saveCheckpoint } from '../store/log-rows.js'
-import { Outbox } from './outbox.js'
+import { Outbox, type OwnBatch } from './outbox.js'
 import type { Replica } from './replica.js'
 
 const PUSH_AGAIN_MS = 60
 const AFTER_FAILURE_MS = 200
+/** How long a node that found itself alone in a battle writes without the inbox, before it looks again. */
+const ALONE_MS = 250
 const MAX_SEGMENT_CHARS = 512 * 1024
 /** A stamp further ahead of the writer's clock than this is not believed. */
 const MAX_AHEAD_MS = 2000
@@ -30,6 +32,8 @@ export class Pump {
   #running = false
   #stopped = false
   #retryAt = 0
+  #wasAlone = false
+  #aloneUntil = 0
   #cutAt = performance.now()
   /** How far Redis's clock, which stamps batches, is ahead of this node's. */
   #clockOffsetMs = 0
@@ -114,37 +118,62 @@ export class Pump {
     this.#parts.tasks.run('writing the log', run)
   }
 
-  /** Each round publishes the last segment, pushes the next batch and reads the inbox, in one call to Redis. */
   async #run(): Promise<void> {
     const { fold } = this.#replica
+    // Alone in a battle, a node has nobody to take turns with or to tell. If it is wrong, the log's key says so.
+    while (this.#canCut && performance.now() < this.#aloneUntil && fold.position === this.written) {
+      const { serial, commands } = this.#cut()
+      const stamp = Date.now() + this.#clockOffsetMs
+      if (!(await this.#write([{ node: this.#parts.node, serial, stamp, commands }]))) this.#aloneUntil = 0
+      if (this.#stopped) return
+    }
+    if (this.#canCut || this.outbox.outstanding) await this.#takeTurns()
+  }
+
+  /** Each round publishes the last segment, pushes the next batch and reads the inbox, in one call to Redis. */
+  async #takeTurns(): Promise<void> {
+    const { fold } = this.#replica
+    const { inbox, node: self } = this.#parts
     let logged: InboxBatch[] = []
     let news = ''
+    this.#aloneUntil = 0
     for (;;) {
-      if (this.#canCut) this.#cut()
+      // If it is still alone, the next batch need not come through here.
+      if (this.#canCut && !(news && this.#wasAlone)) this.#cut()
       const wantsTurn = !fold.ended && !this.#stopped
       const offer = { position: fold.position, batch: this.outbox.outstanding, logged, news, wantsTurn }
-      const { head, redisTime, batches } = await this.#parts.inbox.exchange(this.#keys, offer)
+      const { head, redisTime, unheard, batches } = await inbox.exchange(this.#keys, offer)
       this.#clockOffsetMs = believable(redisTime) - Date.now()
       this.#replica.expect(head)
-      if (batches.length === 0) return
+      if (news) this.#wasAlone = unheard && [...logged, ...batches].every(({ node }) => node === self)
+      if (batches.length === 0) {
+        if (news && this.#wasAlone) this.#aloneUntil = performance.now() + ALONE_MS
+        return
+      }
       // The missing segment was published before this reply was sent, on another connection.
       if (head > fold.position) await nextTurn()
       if (head > fold.position) await this.#replica.catchUp()
       const fresh = batches.filter(({ node, serial }) => !fold.hasFolded(node, serial))
-      news = fresh.length > 0 && !fold.ended ? await this.#write(fresh) : ''
+      const writes = fresh.length > 0 && !fold.ended
+      if (writes) await this.#write(fresh)
+      // After a lost race, the latest segment still tells the other nodes of their gap.
+      const { latest } = this.#replica
+      news = writes && latest ? encodeNews({ type: 'segment', ...latest }) : ''
       logged = batches.filter(({ node, serial }) => fold.hasFolded(node, serial))
     }
   }
 
-  #cut(): void {
-    this.outbox.cut(this.#parts.nextSerial())
+  #cut(): OwnBatch {
+    const batch = this.outbox.cut(this.#parts.nextSerial())
+    this.#parts.pacer.count(batch.list.length)
     this.#cutAt = performance.now()
     this.#pace = 'idle'
     this.#askPacer()
+    return batch
   }
 
-  /** Tries to make these batches the next segment. Returns the news of it, or '' if there is none to tell. */
-  async #write(fresh: readonly InboxBatch[]): Promise<string> {
+  /** Tries to make these batches the next segment, and folds whatever is there. True if it surely was these. */
+  async #write(fresh: readonly InboxBatch[]): Promise<boolean> {
     const { writerOf, tasks } = this.#parts
     const { fold } = this.#replica
     const { id } = fold.definition
@@ -161,10 +190,10 @@ export class Pump {
     if (committed) this.#replica.accept(position, body)
     else await this.#replica.catchUp()
     this.written = position
-    if (fold.atCheckpoint) tasks.run('a checkpoint', saveCheckpoint(this.#shard, fold), { battle: id })
-    // After a read, the latest segment tells the other nodes of the gap too.
-    const latest = this.#replica.latest
-    return latest ? encodeNews({ type: 'segment', ...latest }) : ''
+    // The last one can wait until players have their outcome and their grants.
+    if (fold.atCheckpoint && !fold.ended)
+      tasks.run('a checkpoint', saveCheckpoint(this.#shard, fold), { battle: id })
+    return committed
   }
 }
 

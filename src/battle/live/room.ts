@@ -5,6 +5,10 @@ import type { Reply } from '../fold/replies.js'
 import type { Verdict } from '../fold/verdict.js'
 import { Ticker } from './ticker.js'
 
+/** A tick goes this much early or late to share a write with acks. The next is due as if it had been on time. */
+const TICK_SLACK_MS = 13
+const LAST_TICK_WAIT_MS = 750
+
 /** A player's connection, as a battle sees it. */
 export interface Client {
   readonly player: string
@@ -37,7 +41,7 @@ export class Room {
   #paid: ReadonlySet<string> = new Set()
   #greetings = 0
   #waiting = false
-  #tickAt = Number.NEGATIVE_INFINITY
+  #tickDueAt = 0
   #timer: NodeJS.Timeout | undefined
 
   constructor(fold: Fold, onError: (error: unknown) => void) {
@@ -82,11 +86,22 @@ export class Room {
   /** Sends what is queued, and a tick with it if one is due. */
   flush(): void {
     if (this.#guests.size > 0 && (this.#greetings > 0 || this.#ticker.isBehind(this.#fold))) {
-      const waitMs = this.#tickAt + TICK_MS - performance.now()
-      if (waitMs < 1) this.#tick()
-      else this.#timer ??= setTimeout(this.#onTimer, Math.ceil(waitMs))
+      const waitMs = this.#tickDueAt - performance.now()
+      const slackMs = this.#unsent.size > 0 ? TICK_SLACK_MS : 0
+      if (waitMs < 1 + slackMs) this.#tick()
+      else this.#timer ??= setTimeout(this.#onTimer, Math.ceil(waitMs + slackMs))
     }
     for (const guest of this.#unsent) this.#write(guest)
+  }
+
+  /** Lets the next segment go to MySQL first, which then commits it while the sockets are written. */
+  flushSoon(): void {
+    setImmediate(this.#flushOrFail)
+  }
+
+  /** Keeps the last tick back for a moment, so that it goes out in one write with the outcome. */
+  awaitOutcome(): void {
+    this.#tickDueAt = performance.now() + LAST_TICK_WAIT_MS
   }
 
   /** Tells everyone the outcome, and those who are paid their grants. Nobody hears either twice. */
@@ -111,6 +126,10 @@ export class Room {
 
   readonly #onTimer = (): void => {
     this.#timer = undefined
+    this.#flushOrFail()
+  }
+
+  readonly #flushOrFail = (): void => {
     try {
       this.flush()
     } catch (error) {
@@ -121,12 +140,19 @@ export class Room {
   #tick(): void {
     clearTimeout(this.#timer)
     this.#timer = undefined
-    this.#tickAt = performance.now()
+    const now = performance.now()
+    const onTime = Math.abs(now - this.#tickDueAt) <= 2 * TICK_SLACK_MS
+    this.#tickDueAt = (onTime ? this.#tickDueAt : now) + TICK_MS
     this.#greetings = 0
     const tick = this.#ticker.next(this.#fold)
     for (const guest of this.#guests.values()) {
       const { client, greeting } = guest
-      if (guest.stage !== 'joining') for (const frame of tick(client.compact)) this.#queue(guest, frame)
+      // Most guests get the tick and nothing else, so it goes to them without being queued.
+      if (guest.stage === 'playing' && guest.frames.length === 0 && !this.#verdict) {
+        const frames = tick(client.compact)
+        if (frames.length > 0) client.send(frames, 0)
+      } else if (guest.stage !== 'joining')
+        for (const frame of tick(client.compact)) this.#queue(guest, frame)
       else if (greeting) {
         this.#queue(
           guest,

@@ -1,9 +1,15 @@
+import type { ResultSetHeader } from 'mysql2'
 import type { Shard } from '../../mysql/shard.js'
 import type { Metrics } from '../../runtime/metrics.js'
 
 /** With escapes and UTF-8 this stays under the smallest default `max_allowed_packet`, 16 MB. */
 const MAX_STATEMENT_CHARS = 2 * 1024 * 1024
 const MAX_STATEMENTS = 4
+
+// Plain SQL, as this is the one statement that runs for every hit. A taken position is skipped, or one contended
+// battle would fail all the others.
+const APPEND =
+  'insert into `lasthit_segments` (battle_id, position, body) values ? on duplicate key update position = position'
 
 interface Row {
   readonly battleId: string
@@ -32,7 +38,7 @@ export class SegmentWriter {
   append(battleId: string, position: number, body: string): Promise<boolean> {
     return new Promise((resolve, reject) => {
       if (this.#waiting.push({ battleId, position, body, resolve, reject }) === 1)
-        setImmediate(() => this.#drain())
+        process.nextTick(() => this.#drain())
     })
   }
 
@@ -51,19 +57,14 @@ export class SegmentWriter {
     this.#running++
     // In one order on every node, or two statements could deadlock.
     rows.sort((a, b) => (a.battleId < b.battleId ? -1 : 1))
-    const values = rows.map(({ battleId, position, body }) => ({ battle_id: battleId, position, body }))
+    const values = rows.map(({ battleId, position, body }) => [battleId, position, body])
     const stopTimer = this.#metrics.commitSeconds.startTimer({ shard: this.#shard.index })
     try {
-      const { numInsertedOrUpdatedRows: inserted } = await this.#shard.use((db) =>
-        db
-          .insertInto('lasthit_segments')
-          .values(values)
-          // A taken position is skipped, or one contended battle would fail all the others.
-          .onDuplicateKeyUpdate((row) => ({ position: row.ref('position') }))
-          .executeTakeFirstOrThrow(),
+      const [{ affectedRows }] = await this.#shard.use((_, connection) =>
+        connection.promise().query<ResultSetHeader>(APPEND, [values]),
       )
       stopTimer()
-      for (const row of rows) row.resolve(Number(inserted) === rows.length)
+      for (const row of rows) row.resolve(affectedRows === rows.length)
     } catch (error) {
       for (const row of rows) row.reject(error)
     }

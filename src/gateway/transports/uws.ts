@@ -17,6 +17,7 @@ import {
 import { serveHttp } from './uws-http.js'
 
 const INSTALL = 'npm install uNetworking/uWebSockets.js#v20.52.0'
+const MAX_HEADER_BYTES = 10
 
 interface Attached {
   upgrade: Upgrade
@@ -29,6 +30,7 @@ class UwsSocket implements Socket {
   open = true
   readonly #native: Uws.WebSocket<Attached>
   readonly #limitBytes: number
+  #mostBufferedBytes = 0
 
   constructor(native: Uws.WebSocket<Attached>, limitBytes: number) {
     this.#native = native
@@ -37,20 +39,25 @@ class UwsSocket implements Socket {
 
   send(frames: readonly Outgoing[]): boolean {
     if (!this.open) return true
-    const native = this.#native
-    if (native.getBufferedAmount() > this.#limitBytes) {
-      native.close()
+    // Asking costs a native call, so it is done only when the buffer could have passed the limit.
+    if (this.#mostBufferedBytes > this.#limitBytes) this.#mostBufferedBytes = this.#native.getBufferedAmount()
+    if (this.#mostBufferedBytes > this.#limitBytes) {
+      this.#native.close()
       return false
     }
-    const write = (): void => {
-      for (const frame of frames) {
-        if (typeof frame === 'string') native.send(frame)
-        else native.send(frame.payload, frame.binary)
-      }
-    }
-    if (frames.length === 1) write()
-    else native.cork(write)
+    if (frames.length === 1) this.#write(frames)
+    else this.#native.cork(() => this.#write(frames))
     return true
+  }
+
+  #write(frames: readonly Outgoing[]): void {
+    for (const frame of frames) {
+      const isText = typeof frame === 'string'
+      // A UTF-16 unit takes at most three bytes.
+      this.#mostBufferedBytes += MAX_HEADER_BYTES + (isText ? frame.length * 3 : frame.payload.length)
+      if (isText) this.#native.send(frame)
+      else this.#native.send(frame.payload, frame.binary)
+    }
   }
 
   close(code: number, reason: string): void {

@@ -32,19 +32,15 @@ const HTTP_OPTIONS = {
 // ws exports its framing but does not type it.
 const { Sender } = ws as unknown as { Sender: { frame(data: Uint8Array, options: object): Uint8Array[] } }
 
-function frameOf(payload: Uint8Array, binary: boolean): Uint8Array[] {
-  return Sender.frame(payload, {
-    fin: true,
-    opcode: binary ? 2 : 1,
-    mask: false,
-    readOnly: true,
-    rsv1: false,
-  })
+function frameOf(payload: Uint8Array, binary: boolean): Uint8Array {
+  return Buffer.concat(
+    Sender.frame(payload, { fin: true, opcode: binary ? 2 : 1, mask: false, readOnly: true, rsv1: false }),
+  )
 }
 
-function wireOf(frame: Outgoing): Uint8Array | Uint8Array[] {
+function wireOf(frame: Outgoing): Uint8Array {
   if (typeof frame === 'string') return frameOf(Buffer.from(frame), false)
-  frame.wire ??= Buffer.concat(frameOf(frame.payload, frame.binary))
+  frame.wire ??= frameOf(frame.payload, frame.binary)
   return frame.wire
 }
 
@@ -68,8 +64,9 @@ class WsSocket implements Socket {
       this.#stream.resetAndDestroy()
       return false
     }
-    const parts = frames.flatMap(wireOf)
-    this.#stream.write(parts.length === 1 ? (parts[0] as Uint8Array) : Buffer.concat(parts))
+    this.#stream.write(
+      frames.length === 1 ? wireOf(frames[0] as Outgoing) : Buffer.concat(frames.map(wireOf)),
+    )
     return true
   }
 

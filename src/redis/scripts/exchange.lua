@@ -11,8 +11,9 @@
 -- ARGV[8]  a committed segment to publish, or ''
 -- ARGV[9…] pairs of a node and the serial of its batch that is in the log
 --
--- Returns the highest position that any node has reported and Redis's time in milliseconds. If this node has
--- the turn, each node with a batch follows, with its slot: `<order> <serial> <stamp> <commands>`.
+-- Returns the highest position that any node has reported, Redis's time in milliseconds, and how many nodes
+-- heard the segment, or -1 if there was none. If this node has the turn, each node with a batch follows, with
+-- its slot: `<order> <serial> <stamp> <commands>`.
 
 local inbox, node = KEYS[1], ARGV[1]
 local time = redis.call('TIME')
@@ -50,7 +51,7 @@ if tonumber(ARGV[3]) > serialIn(slots[node]) then
   change('@' .. node, slots[node])
 end
 
-local reply = { head, now }
+local reply = { head, now, -1 }
 local turnMs = tonumber(ARGV[5])
 -- Measured both ways, so that a clock set back can't stretch a turn.
 local free = (fields.turn or '') == '' or math.abs(now - fields.turnAt) >= turnMs
@@ -67,5 +68,5 @@ end
 
 redis.call('HSET', inbox, unpack(changes))
 redis.call('PEXPIRE', inbox, 10000)
-if ARGV[8] ~= '' then redis.call(ARGV[6], ARGV[7], ARGV[8]) end
+if ARGV[8] ~= '' then reply[3] = redis.call(ARGV[6], ARGV[7], ARGV[8]) end
 return reply
