@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url'
 import { expect, it, onTestFinished } from 'vitest'
 import { loadConfig } from '../../src/cli/config.js'
 import { createServer } from '../../src/index.js'
+import { raid } from '../../src/rules/index.js'
 import { folderWith } from '../catalog/support.js'
 import { flatRaid, startFleet } from '../support/fleet.js'
 import { BINARY, runCli, spawnNode } from '../support/node-process.js'
@@ -57,9 +58,9 @@ it('refuses rules that are not rules, or that repeat a name and version', async 
   await expect(createServer({ ...settings, rules: [{ name: 'x' }] })).rejects.toThrow(
     'each needs a name, a version',
   )
-  await expect(
-    createServer({ ...settings, rules: [{ name: 'raid', version: 1, act() {} }] }),
-  ).rejects.toThrow('two modes are called raid')
+  await expect(createServer({ ...settings, rules: [{ ...raid }] })).rejects.toThrow(
+    'two modes are called raid',
+  )
 })
 
 it('exits with the name of a config file that is missing or does not parse', async () => {

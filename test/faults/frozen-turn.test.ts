@@ -12,8 +12,9 @@ test('the others play on while the holder of the turn is frozen, and its late wr
     await Promise.all([holder.kill(), fleet.stop(), ...proxies.map((proxy) => proxy.stop())])
   })
   const battle = await fleet.create(flatRaid({ hp: 1000 }))
-  const stalled = await fleet.join(battle, 'stalled', { node: holder, attack: 100 })
+  // In this order the holder never finds itself alone, so its hit goes through the inbox.
   const other = await fleet.join(battle, 'other', { attack: 400 })
+  const stalled = await fleet.join(battle, 'stalled', { node: holder, attack: 100 })
 
   const writing = proxies[fleet.shardOf(battle)].hold(/insert into `lasthit_segments`.*act/)
   const stalledAck = stalled.act(1)

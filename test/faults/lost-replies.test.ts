@@ -25,7 +25,9 @@ test.each(
     await Promise.all([proxies.redis.stop(), proxies.mysql.stop()])
   })
   const battle = await fleet.create(flatRaid({ hp: 250, rewards: { winner: [GEM], participation: [COIN] } }))
-  const [helper, killer] = [await fleet.join(battle, 'helper'), await fleet.join(battle, 'killer')]
+  // On two nodes, since a node that is alone in a battle writes without pushing.
+  const helper = await fleet.join(battle, 'helper', { node: await fleet.addNode() })
+  const killer = await fleet.join(battle, 'killer')
   await helper.act(1)
   await killer.act(1)
 

@@ -10,7 +10,7 @@ test('writes to a crowd leave turns of the event loop for other work, and skip w
     compact: false,
     fail() {},
     send() {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1.1)
+      for (const until = performance.now() + 1.1; performance.now() < until; );
       turnsOfWrites.push(turn)
     },
   })
@@ -21,5 +21,6 @@ test('writes to a crowd leave turns of the event loop for other work, and skip w
   for (; turnsOfWrites.length < 40; turn++) await nextTurn()
   await told
   expect(turnsOfWrites).toHaveLength(40)
-  expect(new Set(turnsOfWrites).size).toBeGreaterThanOrEqual(20)
+  // A slice has room for two writes, and the end of one turn and the start of the next can count as one.
+  expect(new Set(turnsOfWrites).size).toBeGreaterThanOrEqual(10)
 })
