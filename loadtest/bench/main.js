@@ -67,7 +67,7 @@ await runCommand(
     .addArgument(new Argument('[workloads...]', 'all, if left out').choices(Object.keys(WORKLOADS)))
     .option('--sides <names>', `comma-separated, of ${Object.keys(SIDES).join(', ')}`, parseSides)
     .option('--rounds <count>', 'runs of each side', between(1, 100), 3)
-    .option('--warm-up <seconds>', 'load before each measurement', between(0, 600), 2)
+    .option('--warm-up <seconds>', 'load before each measurement', between(0, 600), 5)
     .option('--seconds <seconds>', 'length of each measurement', between(0.1, 600), 3)
     .option(
       '--in-flight <count>',

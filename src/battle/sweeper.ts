@@ -94,7 +94,7 @@ export class Sweeper {
     // A loaded battle fires its own timers and closes itself.
     const battle = await this.#battles.open(id)
     await battle.catchUp()
-    await battle.saveProgress().catch((error) => {
+    await battle.bookmarks.saveProgress().catch((error) => {
       if (!isParked(error)) throw error
       this.#battles.park(definition, error)
     })

@@ -8,7 +8,10 @@ import { RESHARD_DDL } from './tables/reshard.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
-/** In the order of their names. MySQL can't roll DDL back, so each must be safe to run again after a crash. */
+/**
+ * In the order of their names. MySQL can't roll DDL back, so each must be safe to run again after a crash. The
+ * DDL in tables/ is the first migration's: once shards have run it, change a table in a new one.
+ */
 export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '001-tables': {
     async up(db): Promise<void> {

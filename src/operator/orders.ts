@@ -51,5 +51,5 @@ export async function giveOrder(
   if (refusal !== null) throw refusalOf(refusal)
   log.info({ battle: battle.fold.definition.id, ...order }, 'order obeyed')
   // So that lists show it at once.
-  await battle.saveProgress()
+  await battle.bookmarks.saveProgress()
 }

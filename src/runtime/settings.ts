@@ -8,7 +8,7 @@ const required = (what: string): { error: (issue: { input: unknown }) => string 
 })
 const count = (fallback: number, least = 1): z.ZodDefault<z.ZodCoercedNumber> =>
   z.coerce.number().int().min(least).default(fallback)
-const apiKey = z.string(required('the bearer key for the HTTP API')).min(16, 'must be 16 characters or more')
+const apiKey = z.string(required('the bearer key for the HTTP API')).min(1)
 const httpUrl = z.url({ protocol: /^https?$/ })
 const mysqlUrl = z
   .url({ protocol: /^mysql$/, abort: true, error: 'must be mysql://user:password@host:port/database' })

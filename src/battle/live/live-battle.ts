@@ -1,4 +1,3 @@
-import type { Shard } from '../../mysql/shard.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { battleKeys } from '../../redis/keys.js'
 import type { Fold } from '../fold/fold.js'
@@ -7,19 +6,14 @@ import type { Effects, Reply } from '../fold/replies.js'
 import { BATTLE_OVER } from '../fold/table.js'
 import type { Verdict } from '../fold/verdict.js'
 import { decodeNews, type News } from '../news.js'
-import { isParked, orPark, parkedError } from '../parking.js'
+import { isParked, parkedError } from '../parking.js'
 import type { BattleParts } from '../parts.js'
-import { saveProgress } from '../store/battle-rows.js'
-import { saveCheckpoint } from '../store/log-rows.js'
-import { summarize } from '../summary.js'
+import { Bookmarks } from './bookmarks.js'
 import { Finale } from './finale.js'
 import { Pump } from './pump.js'
 import { Replica } from './replica.js'
 import { type Client, Room } from './room.js'
 
-const PROGRESS_MS = 2000
-/** Shorter than a battle stays loaded, and longer than paying it takes. */
-const LAST_CHECKPOINT_MS = 2000
 /** Clients are told that the battle waits once a command has gone unanswered for this long. */
 const WAITING_MS = 1000
 
@@ -27,8 +21,8 @@ const WAITING_MS = 1000
 export class LiveBattle {
   readonly fold: Fold
   readonly finale: Finale
+  readonly bookmarks: Bookmarks
   readonly #parts: BattleParts
-  readonly #shard: Shard
   readonly #replica: Replica
   readonly #pump: Pump
   readonly #room: Room
@@ -37,8 +31,6 @@ export class LiveBattle {
   readonly #joins = new Map<number, Command>()
   readonly #orders = new Map<number, (refusal: string | null) => void>()
   #stopped: LasthitError | null = null
-  #checkpointAt: number | undefined
-  #saved = { position: 0, at: 0 }
 
   constructor(
     parts: BattleParts,
@@ -46,17 +38,17 @@ export class LiveBattle {
     verdict: Verdict | null,
     onParked: (error: LasthitError) => void,
   ) {
-    const keys = battleKeys(fold.definition)
     this.fold = fold
     this.#parts = parts
     this.#onParked = onParked
-    this.#shard = parts.shards.of(fold.definition.id)
-    this.#replica = new Replica(this.#shard, fold, (effects) => this.#onFolded(effects))
-    this.#pump = new Pump(parts, this.#shard, keys, this.#replica, this.#fail)
+    const shard = parts.shards.of(fold.definition.id)
+    this.bookmarks = new Bookmarks(shard, fold, (work) => this.#background(work))
+    this.#replica = new Replica(shard, fold, (effects) => this.#onFolded(effects))
+    this.#pump = new Pump(parts, this.#replica, this.bookmarks, this.#fail)
     this.#room = new Room(fold, this.#fail)
     this.finale = new Finale(parts, fold, () => this.#conclude())
     if (verdict) this.finale.learnVerdict(verdict)
-    this.#stopListening = parts.bus.listen(keys.channel, (text) =>
+    this.#stopListening = parts.bus.listen(battleKeys(fold.definition).channel, (text) =>
       this.#guard(() => this.#onNews(decodeNews(text))),
     )
   }
@@ -119,24 +111,13 @@ export class LiveBattle {
     })
   }
 
-  async saveProgress(): Promise<void> {
-    this.#saved = { position: this.fold.position, at: performance.now() }
-    await saveProgress(
-      this.#shard,
-      this.fold,
-      orPark(() => summarize(this.fold)),
-    )
-  }
-
   /** Does whatever time has made due. The node calls it every few tens of milliseconds. */
   poll(now: number): void {
     this.#pump.poll(now, this.hasClients)
     this.#room.setWaiting(now - (this.#pump.outbox.waitingSince ?? now) > WAITING_MS)
     if (this.#replica.isStale(now)) this.#background(this.#replica.catchUp())
     if (this.fold.ended) this.#background(this.finale.poll(now, () => this.#room.players))
-    if (this.fold.ended) this.#checkpointEnding(now)
-    const unsaved = this.#pump.written > this.#saved.position && !this.finale.verdict
-    if (unsaved && now - this.#saved.at > PROGRESS_MS) this.#background(this.saveProgress())
+    this.bookmarks.poll(now, this.finale.verdict !== null)
   }
 
   stop(why: LasthitError): void {
@@ -145,14 +126,6 @@ export class LiveBattle {
     this.#pump.stop()
     this.#room.dropAll(why.code, why.message)
     for (const resolve of this.#orders.values()) resolve(why.code)
-  }
-
-  #checkpointEnding(now: number): void {
-    if (this.#pump.written !== this.fold.position) return
-    this.#checkpointAt ??= now + LAST_CHECKPOINT_MS
-    if (now < this.#checkpointAt) return
-    this.#checkpointAt = Number.POSITIVE_INFINITY
-    this.#background(saveCheckpoint(this.#shard, this.fold))
   }
 
   #onNews(news: News): void {

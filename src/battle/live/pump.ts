@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import type { Shard } from '../../mysql/shard.js'
 import type { InboxBatch } from '../../redis/inbox.js'
-import type { BattleKeys } from '../../redis/keys.js'
+import { type BattleKeys, battleKeys } from '../../redis/keys.js'
 import { type Command, encodeSegment } from '../fold/log-format.js'
 import { PRESENCE_MS } from '../fold/machine.js'
 import { encodeNews } from '../news.js'
 import type { BattleParts } from '../parts.js'
-import { saveCheckpoint } from '../store/log-rows.js'
+import type { SegmentWriter } from '../store/segment-writer.js'
+import type { Bookmarks } from './bookmarks.js'
 import { Outbox, type OwnBatch } from './outbox.js'
 import type { Replica } from './replica.js'
 
@@ -21,34 +21,31 @@ const MAX_AHEAD_MS = 2000
 /** Gets a node's commands into one battle's log, and writes the log for all nodes when it has the turn. */
 export class Pump {
   readonly outbox = new Outbox()
-  /** The last position that this node wrote. */
-  written = 0
   readonly #parts: BattleParts
-  readonly #shard: Shard
+  readonly #writer: SegmentWriter
   readonly #keys: BattleKeys
   readonly #replica: Replica
+  readonly #bookmarks: Bookmarks
   readonly #onError: (error: unknown) => void
   #pace: 'idle' | 'asked' | 'cleared' = 'idle'
   #running = false
   #stopped = false
   #retryAt = 0
+  /** The last position that this node wrote. */
+  #written = 0
   #wasAlone = false
   #aloneUntil = 0
   #cutAt = performance.now()
   /** How far Redis's clock, which stamps batches, is ahead of this node's. */
   #clockOffsetMs = 0
 
-  constructor(
-    parts: BattleParts,
-    shard: Shard,
-    keys: BattleKeys,
-    replica: Replica,
-    onError: (error: unknown) => void,
-  ) {
+  constructor(parts: BattleParts, replica: Replica, bookmarks: Bookmarks, onError: (error: unknown) => void) {
+    const { definition } = replica.fold
     this.#parts = parts
-    this.#shard = shard
-    this.#keys = keys
+    this.#writer = parts.writerOf(parts.shards.of(definition.id))
+    this.#keys = battleKeys(definition)
     this.#replica = replica
+    this.#bookmarks = bookmarks
     this.#onError = onError
   }
 
@@ -121,7 +118,7 @@ export class Pump {
   async #run(): Promise<void> {
     const { fold } = this.#replica
     // Alone in a battle, a node has nobody to take turns with or to tell. If it is wrong, the log's key says so.
-    while (this.#canCut && performance.now() < this.#aloneUntil && fold.position === this.written) {
+    while (this.#canCut && performance.now() < this.#aloneUntil && fold.position === this.#written) {
       const { serial, commands } = this.#cut()
       const stamp = Date.now() + this.#clockOffsetMs
       if (!(await this.#write([{ node: this.#parts.node, serial, stamp, commands }]))) this.#aloneUntil = 0
@@ -174,7 +171,6 @@ export class Pump {
 
   /** Tries to make these batches the next segment, and folds whatever is there. True if it surely was these. */
   async #write(fresh: readonly InboxBatch[]): Promise<boolean> {
-    const { writerOf, tasks } = this.#parts
     const { fold } = this.#replica
     const { id } = fold.definition
     const batches: InboxBatch[] = []
@@ -186,13 +182,11 @@ export class Pump {
     }
     const position = fold.position + 1
     const body = encodeSegment(batches, fold.atCheckpoint ? fold.hash() : undefined)
-    const committed = await writerOf(this.#shard).append(id, position, body)
+    const committed = await this.#writer.append(id, position, body)
     if (committed) this.#replica.accept(position, body)
     else await this.#replica.catchUp()
-    this.written = position
-    // The last one can wait until players have their outcome and their grants.
-    if (fold.atCheckpoint && !fold.ended)
-      tasks.run('a checkpoint', saveCheckpoint(this.#shard, fold), { battle: id })
+    this.#written = position
+    this.#bookmarks.onWritten()
     return committed
   }
 }
