@@ -14,6 +14,8 @@ const PUSH_AGAIN_MS = 60
 const AFTER_FAILURE_MS = 200
 /** How long a node that found itself alone in a battle writes without the inbox, before it looks again. */
 const ALONE_MS = 250
+/** How often a node asks Redis the time, while only its own wall clock says that a timer is due. */
+const DOUBT_MS = 1000
 const MAX_SEGMENT_CHARS = 512 * 1024
 /** A stamp further ahead of the writer's clock than this is not believed. */
 const MAX_AHEAD_MS = 2000
@@ -36,8 +38,8 @@ export class Pump {
   #wasAlone = false
   #aloneUntil = 0
   #cutAt = performance.now()
-  /** How far Redis's clock, which stamps batches, is ahead of this node's. */
-  #clockOffsetMs = 0
+  /** Redis's time less `performance.now`, which goes on steadily when this node's wall clock jumps. */
+  #clockOffsetMs = Date.now() - performance.now()
 
   constructor(parts: BattleParts, replica: Replica, bookmarks: Bookmarks, onError: (error: unknown) => void) {
     const { definition } = replica.fold
@@ -71,8 +73,11 @@ export class Pump {
       if (now >= this.#retryAt) this.#start(true)
       return
     }
-    const timerIsDue = dueStamp !== null && Date.now() + this.#clockOffsetMs >= dueStamp
-    if (timerIsDue || (hasPlayers && now - this.#cutAt > PRESENCE_MS)) this.submit()
+    const dueAt = dueStamp ?? Number.POSITIVE_INFINITY
+    const quietMs = now - this.#cutAt
+    // The offset may date from a moment when a clock was wrong, so the wall clock gets a say too.
+    const timerIsDue = now + this.#clockOffsetMs >= dueAt || (Date.now() >= dueAt && quietMs > DOUBT_MS)
+    if (timerIsDue || (hasPlayers && quietMs > PRESENCE_MS)) this.submit()
   }
 
   stop(): void {
@@ -120,7 +125,7 @@ export class Pump {
     // Alone in a battle, a node has nobody to take turns with or to tell. If it is wrong, the log's key says so.
     while (this.#canCut && performance.now() < this.#aloneUntil && fold.position === this.#written) {
       const { serial, commands } = this.#cut()
-      const stamp = Date.now() + this.#clockOffsetMs
+      const stamp = Math.floor(performance.now() + this.#clockOffsetMs)
       if (!(await this.#write([{ node: this.#parts.node, serial, stamp, commands }]))) this.#aloneUntil = 0
       if (this.#stopped) return
     }
@@ -140,7 +145,7 @@ export class Pump {
       const wantsTurn = !fold.ended && !this.#stopped
       const offer = { position: fold.position, batch: this.outbox.outstanding, logged, news, wantsTurn }
       const { head, redisTime, unheard, batches } = await inbox.exchange(this.#keys, offer)
-      this.#clockOffsetMs = believable(redisTime) - Date.now()
+      this.#clockOffsetMs = believable(redisTime) - performance.now()
       this.#replica.expect(head)
       if (news) this.#wasAlone = unheard && [...logged, ...batches].every(({ node }) => node === self)
       if (batches.length === 0) {
