@@ -23,10 +23,12 @@ test('a node that is alone in a battle writes segments that never pass through R
     stamped += reply.match(/\d{13} \[\["act"/g)?.length ?? 0
     return reply
   })
-  for (let count = 0; count < 100; count++) await first.act(ATTACK)
+  // Until it has done both: written a hit by itself, and gone back to the inbox to look for others.
+  let hits = 0
+  for (; hits < 10_000 && (stamped === 0 || stamped >= hits); hits++) await first.act(ATTACK)
   expect(stamped).toBeGreaterThan(0)
-  expect(stamped).toBeLessThan(100)
-  expect((await fleet.battle('lone')).state.hp).toBe(HP - 100)
+  expect(stamped).toBeLessThan(hits)
+  expect((await fleet.battle('lone')).state.hp).toBe(HP - hits)
 })
 
 test("a second node gets in while the first writes flat out, and both count each other's hits", async () => {
