@@ -78,6 +78,8 @@ describe.each(TRANSPORTS)('HAProxy in front of two nodes on %s', (transport) => 
 
   it('moves a fight off a node that drains, and loses no hit', async () => {
     const { fight, index } = await fightAndItsNode()
+    // A node waits for its balancer only if it has been probed, and HAProxy's first probe may be yet to come.
+    await get(nodes[index], '/readyz')
     const drained = nodes[index].drain()
     await expect.poll(balancer.log).toMatch(new RegExp(`node-${index + 1} is DOWN.*code: 503`))
     expect(await drained).toBe(0)
