@@ -1,8 +1,8 @@
 import { sql } from 'kysely'
 import { z } from 'zod'
+import { isUnavailable } from '../mysql/errors.js'
 import type { Shards } from '../mysql/shards.js'
 import { type Db, NOW_MS } from '../mysql/tables/index.js'
-import { LasthitError } from '../protocol/errors.js'
 import { outcomeSchema } from '../protocol/messages.js'
 import { statusSchema } from './describe.js'
 import { summarySchema } from './summary.js'
@@ -56,7 +56,7 @@ export async function listBattles(shards: Shards, query: ListQuery): Promise<Bat
       shard
         .read((db) => readPage(db, query))
         .catch((error) => {
-          const isOutage = error instanceof LasthitError && error.code === 'unavailable'
+          const isOutage = isUnavailable(error)
           if (!isOutage || unavailableShards.push(shard.index) === shards.all.length) throw error
           return []
         }),

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Fold } from '../battle/fold/fold.js'
 import { Ticker } from '../battle/live/ticker.js'
 import { clockOf } from '../battle/summary.js'
-import { LasthitError } from '../protocol/errors.js'
+import { isUnavailable } from '../mysql/errors.js'
 import { encodeMessage, SharedFrame, shareMessage } from '../protocol/frame.js'
 import type { Clock, Outcome } from '../protocol/messages.js'
 import { Audience, shareFeedMessage, type Viewer } from './audience.js'
@@ -101,7 +101,7 @@ export class Show {
   /** Null while a store is away. */
   async #look(): Promise<Scene | null> {
     const scene = await this.#source().catch((error) => {
-      if (!this.#shown || !(error instanceof LasthitError && error.code === 'unavailable')) throw error
+      if (!this.#shown || !isUnavailable(error)) throw error
       this.#parts.tasks.report('a spectator feed', error)
       return null
     })

@@ -1,7 +1,6 @@
-import { isDuplicate } from '../mysql/errors.js'
+import { isDuplicate, isUnavailable } from '../mysql/errors.js'
 import { barrier, type Shard } from '../mysql/shard.js'
 import type { Shards } from '../mysql/shards.js'
-import { LasthitError } from '../protocol/errors.js'
 import type { Ranker } from '../rankings/ranker.js'
 import { writeResults } from '../rankings/results.js'
 import type { Metrics } from '../runtime/metrics.js'
@@ -114,7 +113,7 @@ export class Delivery {
       } else if (isDuplicate(error)) {
         // The other commit may be visible and not yet durable, so this needs the barrier too.
         paid(await readPaid(shard, payout.battleId, players))
-      } else if (error instanceof LasthitError && error.code === 'unavailable') {
+      } else if (isUnavailable(error)) {
         // If the shard answers, the trouble was this player's alone, such as a row that is locked.
         await shard.use(barrier)
       } else {

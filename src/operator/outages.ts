@@ -1,6 +1,6 @@
 import { z } from 'zod'
+import { isUnavailable } from '../mysql/errors.js'
 import type { Shard } from '../mysql/shard.js'
-import { LasthitError } from '../protocol/errors.js'
 
 export const outagesSchema = z.array(z.object({ shard: z.int(), message: z.string() }))
 
@@ -18,7 +18,7 @@ export class Outages {
     try {
       return await work()
     } catch (error) {
-      if (!(error instanceof LasthitError && error.code === 'unavailable')) throw error
+      if (!isUnavailable(error)) throw error
       if (!this.has(shard)) this.list.push({ shard: shard.index, message: error.message })
       return undefined
     }

@@ -1,8 +1,8 @@
 import type { Fault } from '../../csv/fault.js'
+import { isUnavailable } from '../../mysql/errors.js'
 import { barrier, type Shard } from '../../mysql/shard.js'
 import type { Shards } from '../../mysql/shards.js'
 import type { Db } from '../../mysql/tables/index.js'
-import { LasthitError } from '../../protocol/errors.js'
 import { lockPlayers, post } from '../books.js'
 import type { OnGrant, Posting } from '../grant-hook.js'
 import type { Gift } from './gift-file.js'
@@ -75,7 +75,7 @@ export class Batch {
         progress.faults.push(...faults)
       } catch (error) {
         // If the shard answers, the trouble was some player's own, such as a row that is locked.
-        if (error instanceof LasthitError && error.code === 'unavailable') await shard.use(barrier)
+        if (isUnavailable(error)) await shard.use(barrier)
         if (chunk.length > 1) {
           for (const recipient of chunk) await payChunk(shard, [recipient])
           return
