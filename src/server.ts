@@ -5,9 +5,12 @@ import type { Services } from './api/services.js'
 import { spectatorSite } from './api/spectator-site.js'
 import { Battles } from './battle/battles.js'
 import { Closer } from './battle/closer.js'
-import { Pacer } from './battle/live/pacer.js'
-import type { BattleParts } from './battle/parts.js'
+import { CommitScheduler } from './battle/live/commit-scheduler.js'
+import { RuleRunner } from './battle/live/rule-runner.js'
+import type { BattleParts, ShardParts } from './battle/parts.js'
 import { RuleBook } from './battle/rule-book.js'
+import { Runaways } from './battle/runaways.js'
+import { OutageWatch, PULSE_MS } from './battle/store/outage-watch.js'
 import { SegmentWriter } from './battle/store/segment-writer.js'
 import { Sightings } from './battle/store/sightings.js'
 import { survey } from './battle/survey.js'
@@ -103,16 +106,22 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   const cashier = new Cashier({ shards, namespaces, replies, onGrant })
   const { ranker, rankings } = openRankings({ shards, namespaces, redis, mutex, tasks })
   const delivery = new Delivery({ shards, tasks, metrics, onGrant, ranker })
-  const writers = shards.all.map((shard) => new SegmentWriter(shard, metrics))
+  const homes = shards.all.map((shard) => ({
+    writer: new SegmentWriter(shard, metrics),
+    outages: new OutageWatch(shard, redis),
+  }))
+  for (const { outages } of homes) tasks.every('the pulse', PULSE_MS, () => outages.pulse())
   const sightings = new Sightings(shards)
   closers.add(() => tasks.run('noting players', sightings.finish()))
   let serial = 0
   const parts: BattleParts = {
     node,
     nextSerial: () => ++serial,
-    writerOf: (shard) => writers[shard.index] as SegmentWriter,
+    homeOf: (id) => homes[shards.map.indexOf(id)] as ShardParts,
     inbox: new Inbox(redis, node, bus.publishCommand),
-    pacer: new Pacer(),
+    scheduler: new CommitScheduler(),
+    runner: new RuleRunner(),
+    runaways: new Runaways(),
     sightings,
     closer: new Closer({
       shards,

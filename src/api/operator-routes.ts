@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { battleSchema, describeBattle } from '../battle/describe.js'
 import { type Order, orderSchema } from '../battle/fold/log-format.js'
 import { maintenanceReportSchema, orderAll } from '../operator/maintenance.js'
-import { giveOrder, openCurrent } from '../operator/orders.js'
+import { giveOrder, openPatiently } from '../operator/orders.js'
 import { voidBattle } from '../operator/void.js'
 import { idSchema } from '../protocol/values.js'
 import { type Route, route } from './route.js'
@@ -25,9 +25,9 @@ export function operatorRoutes(services: Services): Route[] {
       body,
       reply: battleSchema.extend({ pausedFor: z.array(z.enum(['operator', 'maintenance'])) }),
       async handle({ params: { id }, headers, body }) {
-        const battle = await openCurrent(services, id)
+        const battle = await openPatiently(services, id)
         await giveOrder(services, battle, orderSchema.parse({ kind, ...body }), headers['idempotency-key'])
-        const { pausedFor } = battle.fold.state
+        const pausedFor = await battle.read(() => [...battle.fold.state.pausedFor])
         return { body: { ...(await describeBattle(shards, battles, id)), pausedFor } }
       },
     })

@@ -8,6 +8,7 @@ const STATUSES: Readonly<Record<string, ContentfulStatusCode>> = {
   rate_limited: 429,
   unavailable: 503,
   rules_unavailable: 503,
+  format_unknown: 503,
   store_denied: 503,
   shard_mismatch: 503,
   not_migrated: 503,

@@ -3,9 +3,11 @@ import { waitUntil } from '../runtime/deadline.js'
 import type { Definition } from './definition.js'
 import { finalFold } from './fold/final-fold.js'
 import type { Fold } from './fold/fold.js'
+import { endsAs } from './fold/verdict.js'
 import { LiveBattle } from './live/live-battle.js'
 import { faultOf, isParked, parkedError } from './parking.js'
 import type { BattleParts } from './parts.js'
+import { isRunaway } from './runaways.js'
 import { markParked, readBattle, type StoredBattle } from './store/battle-rows.js'
 import { foldFromCheckpoint } from './store/log-rows.js'
 
@@ -43,18 +45,17 @@ export class Battles {
 
   /** Stops a battle everywhere, because its rules failed here. */
   park(definition: Definition, error: LasthitError): void {
-    const { shards, closer, tasks, log } = this.#parts
+    const { shards, closer, runaways, tasks, log } = this.#parts
     const { id } = definition
     this.#unload(id, error)
     // With no cause it is another node's finding, and that node records it.
     if (error.cause === undefined) return
     log.error({ battle: id, err: error.cause }, 'battle parked')
-    const recorded = markParked(shards.of(id), id, faultOf(error))
-    tasks.run(
-      'parking',
-      recorded.then(() => closer.announce(definition, { type: 'parked' })),
-      { battle: id },
-    )
+    if (isRunaway(error)) runaways.giveUp(id)
+    const announced = markParked(shards.of(id), id, faultOf(error)).then((parked) => {
+      if (parked) closer.announce(definition, { type: 'parked' })
+    })
+    tasks.run('parking', announced, { battle: id })
   }
 
   /** Waits for the last commands to reach their logs and for ended battles to close, then unloads everything. */
@@ -74,7 +75,9 @@ export class Battles {
       throw error
     })
     if (this.#stopped) throw this.#stopped
-    const battle = new LiveBattle(this.#parts, fold, verdict, (error) => this.park(definition, error))
+    const battle = new LiveBattle(this.#parts, fold, verdict, (error) =>
+      isParked(error) ? this.park(definition, error) : this.#unload(id, error),
+    )
     this.#loaded.set(id, { battle, usedAt: performance.now() })
     this.#parts.metrics.battles.set(this.#loaded.size)
     return battle
@@ -83,9 +86,15 @@ export class Battles {
   async #fold({ definition, verdict, status, pruned }: StoredBattle): Promise<Fold> {
     if (verdict && (pruned || verdict.outcome.reason === 'void')) return finalFold(definition, verdict)
     if (!verdict && status === 'parked') throw parkedError()
-    const { shards, rules } = this.#parts
+    const { shards, rules, runaways } = this.#parts
+    const load = async (): Promise<Fold> => {
+      const fold = await foldFromCheckpoint(shards.of(definition.id), rules.pinnedBy(definition), definition)
+      if (!verdict || endsAs(fold, verdict)) return fold
+      throw parkedError(new Error('these rules do not end the battle where its outcome says'))
+    }
     try {
-      return await foldFromCheckpoint(shards.of(definition.id), rules.pinnedBy(definition), definition)
+      // A battle that has ended can't be parked, so nothing else would keep its rules from running away again.
+      return await (verdict ? runaways.unlessGivenUp(definition.id, load) : load())
     } catch (error) {
       // Rules get retired, and nobody mends them for a battle that is over. Its players still get their outcome.
       const forRules = isParked(error) || (error as LasthitError).code === 'rules_unavailable'

@@ -3,6 +3,8 @@ import { LasthitError } from '../protocol/errors.js'
 import { MAX_DURATION_MS, MAX_PLAYERS } from '../protocol/limits.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
 import type { BaseConfig, Rules, Team } from '../rules/rules.js'
+import { LOG_FORMAT } from './fold/log-format.js'
+import { callWithinLimit, RunawayError } from './fold/time-limit.js'
 
 /** Which boss of which revision of the catalog a config came from. */
 export interface CatalogEntry {
@@ -12,6 +14,8 @@ export interface CatalogEntry {
 
 /** All that a battle pins when it is created. With its log, this decides everything that happens in it. */
 export interface Definition {
+  /** The format of the log that it began with. Battles of format 1 have none. */
+  readonly format?: number
   readonly id: string
   readonly rules: string
   readonly version: number
@@ -47,13 +51,11 @@ const baseConfigSchema = z.looseObject({
 
 /** Checks a request against its rules, and fills in the config's defaults. */
 export function draftBattle(id: string, request: Omit<BattleRequest, 'rules'>, rules: Rules): Draft {
-  const schema = z.object({
-    config: rules.config.pipe(baseConfigSchema as z.ZodType<BaseConfig, BaseConfig>),
-  })
-  const { config } = parseOrThrow(schema, { config: request.config ?? {} }, 'bad_config')
+  const config = parseConfig(rules, request.config ?? {})
   const teams = request.teams ?? []
   checkTeams(teams, rules)
   return {
+    format: LOG_FORMAT,
     id,
     rules: rules.name,
     version: rules.version,
@@ -64,6 +66,17 @@ export function draftBattle(id: string, request: Omit<BattleRequest, 'rules'>, r
     event: request.event ?? null,
     catalog: request.catalog ?? null,
     startsAt: request.startsAt === undefined ? null : Date.parse(request.startsAt),
+  }
+}
+
+function parseConfig(rules: Rules, config: unknown): BaseConfig {
+  const schema = z.object({
+    config: rules.config.pipe(baseConfigSchema as z.ZodType<BaseConfig, BaseConfig>),
+  })
+  try {
+    return callWithinLimit('config', () => parseOrThrow(schema, { config }, 'bad_config')).config
+  } catch (error) {
+    throw error instanceof RunawayError ? new LasthitError('bad_config', error.message) : error
   }
 }
 

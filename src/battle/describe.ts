@@ -2,10 +2,11 @@ import { z } from 'zod'
 import type { Shards } from '../mysql/shards.js'
 import type { Json } from '../protocol/json.js'
 import { clockSchema, outcomeSchema } from '../protocol/messages.js'
+import { Mirror } from '../protocol/patch.js'
 import type { Battles } from './battles.js'
-import { isParked, orPark } from './parking.js'
+import { isParked } from './parking.js'
 import { readBattle } from './store/battle-rows.js'
-import { clockOf, shownView } from './summary.js'
+import { clockOf } from './summary.js'
 
 export const statusSchema = z.enum(['scheduled', 'active', 'closing', 'ended', 'parked'])
 
@@ -49,20 +50,15 @@ export async function describeBattle(
     const battle = await battles.open(id)
     await battle.catchUp()
     const { fold, finale } = battle
-    const { nowMs, paused, zeroStamp } = fold.state
-    const inLobby = nowMs < 0 && (paused || Date.now() < zeroStamp)
-    const outcome = fold.ended ? (finale.verdict?.outcome ?? null) : null
-    const status = outcome ? 'ended' : fold.ended ? 'closing' : inLobby ? 'scheduled' : 'active'
-    return {
-      ...facts,
-      status,
-      clock: clockOf(fold),
-      state: orPark(() => shownView(fold)),
-      outcome,
-    }
+    return await battle.read((view) => {
+      const { nowMs, paused, zeroStamp } = fold.state
+      const inLobby = nowMs < 0 && (paused || Date.now() < zeroStamp)
+      const outcome = fold.ended ? (finale.verdict?.outcome ?? null) : null
+      const status = outcome ? 'ended' : fold.ended ? 'closing' : inLobby ? 'scheduled' : 'active'
+      return { ...facts, status, clock: clockOf(fold), state: new Mirror(view).state, outcome }
+    })
   } catch (error) {
     if (!isParked(error)) throw error
-    if (error.cause !== undefined) battles.park(definition, error)
     return { ...facts, status: 'parked', clock: summary.clock, state: null, outcome: null }
   }
 }

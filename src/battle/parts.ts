@@ -1,4 +1,3 @@
-import type { Shard } from '../mysql/shard.js'
 import type { Shards } from '../mysql/shards.js'
 import type { Bus } from '../redis/bus.js'
 import type { Inbox } from '../redis/inbox.js'
@@ -6,10 +5,19 @@ import type { Logger } from '../runtime/log.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Tasks } from '../runtime/tasks.js'
 import type { Closer } from './closer.js'
-import type { Pacer } from './live/pacer.js'
+import type { CommitScheduler } from './live/commit-scheduler.js'
+import type { RuleRunner } from './live/rule-runner.js'
 import type { RuleBook } from './rule-book.js'
+import type { Runaways } from './runaways.js'
+import type { OutageWatch } from './store/outage-watch.js'
 import type { SegmentWriter } from './store/segment-writer.js'
 import type { Sightings } from './store/sightings.js'
+
+/** What the battles of one shard share on a node. */
+export interface ShardParts {
+  readonly writer: SegmentWriter
+  readonly outages: OutageWatch
+}
 
 /** What all the battles on a node share. */
 export interface BattleParts {
@@ -19,11 +27,13 @@ export interface BattleParts {
   readonly nextSerial: () => number
   readonly rules: RuleBook
   readonly shards: Shards
-  readonly writerOf: (shard: Shard) => SegmentWriter
+  readonly homeOf: (battleId: string) => ShardParts
   readonly sightings: Sightings
   readonly inbox: Inbox
   readonly bus: Bus
-  readonly pacer: Pacer
+  readonly scheduler: CommitScheduler
+  readonly runner: RuleRunner
+  readonly runaways: Runaways
   readonly closer: Closer
   readonly tasks: Tasks
   readonly log: Logger

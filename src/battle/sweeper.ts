@@ -3,11 +3,12 @@ import pLimit from 'p-limit'
 import type { Shard } from '../mysql/shard.js'
 import { type Db, NOW_MS } from '../mysql/tables/index.js'
 import type { Battles } from './battles.js'
-import { isParked, orPark } from './parking.js'
+import { isUnknownFormat } from './fold/log-format.js'
+import { isParked } from './parking.js'
 import type { BattleParts } from './parts.js'
-import { CLAIM_MS, readBattle, type StoredBattle, saveProgress } from './store/battle-rows.js'
-import { dropCheckpoint, foldFromStart } from './store/log-rows.js'
-import { shownView, summarize, summarizeEnd } from './summary.js'
+import { CLAIM_MS, readBattle, type StoredBattle } from './store/battle-rows.js'
+import { summarizeEnd } from './summary.js'
+import { unpark } from './unpark.js'
 
 const SWEEP_MS = 1000
 /** The most that one node takes from one shard in a sweep. A mass close is shared out, and never a stampede. */
@@ -38,14 +39,17 @@ export class Sweeper {
     const visit = async (id: string): Promise<void> => {
       // A slow payout's claim is renewed too, or enough of them would fill every sweep and no battle would end.
       if (!(await shard.use((db) => claim(db, id))) || this.#paying.has(id)) return
-      await this.#tend(shard, await readBattle(shard, id))
+      await this.#tend(await readBattle(shard, id))
     }
     // In a random order, so that nodes which found the same battles mostly claim different ones.
     const shuffled = ids.map((id) => ({ id, key: Math.random() })).sort((a, b) => a.key - b.key)
     await Promise.all(
       shuffled.map(({ id }) =>
         limit(visit, id).catch(
-          (error) => isParked(error) || this.#parts.tasks.report('a sweep', error, { battle: id }),
+          (error) =>
+            isParked(error) ||
+            isUnknownFormat(error) ||
+            this.#parts.tasks.report('a sweep', error, { battle: id }),
         ),
       ),
     )
@@ -78,7 +82,7 @@ export class Sweeper {
     return rows.map((row) => row.id)
   }
 
-  async #tend(shard: Shard, stored: StoredBattle): Promise<void> {
+  async #tend(stored: StoredBattle): Promise<void> {
     const { definition, verdict, status, summary } = stored
     const { id } = definition
     if (verdict) {
@@ -90,7 +94,7 @@ export class Sweeper {
       this.#parts.tasks.run('payout', payout, { battle: id })
       return
     }
-    if (status === 'parked') await this.#unpark(shard, stored)
+    if (status === 'parked') await unpark(this.#parts, stored)
     // A loaded battle fires its own timers and closes itself.
     const battle = await this.#battles.open(id)
     await battle.catchUp()
@@ -98,16 +102,6 @@ export class Sweeper {
       if (!isParked(error)) throw error
       this.#battles.park(definition, error)
     })
-  }
-
-  /** Throws again unless the rules have been mended. It starts from nothing, as a checkpoint may be the fault. */
-  async #unpark(shard: Shard, { definition }: StoredBattle): Promise<void> {
-    const fold = await foldFromStart(shard, this.#parts.rules.pinnedBy(definition), definition)
-    if (fold.ended) orPark(() => fold.verdict())
-    const summary = orPark(() => summarize(fold, shownView(fold)))
-    await dropCheckpoint(shard, definition.id)
-    await saveProgress(shard, fold, summary, ['parked'])
-    this.#parts.log.warn({ battle: definition.id }, 'a parked battle folds again, and goes on')
   }
 }
 

@@ -5,7 +5,7 @@ import type { Settings } from '../runtime/settings.js'
 import type { Breather } from './breather.js'
 
 /** What everything that a node shows to spectators is made from. */
-export interface FeedParts extends Pick<BattleParts, 'shards' | 'rules' | 'tasks'> {
+export interface FeedParts extends Pick<BattleParts, 'shards' | 'rules' | 'runaways' | 'tasks'> {
   readonly battles: Battles
   readonly rankings: Rankings
   readonly breather: Breather

@@ -51,6 +51,8 @@ export class Replays {
     if (verdict.outcome.reason === 'void')
       throw new LasthitError('battle_void', 'A void battle has no replay.')
     if (pruned) throw prunedError()
-    return promisify(gzip)(await film(this.#parts, definition, verdict))
+    return promisify(gzip)(
+      await this.#parts.runaways.unlessGivenUp(id, () => film(this.#parts, definition, verdict)),
+    )
   }
 }

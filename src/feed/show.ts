@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Fold } from '../battle/fold/fold.js'
-import { Ticker } from '../battle/live/ticker.js'
+import type { Verdict } from '../battle/fold/verdict.js'
+import { type Tick, Ticker } from '../battle/live/ticker.js'
 import { clockOf } from '../battle/summary.js'
 import { isUnavailable } from '../mysql/errors.js'
 import { encodeMessage, SharedFrame, shareMessage } from '../protocol/frame.js'
@@ -8,7 +9,7 @@ import type { Clock, Outcome } from '../protocol/messages.js'
 import { Audience, shareFeedMessage, type Viewer } from './audience.js'
 import { type FeedParts, horizon } from './parts.js'
 import { Payments } from './payments.js'
-import { type Scene, type Source, sourceOf } from './source.js'
+import { type Source, sourceOf } from './source.js'
 
 /** A delayed battle is costly to load, so it outlasts a reload of the page. */
 const LINGER_MS = 5000
@@ -31,6 +32,7 @@ interface ShowListener {
 /** One battle's spectators on this node. It runs until they have all left. */
 export class Show {
   readonly #parts: FeedParts
+  readonly #id: string
   readonly #source: Source
   readonly #ticker = new Ticker()
   readonly #audience = new Audience()
@@ -45,6 +47,7 @@ export class Show {
 
   constructor(parts: FeedParts, id: string, listener: ShowListener) {
     this.#parts = parts
+    this.#id = id
     this.#source = sourceOf(parts, id)
     void this.#run(listener)
   }
@@ -88,8 +91,8 @@ export class Show {
       const players = this.#ending.payments.poll()
       if (players.length > 0) await this.#announce(shareFeedMessage({ type: 'paid', players }))
     } else {
-      const scene = await this.#look()
-      if (scene) await this.#present(scene)
+      const verdict = await this.#look()
+      if (verdict) await this.#presentEnding(verdict)
     }
     this.#dormant = false
     for (const viewer of this.#early) {
@@ -98,29 +101,31 @@ export class Show {
     }
   }
 
-  /** Null while a store is away. */
-  async #look(): Promise<Scene | null> {
-    const scene = await this.#source().catch((error) => {
+  /** Tells everyone what has changed, and returns the outcome once there is one. */
+  async #look(): Promise<Verdict | null> {
+    const scene = await this.#source((fold, view) => this.#nextTick(fold, view)).catch((error) => {
       if (!this.#shown || !isUnavailable(error)) throw error
       this.#parts.tasks.report('a spectator feed', error)
       return null
     })
+    // At once, or a spectator who is greeted with the new state would get the tick that leads to it as well.
+    if (scene?.seen) await this.#audience.tell(this.#parts.breather, scene.seen)
     if (this.#waiting !== (scene === null)) {
       this.#waiting = scene === null
       await this.#announce(shareMessage({ type: 'waiting', waiting: this.#waiting }))
     }
-    return scene
+    return scene?.verdict ?? null
   }
 
-  async #present({ fold, verdict }: Scene): Promise<void> {
-    if (this.#ticker.isBehind(fold)) {
-      const tick = this.#ticker.next(fold)
-      this.#shown = shownOf(fold)
-      this.#welcome = null
-      await this.#audience.tell(this.#parts.breather, tick)
-    }
-    if (!verdict) return
-    const payments = new Payments(this.#parts, fold.definition.id, verdict)
+  #nextTick(fold: Fold, view: unknown): Tick | null {
+    if (!this.#ticker.isBehind(fold)) return null
+    this.#shown = shownOf(fold)
+    this.#welcome = null
+    return this.#ticker.next(fold, view)
+  }
+
+  async #presentEnding(verdict: Verdict): Promise<void> {
+    const payments = new Payments(this.#parts, this.#id, verdict)
     if (this.#audience.size === 0) await payments.prime()
     this.#ending = { outcome: verdict.outcome, payments }
     await this.#announce(...this.#endingFrames())

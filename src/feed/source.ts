@@ -11,22 +11,25 @@ import { type FeedParts, horizon } from './parts.js'
 
 const READ_AGAIN_MS = 1000
 
-/** A battle as spectators may see it now. There is a verdict only once the fold has ended. */
-export interface Scene {
-  readonly fold: Fold
-  readonly verdict: Verdict | null
-}
+/** Reads the battle as spectators may see it now. `use` may look at the fold and the view only until it returns. */
+export type Source = <T>(
+  use: (fold: Fold, view: unknown) => T,
+) => Promise<{ seen: T; verdict: Verdict | null }>
 
-export type Source = () => Promise<Scene>
-
+/** A source gives a verdict only once its fold has ended. */
 export function sourceOf(parts: FeedParts, id: string): Source {
   if (parts.settings.spectatorDelayMs > 0) {
     const past = new Past(parts, id)
-    return () => past.advance()
+    return (use) =>
+      parts.runaways.unlessGivenUp(id, async () => {
+        const { fold, verdict } = await past.advance()
+        return { seen: orPark(() => use(fold, fold.view())), verdict }
+      })
   }
-  return async () => {
-    const { fold, finale } = await parts.battles.open(id)
-    return { fold, verdict: fold.ended ? finale.verdict : null }
+  return async (use) => {
+    const battle = await parts.battles.open(id)
+    const { fold, finale } = battle
+    return battle.read((view) => ({ seen: use(fold, view), verdict: fold.ended ? finale.verdict : null }))
   }
 }
 
@@ -51,7 +54,7 @@ class Past {
     this.#shard = parts.shards.of(id)
   }
 
-  async advance(): Promise<Scene> {
+  async advance(): Promise<{ fold: Fold; verdict: Verdict | null }> {
     this.#fold ??= await this.#load()
     const fold = this.#fold
     const until = horizon(this.#parts)

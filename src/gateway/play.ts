@@ -1,4 +1,5 @@
 import type { Battles } from '../battle/battles.js'
+import { BYTES_PER_COMMAND } from '../battle/fold/usage.js'
 import type { LiveBattle } from '../battle/live/live-battle.js'
 import type { Client } from '../battle/live/room.js'
 import { LasthitError } from '../protocol/errors.js'
@@ -53,6 +54,7 @@ export class PlaySession implements Session, Client {
     this.#seat = JSON.stringify([this.#battleId, sub])
     this.#uncount = playerLimits.admit(sub)
     const battle = await battles.open(this.#battleId)
+    await battle.checkAdmission(sub)
     if (this.#peer.gone) return
     this.#checkShareOfLog(battle)
     this.#link = battle.join(this, { name, stats, session, attempt })
@@ -119,7 +121,10 @@ export class PlaySession implements Session, Client {
 
   #checkShareOfLog({ fold }: LiveBattle): void {
     const { commandsPerPlayer } = this.#parts.settings
-    if (fold.ended || (fold.state.usage.get(this.player) ?? 0) < commandsPerPlayer) return
-    throw new LasthitError('log_full', `A player may send ${commandsPerPlayer} commands in one battle.`)
+    if (fold.ended || fold.usageOf(this.player) < commandsPerPlayer) return
+    throw new LasthitError(
+      'log_full',
+      `A player may send ${commandsPerPlayer} commands in one battle, and each ${BYTES_PER_COMMAND} bytes count as one.`,
+    )
   }
 }

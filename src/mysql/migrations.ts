@@ -3,6 +3,7 @@ import { BATTLE_DDL } from './tables/battles.js'
 import { CATALOG_DDL } from './tables/catalog.js'
 import { GUILD_DDL } from './tables/guilds.js'
 import { SHARD_DDL } from './tables/index.js'
+import { OUTAGE_DDL } from './tables/outages.js'
 import { PLAYER_DDL } from './tables/players.js'
 import { RESHARD_DDL } from './tables/reshard.js'
 
@@ -25,6 +26,13 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
       ]) {
         await sql.raw(`CREATE TABLE IF NOT EXISTS ${table} ENGINE=InnoDB`).execute(db)
       }
+    },
+  },
+  '002-outages': {
+    async up(db): Promise<void> {
+      for (const table of OUTAGE_DDL)
+        await sql.raw(`CREATE TABLE IF NOT EXISTS ${table} ENGINE=InnoDB`).execute(db)
+      await sql`INSERT INTO lasthit_pulse VALUES (1, 0, 0) ON DUPLICATE KEY UPDATE id = 1`.execute(db)
     },
   },
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { outcomeSchema } from '../protocol/messages.js'
 import { grantSchema } from '../webhooks/event.js'
-import { loggedActionSchema, loggedOrderSchema, logStateSchema } from './history.js'
+import { loggedActionSchema, loggedOrderSchema, loggedOutageSchema, logStateSchema } from './history.js'
 
 const lateSchema = z.object({
   at: z.iso.datetime(),
@@ -41,6 +41,9 @@ const recordSchema = z.object({
     .describe('Null unless the log is read.'),
   late: lateSchema.nullable().describe('The first action that came after the end.'),
   orders: z.array(loggedOrderSchema).describe('Orders to the whole battle, and kicks of this player.'),
+  outages: z
+    .array(loggedOutageSchema)
+    .describe('When the battle could not commit, and its clock stood still.'),
 })
 
 /** What the player's shard holds. */

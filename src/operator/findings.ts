@@ -6,7 +6,7 @@ export const findingSchema = z.object({
   code: z.enum([
     ...(['paid', 'reversed', 'pending', 'missing', 'missed_tier', 'team_lost', 'no_reward'] as const),
     ...(['beaten', 'too_late', 'never_arrived', 'refused', 'not_joined', 'kicked'] as const),
-    ...(['running', 'parked', 'cancelled', 'void', 'unknown'] as const),
+    ...(['running', 'parked', 'cancelled', 'void', 'outage', 'unknown'] as const),
   ]),
   text: z.string(),
 })
@@ -38,7 +38,21 @@ export function findingsOf(player: string, { record, payment }: Evidence): [Find
     ...(saysLeast ? [...missed, action] : [action, ...missed]),
     outcome && !award?.grants.length ? nothing : undefined,
   ].filter((finding) => finding !== undefined)
-  return [first, ...rest]
+  return [first, ...rest, ...outageFindings(record)]
+}
+
+const OUTAGES = {
+  redis: 'Redis was away',
+  mysql: 'The battle’s shard was away',
+  stall: 'The battle could not commit',
+  parked: 'The battle was parked',
+}
+
+function outageFindings({ outages }: BattleRecord): Finding[] {
+  return outages.map(({ from, to, cause }) => ({
+    code: 'outage',
+    text: `${OUTAGES[cause]} from ${from} to ${to}. The battle’s clock stood still meanwhile.`,
+  }))
 }
 
 function listOf(grants: Payment['grants']): string {

@@ -27,7 +27,12 @@ export async function gatherEvidence(
 async function readRecord(shard: Shard, rules: RuleBook, id: string, player: string): Promise<BattleRecord> {
   const stored = await readBattle(shard, id)
   const { definition, verdict, summary } = stored
-  const { fold, log, orders, counted, refused, last, late } = await readHistory(shard, rules, stored, player)
+  const { fold, log, orders, outages, counted, refused, last, late } = await readHistory(
+    shard,
+    rules,
+    stored,
+    player,
+  )
   const { sweep_at, late_at } = await shard.use((db) =>
     db
       .selectFrom('lasthit_battles')
@@ -62,6 +67,7 @@ async function readRecord(shard: Shard, rules: RuleBook, id: string, player: str
         ? { at: isoOf(lateAt), byMs: Math.max(0, lateAt - end.stamp), source: late ? 'log' : 'node' }
         : null,
     orders: orders.filter((order) => (order.player ?? player) === player),
+    outages,
   }
 }
 

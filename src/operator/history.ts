@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Fold } from '../battle/fold/fold.js'
-import type { Command, Segment } from '../battle/fold/log-format.js'
+import type { Command, Outage, Segment } from '../battle/fold/log-format.js'
 import type { Reply } from '../battle/fold/replies.js'
 import { faultOf, isParked, orPark } from '../battle/parking.js'
 import type { RuleBook } from '../battle/rule-book.js'
@@ -28,6 +28,14 @@ export const loggedActionSchema = z.object({
 })
 export type LoggedAction = z.infer<typeof loggedActionSchema>
 
+export const loggedOutageSchema = z.object({
+  from: z.iso.datetime(),
+  to: z.iso.datetime(),
+  cause: z
+    .enum(['redis', 'mysql', 'stall', 'parked'])
+    .describe('The store that was away; a commit that was held up; or time spent parked.'),
+})
+
 export const logStateSchema = z.enum(['read', 'pruned', 'rules_unavailable', 'broken'])
 
 /** What a battle's log tells when it is folded from the start. */
@@ -37,6 +45,8 @@ export interface History {
   fault: string | null
   segments: number
   orders: z.infer<typeof loggedOrderSchema>[]
+  /** Those that were left out of battle time. */
+  outages: z.infer<typeof loggedOutageSchema>[]
   /** Null unless the log is `read`. */
   fold: Fold | null
   counted: number
@@ -58,7 +68,7 @@ export async function readHistory(
   player?: string,
 ): Promise<History> {
   const none = { fault: null, segments: 0, fold: null, counted: 0, refused: 0, last: null, late: null }
-  const history: History = { ...none, log: pruned ? 'pruned' : 'read', orders: [] }
+  const history: History = { ...none, log: pruned ? 'pruned' : 'read', orders: [], outages: [] }
   if (pruned) return history
   const attempt = <T>(run: () => T): T | undefined => {
     try {
@@ -85,7 +95,9 @@ export async function readHistory(
       return history.fold?.apply(body).replies
     })
     const { fold } = history
-    for (const [node, , batchStamp, commands] of attempt(() => (JSON.parse(body) as Segment).batches) ?? []) {
+    const segment = attempt(() => JSON.parse(body) as Segment)
+    for (const outage of segment?.outages ?? []) noteOutage(history, outage)
+    for (const [node, , batchStamp, commands] of segment?.batches ?? []) {
       stamp = Math.max(stamp, batchStamp)
       for (const command of commands) {
         if (command[0] === 'order' && !orderIds.has(command[1])) {
@@ -106,6 +118,18 @@ export async function readHistory(
     }
   }
   return history
+}
+
+/** Several nodes log one outage, each as it saw it. They become one, which names the store if any of them does. */
+function noteOutage({ outages }: History, [start, end, cause]: Outage): void {
+  const [from, to] = [isoOf(start), isoOf(end)]
+  const same = outages.findLast((other) => other.from <= to && from <= other.to)
+  if (!same) outages.push({ from, to, cause })
+  else {
+    if (from < same.from) same.from = from
+    if (to > same.to) same.to = to
+    if (same.cause === 'stall') same.cause = cause
+  }
 }
 
 /** An action from a connection that had been retired gets no answer, and is sent again on the new one. */

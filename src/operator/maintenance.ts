@@ -41,10 +41,12 @@ export async function orderAll(parts: OperatorParts, request: Maintenance): Prom
   const orderOne = async (id: string): Promise<void> => {
     const battle = await openCurrent(parts, id)
     const { fold } = battle
-    const needed = !fold.ended && fold.state.pausedFor.includes('maintenance') !== (kind === 'pause')
+    const isPaused = await battle.read(() => fold.state.pausedFor.includes('maintenance'))
+    const needed = !fold.ended && isPaused !== (kind === 'pause')
     if (needed) await giveOrder(parts, battle, { kind, reason, maintenance: true })
     report[needed ? 'changed' : 'unchanged']++
-    if (kind === 'resume' && fold.state.paused && !fold.ended) report.stillPaused.push(id)
+    if (kind === 'resume' && (await battle.read(() => fold.state.paused && !fold.ended)))
+      report.stillPaused.push(id)
   }
 
   const orderShard = async (shard: Shard): Promise<void> => {

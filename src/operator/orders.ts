@@ -1,14 +1,17 @@
 import { createHash, randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Battles } from '../battle/battles.js'
 import type { Order } from '../battle/fold/log-format.js'
 import type { LiveBattle } from '../battle/live/live-battle.js'
 import type { BattleParts } from '../battle/parts.js'
+import { isUnavailable } from '../mysql/errors.js'
 import { LasthitError } from '../protocol/errors.js'
 import { canonicalJson } from '../protocol/json.js'
 import { MAX_DURATION_MS } from '../protocol/limits.js'
 import { within } from '../runtime/deadline.js'
 
 const ORDER_MS = 10_000
+const AGAIN_MS = 200
 const UNCONFIRMED =
   'The log has not confirmed the order, which may yet take effect. Send it again with the same Idempotency-Key.'
 
@@ -34,6 +37,19 @@ export async function openCurrent({ battles }: OperatorParts, id: string): Promi
   return battle
 }
 
+/** The same, but it waits out a short outage, so that an order sent before the deadline still finds the battle open. */
+export async function openPatiently(parts: OperatorParts, id: string): Promise<LiveBattle> {
+  const deadline = performance.now() + ORDER_MS
+  for (;;) {
+    try {
+      return await openCurrent(parts, id)
+    } catch (error) {
+      if (!isUnavailable(error) || performance.now() > deadline) throw error
+      await sleep(AGAIN_MS)
+    }
+  }
+}
+
 /** Resolves once the order is in the battle's log and obeyed. With the same `key` it is obeyed only once. */
 export async function giveOrder(
   { log }: OperatorParts,
@@ -44,7 +60,8 @@ export async function giveOrder(
   const digest = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 16)
   const prefix = `${digest(key)}.`
   const id = prefix + digest(canonicalJson(order))
-  if ([...battle.fold.state.orders.keys()].some((other) => other.startsWith(prefix) && other !== id))
+  const earlier = await battle.read(() => [...battle.fold.state.orders.keys()])
+  if (earlier.some((other) => other.startsWith(prefix) && other !== id))
     throw new LasthitError('key_conflict', 'This Idempotency-Key was used for another order to this battle.')
 
   const refusal = await within(ORDER_MS, battle.order(id, order), () => refusalOf('unavailable'))

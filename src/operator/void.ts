@@ -40,7 +40,7 @@ export async function voidBattle(parts: BattleParts, id: string, reason: string)
 
 /** Where the log has its void, written now or by an earlier try; undefined if another writer came between. */
 async function logVoid(
-  { node, nextSerial, writerOf }: BattleParts,
+  { node, nextSerial, homeOf }: BattleParts,
   shard: Shard,
   id: string,
   reason: string,
@@ -54,6 +54,6 @@ async function logVoid(
   }
   const command: Command = ['order', randomUUID(), 0, { kind: 'void', reason }]
   const stamp = Date.now()
-  const body = encodeSegment([{ node, serial: nextSerial(), stamp, commands: JSON.stringify([command]) }])
-  return (await writerOf(shard).append(id, last + 1, body)) ? markAt(last + 1, stamp) : undefined
+  const body = encodeSegment({}, [{ node, serial: nextSerial(), stamp, commands: JSON.stringify([command]) }])
+  return (await homeOf(id).writer.append(id, last + 1, body)) ? markAt(last + 1, stamp) : undefined
 }

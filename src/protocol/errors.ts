@@ -18,6 +18,7 @@ export const CLOSE_CODES = {
   too_many_in_flight: 4429,
   internal: 4500,
   rules_unavailable: 4501,
+  format_unknown: 4501,
   battle_parked: 4502,
   unavailable: 4503,
   draining: 4503,

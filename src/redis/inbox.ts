@@ -14,7 +14,7 @@ export interface InboxBatch {
 
 export interface Offer {
   readonly position: number
-  readonly batch: { readonly serial: number; readonly commands: string } | null
+  readonly batch: { readonly serial: number; readonly commands: string; readonly latestStamp: number } | null
   /** Batches that are in the log, to drop from the inbox. */
   readonly logged: readonly InboxBatch[]
   /** A message for the battle's channel, or ''. */
@@ -58,6 +58,7 @@ export class Inbox {
         position,
         batch?.serial ?? 0,
         batch?.commands ?? '',
+        batch?.latestStamp ?? 0,
         wantsTurn ? TURN_MS : 0,
         this.#publishCommand,
         keys.channel,

@@ -17,6 +17,8 @@ const LOCAL_TABLES = [
   'lasthit_catalog',
   'lasthit_namespace',
   'lasthit_nodes',
+  'lasthit_outages',
+  'lasthit_pulse',
   'lasthit_ranked',
   'lasthit_reshard',
   'lasthit_xa_decisions',

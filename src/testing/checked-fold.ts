@@ -1,6 +1,6 @@
 import type { Definition } from '../battle/definition.js'
-import { Fold } from '../battle/fold/fold.js'
-import type { Command, Segment } from '../battle/fold/log-format.js'
+import type { Fold } from '../battle/fold/fold.js'
+import type { Command } from '../battle/fold/log-format.js'
 import { assertPlain } from '../battle/fold/plain.js'
 import type { Reply } from '../battle/fold/replies.js'
 import type { Verdict } from '../battle/fold/verdict.js'
@@ -9,6 +9,7 @@ import { withoutAmbient } from './ambient.js'
 import { findDifference, findShared } from './compare.js'
 import { Decoy } from './decoy.js'
 import { RulesFault, threw } from './rules-fault.js'
+import { untimedFold, writeUntimed } from './untimed.js'
 
 const NODE = 'test'
 
@@ -22,8 +23,8 @@ export class CheckedFold {
     this.#rules = rules
     this.#decoy = new Decoy(rules, definition)
     this.fold = watched('setup', () => {
-      const fold = new Fold(rules, definition)
-      const twin = new Fold(rules, definition)
+      const fold = untimedFold(rules, definition)
+      const twin = untimedFold(rules, definition)
       compare('setup', inspect('setup', fold, []), inspect('setup', twin, []))
       assertUnshared('setup', fold, twin)
       return fold
@@ -34,14 +35,15 @@ export class CheckedFold {
   step(during: string, stamp: number, commands: readonly Command[]): Reply[] {
     const { fold } = this
     if (fold.ended) return commands.flatMap((command) => fold.answerAfterEnd(NODE, command))
-    const segment: Segment = { batches: [[NODE, fold.position + 1, stamp, commands]] }
-    const text = JSON.stringify(segment)
-    const twin = new Fold(this.#rules, fold.definition, fold.save())
+    const batch = { node: NODE, serial: fold.position + 1, stamp, commands: JSON.stringify(commands) }
+    const twin = untimedFold(this.#rules, fold.definition, fold.save())
     return watched(during, () => {
-      const { replies, faults } = fold.apply(text)
+      const { replies, faults } = writeUntimed(fold, batch)
       if (faults[0]) throw faults[0].error
       const first = inspect(during, fold, replies)
-      const second = this.#decoy.around(commands, () => inspect(during, twin, twin.apply(text).replies))
+      const second = this.#decoy.around(commands, () =>
+        inspect(during, twin, writeUntimed(twin, batch).replies),
+      )
       compare(during, first, second)
       assertUnshared(during, fold, twin)
       return replies

@@ -1,7 +1,7 @@
 import type { Definition } from '../battle/definition.js'
-import { Fold } from '../battle/fold/fold.js'
-import type { Command, Entrant, Segment } from '../battle/fold/log-format.js'
+import type { Command, Entrant } from '../battle/fold/log-format.js'
 import type { Rules } from '../rules/rules.js'
+import { untimedFold, writeUntimed } from './untimed.js'
 
 /**
  * Running a step twice can't expose what `setup` or `join` left in a variable outside the state, such as a Map
@@ -31,8 +31,8 @@ export class Decoy {
 
   #begin(definition: Definition, entrants: readonly [string, Entrant][]): void {
     const joins = entrants.map(([player, entrant], link): Command => ['join', player, link, entrant])
-    const segment: Segment = { batches: [['decoy', 1, definition.createdAt, joins]] }
-    new Fold(this.#rules, definition).apply(JSON.stringify(segment))
+    const batch = { node: 'decoy', serial: 1, stamp: definition.createdAt, commands: JSON.stringify(joins) }
+    writeUntimed(untimedFold(this.#rules, definition), batch)
   }
 }
 

@@ -4,20 +4,30 @@ import { isRefusal, type Player, type Refusal, type Rules, refuse } from '../../
 import type { Definition } from '../definition.js'
 import { Context } from './context.js'
 import { assertPlain } from './plain.js'
-import { errorAnswer, type RuleFault, resultAnswer } from './replies.js'
+import { errorAnswer, resultAnswer } from './replies.js'
 import type { FoldState } from './state.js'
+import type { CallHook } from './time-limit.js'
 
 const MAX_ANSWER_CHARS = 2048
 const RULE_ERROR = refuse('rule_error', 'The rules failed on this; nothing was changed.')
+const RULE_ERROR_ANSWER = errorAnswer(RULE_ERROR.code, RULE_ERROR.message)
+
+export interface Guard {
+  readonly call: CallHook
+  /** An action or a join failed, and is undone. It is refused, unless this throws. */
+  onFault(player: string, error: unknown): void
+}
 
 /** Calls the hooks of a battle's rules on its state. */
 export class Game {
   readonly context: Context
   /**
-   * While this is set, each action and join runs against a saved copy of the world, and one that throws or
-   * spoils the state is undone and listed here. That is slow, so the fold sets it only after a failure.
+   * While this is set, each hook runs under its own time limit and against a saved copy of the world. That is
+   * slow, so the fold sets it only after a failure.
    */
-  faults: RuleFault[] | null = null
+  guard: Guard | null = null
+  /** Set for a command that the log says the rules failed on. It is refused without them. */
+  refusing = false
   readonly #rules: Rules
   readonly #state: FoldState
 
@@ -27,8 +37,8 @@ export class Game {
     this.#state = state
   }
 
-  setup(): void {
-    this.#state.world.game = this.#rules.setup(this.context)
+  setup(call: CallHook): void {
+    this.#state.world.game = this.#checked(call, 'setup', () => this.#rules.setup(this.context))
     this.check()
   }
 
@@ -43,20 +53,21 @@ export class Game {
       const result = this.#rules.join?.(this.#state.world.game, player, parsed?.data ?? stats, this.context)
       return isRefusal(result) ? result : undefined
     }
-    return this.faults ? this.#guarded(player, run, RULE_ERROR) : run()
+    if (this.refusing) return RULE_ERROR
+    return this.guard ? this.#guarded(this.guard, 'join', player, run, RULE_ERROR) : run()
   }
 
   act(player: Player, action: Json): string {
-    if (!this.faults) return this.#answer(player, action)
-    const refused = errorAnswer(RULE_ERROR.code, RULE_ERROR.message)
-    return this.#guarded(player, () => this.#answer(player, action), refused)
+    if (this.refusing) return RULE_ERROR_ANSWER
+    if (!this.guard) return this.#answer(player, action)
+    return this.#guarded(this.guard, 'act', player, () => this.#answer(player, action), RULE_ERROR_ANSWER)
   }
 
   /** Moves battle time on to `toMs`, firing the timers on the way. The deadline beats a timer set for it. */
   advance(toMs: number): void {
     const state = this.#state
-    const { world } = state
-    while (world.endReason === null) {
+    while (state.world.endReason === null) {
+      const { world } = state
       const timer = world.timers[0]
       if (!timer || timer.atMs > toMs || timer.atMs >= state.deadlineMs) {
         state.nowMs = Math.min(toMs, state.deadlineMs)
@@ -65,8 +76,10 @@ export class Game {
       }
       world.timers.shift()
       state.nowMs = timer.atMs
-      this.#rules.timer?.(world.game, { name: timer.name, data: timer.data }, this.context)
-      if (this.faults) this.check()
+      const fire = (): void =>
+        this.#rules.timer?.(state.world.game, { name: timer.name, data: timer.data }, this.context)
+      if (this.guard) this.#checked(this.guard.call, 'timer', fire)
+      else fire()
     }
   }
 
@@ -82,16 +95,28 @@ export class Game {
     return answer
   }
 
-  #guarded<T>(player: Player, run: () => T, refused: T): T {
-    const before = JSON.stringify(this.#state.world)
+  #guarded<T>(guard: Guard, hook: string, player: Player, run: () => T, refused: T): T {
+    const undo = this.#saveWorld()
     try {
-      const result = run()
-      this.check()
-      return result
+      return this.#checked(guard.call, hook, run, undo)
     } catch (error) {
-      this.#state.world = JSON.parse(before)
-      this.faults?.push({ player: player.id, error })
+      undo()
+      guard.onFault(player.id, error)
       return refused
+    }
+  }
+
+  #checked<T>(call: CallHook, hook: string, run: () => T, undo = this.#saveWorld()): T {
+    const result = call(hook, run, undo)
+    this.check()
+    return result
+  }
+
+  /** Returns the function that puts it back. */
+  #saveWorld(): () => void {
+    const saved = JSON.stringify(this.#state.world)
+    return () => {
+      this.#state.world = JSON.parse(saved)
     }
   }
 }

@@ -1,5 +1,5 @@
 import { MAX_DURATION_MS } from '../../protocol/limits.js'
-import type { Order } from './log-format.js'
+import { type Order, unknownFormat } from './log-format.js'
 import type { Reply } from './replies.js'
 import type { FoldState } from './state.js'
 import { dropped, type Table } from './table.js'
@@ -50,5 +50,7 @@ function carryOut(state: FoldState, table: Table, order: Order, replies: Reply[]
       }
       return null
     }
+    default:
+      throw unknownFormat(`the order ${JSON.stringify((order as Order).kind)}`)
   }
 }

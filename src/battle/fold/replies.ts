@@ -9,6 +9,8 @@ export type Reply = { readonly node: string; readonly link: number } & (
 /** A throw from a hook that cost one player one command, and nothing else. */
 export interface RuleFault {
   readonly player: string
+  /** The command's place in its segment. */
+  readonly index: number
   readonly error: unknown
 }
 

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib'
 import type { Json } from '../../protocol/json.js'
 import { MAX_IN_FLIGHT } from '../../protocol/limits.js'
 import { type Refusal, refuse } from '../../rules/rules.js'
@@ -7,6 +8,7 @@ import { errorAnswer, type Reply } from './replies.js'
 import { type FoldState, newSeat, type Seat } from './state.js'
 
 const DEFAULT_MAX_PLAYERS = 100
+const MAX_REPLACED_SESSIONS = 32
 const REPLACED = refuse('replaced', 'This player has joined on a newer connection.')
 export const BATTLE_OVER = errorAnswer('battle_over')
 const NOT_STARTED = errorAnswer('not_started')
@@ -21,6 +23,8 @@ export class Table {
   readonly #state: FoldState
   readonly #game: Game
   readonly #seats: Map<string, Seat>
+  /** Connections that resumed their session after the end, when a seat no longer changes. */
+  readonly #resumedLate = new Set<string>()
 
   constructor(state: FoldState, game: Game) {
     this.#state = state
@@ -46,7 +50,9 @@ export class Table {
     const seat = this.#seats.get(id) ?? newSeat(id, this.#seats.size, null)
     const resumed = entrant.session !== undefined && entrant.session === seat.session
     const over = this.#state.world.endReason !== null
-    const abandoned = resumed && (entrant.attempt ?? 0) < seat.attempt
+    const abandoned = resumed
+      ? (entrant.attempt ?? 0) < seat.attempt
+      : entrant.session !== undefined && seat.replaced.includes(crc32(entrant.session))
     const refusal = over ? undefined : abandoned ? REPLACED : (this.bar(id) ?? this.#admit(seat, entrant))
     if (refusal) {
       replies.push(dropped(node, link, refusal))
@@ -54,10 +60,22 @@ export class Table {
     }
     if (!over) {
       if (seat.node !== null) replies.push(dropped(seat.node, seat.link, REPLACED))
-      Object.assign(seat, { node, link, session: entrant.session ?? null, attempt: entrant.attempt ?? 0 })
+      this.#changeSession(seat, entrant.session ?? null)
+      Object.assign(seat, { node, link, attempt: entrant.attempt ?? 0 })
       seat.player.online = true
-    }
+    } else if ((entrant.session ?? null) === seat.session) this.#resumedLate.add(`${node} ${link}`)
     replies.push({ type: 'joined', node, link, lastSeq: seat.lastSeq, resumed })
+  }
+
+  /** Joins that name no session can't be told apart, and count as one. */
+  #changeSession(seat: Seat, session: string | null): void {
+    // In format 1 a session could come back, and its logs must fold as they did.
+    if (session !== seat.session && this.#state.format > 1) {
+      if (seat.session !== null)
+        seat.replaced = [...seat.replaced, crc32(seat.session)].slice(-MAX_REPLACED_SESSIONS)
+      seat.foreignSeq = seat.lastSeq
+    }
+    seat.session = session
   }
 
   #admit(seat: Seat, { name, stats }: Entrant): Refusal | undefined {
@@ -81,10 +99,12 @@ export class Table {
     const seat = this.#seats.get(id)
     const lastSeq = seat?.lastSeq ?? 0
     const over = state.world.endReason !== null
+    const seated = seat?.node === node && seat.link === link
     // A retired connection has been told so, and its client resends on the new one.
-    if (!over && (seat?.node !== node || seat.link !== link)) return
+    if (!over && !seated) return
+    const isOwn = (seated || this.#resumedLate.has(`${node} ${link}`)) && seq > (seat?.foreignSeq ?? 0)
     let answer: string | undefined
-    if (seq <= lastSeq)
+    if (isOwn && seq <= lastSeq)
       answer = seq > lastSeq - MAX_IN_FLIGHT ? seat?.answers[seq % MAX_IN_FLIGHT] : undefined
     else if (over) answer = BATTLE_OVER
     else if (seat && seq === lastSeq + 1) {
@@ -104,6 +124,7 @@ export class Table {
 
   leave(node: string, link: number, id: string): void {
     const seat = this.#seats.get(id)
+    this.#resumedLate.delete(`${node} ${link}`)
     if (this.#state.world.endReason !== null || seat?.node !== node || seat.link !== link) return
     seat.node = null
     seat.player.online = false

@@ -1,13 +1,16 @@
+import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import type { Json } from '../../protocol/json.js'
 import type { Outcome } from '../../protocol/messages.js'
 import { Mirror } from '../../protocol/patch.js'
-import { idSchema, itemSchema } from '../../protocol/values.js'
-import type { Rules } from '../../rules/rules.js'
+import { describeIssues, idSchema, itemSchema } from '../../protocol/values.js'
+import { withoutKicked } from '../../rules/rewards.js'
+import type { Reward, Rules, Standings } from '../../rules/rules.js'
 import type { Definition } from '../definition.js'
 import { roll, seedDice } from './dice.js'
 import type { Machine } from './machine.js'
-import type { EndMark } from './state.js'
+import type { EndMark, FoldState } from './state.js'
+import type { CallHook } from './time-limit.js'
 
 export interface Grant {
   readonly item: string
@@ -45,9 +48,28 @@ const standingsSchema = z.object({
     .refine((rows) => new Set(rows.map((row) => row.player)).size === rows.length, 'ranks a player twice'),
 })
 
-const rewardsSchema = z.array(
-  z.object({ player: idSchema, tier: idSchema, items: z.array(itemSchema), missed: z.string().optional() }),
-)
+const rewardSchema = z.object({
+  player: idSchema,
+  tier: idSchema,
+  items: z.array(itemSchema),
+  missed: z.string().optional(),
+})
+
+function checkStandings(standings: unknown): Standings {
+  const { data, error } = standingsSchema.safeParse(standings)
+  if (error) throw new Error(`the outcome hook returned bad standings: ${describeIssues(error)}`)
+  return data
+}
+
+function checkRewards(rewards: readonly Reward[]): Reward[] {
+  if (!Array.isArray(rewards)) throw new Error('the rewards hook returned no array')
+  return rewards.map((reward) => {
+    const { data, error } = rewardSchema.safeParse(reward)
+    if (!error) return data
+    const player = JSON.stringify(reward?.player)
+    throw new Error(`the rewards hook returned a bad reward for player ${player}: ${describeIssues(error)}`)
+  })
+}
 
 export function voidVerdict(end: EndMark): Verdict {
   return {
@@ -59,20 +81,41 @@ export function voidVerdict(end: EndMark): Verdict {
   }
 }
 
-export function judge(rules: Rules, definition: Definition, { state, game, table }: Machine): Verdict {
+/** Whether a fold has ended where a stored outcome says that the battle did. */
+export function endsAs(
+  fold: { readonly ended: boolean; readonly state: FoldState },
+  { end }: Verdict,
+): boolean {
+  return fold.ended && isDeepStrictEqual(fold.state.endMark, end)
+}
+
+export function judge(
+  rules: Rules,
+  definition: Definition,
+  { state, game, table }: Machine,
+  call: CallHook,
+): Verdict {
   const { endMark: end, nowMs, world } = state
   const reason = world.endReason
   if (!end || reason === null) throw new Error('the battle has not ended')
   if (reason === 'void') return voidVerdict(end)
 
-  const dice = seedDice(definition.seed, 'rewards')
-  const battle = { ...game.context, nowMs, over: true, random: () => roll(dice) }
-  const view = new Mirror(rules.view(world.game, game.context)).state
+  const view = new Mirror(call('view', () => rules.view(world.game, game.context))).state
   const cancelled = reason === 'cancelled'
-  const standings = standingsSchema.parse(rules.outcome(world.game, reason, game.context))
+  // Format 1 left kicked players to the rules, and its stored outcomes must still follow from its logs.
+  const barsKicked = state.format > 1
+  const isBarred = (player: string): boolean => barsKicked && table.seatOf(player)?.player.kicked === true
+  const standings = checkStandings(call('outcome', () => rules.outcome(world.game, reason, game.context)))
+  const ranking = standings.ranking.filter(({ player }) => !isBarred(player))
   const { winner, winningTeam } = cancelled ? { winner: null, winningTeam: null } : standings
   if (winner !== null && !table.seatOf(winner)) throw new Error(`the winner, ${winner}, is not in the battle`)
-  const rewards = cancelled ? [] : (rules.rewards?.(world.game, { ...standings, reason }, battle) ?? [])
+  const reward = (): readonly Reward[] => {
+    const dice = seedDice(definition.seed, 'rewards')
+    const battle = { ...game.context, nowMs, over: true, random: () => roll(dice) }
+    return rules.rewards?.(world.game, { ...standings, ranking, reason }, battle) ?? []
+  }
+  const offered = cancelled ? [] : checkRewards(call('rewards', reward))
+  const rewards = barsKicked && !cancelled ? withoutKicked(offered, game.context) : offered
 
   const awards = new Map<string, Award>()
   const enter = (player: string, contribution: number, rank: number | null): Award => {
@@ -81,14 +124,14 @@ export function judge(rules: Rules, definition: Definition, { state, game, table
     awards.set(player, award)
     return award
   }
-  for (const [index, row] of standings.ranking.entries()) enter(row.player, row.contribution, index + 1)
-  for (const { player, tier, items, missed } of rewardsSchema.parse(rewards)) {
+  for (const [index, row] of ranking.entries()) enter(row.player, row.contribution, index + 1)
+  for (const { player, tier, items, missed } of rewards) {
     const award = awards.get(player) ?? enter(player, 0, null)
-    award.grants.push(...items.map((item) => ({ ...item, tier })))
+    for (const item of items) award.grants.push({ ...item, tier })
     if (missed !== undefined) award.missed.push({ tier, why: missed })
   }
   return {
-    outcome: { reason, winner, winningTeam },
+    outcome: { reason, winner: winner !== null && isBarred(winner) ? null : winner, winningTeam },
     end,
     timeMs: nowMs,
     state: view,

@@ -1,17 +1,18 @@
 import { LasthitError } from '../../protocol/errors.js'
 import { battleKeys } from '../../redis/keys.js'
+import type { Refusal } from '../../rules/rules.js'
 import type { Fold } from '../fold/fold.js'
-import type { Command, Entrant, Order } from '../fold/log-format.js'
+import { type Command, type Entrant, isUnknownFormat, type Order } from '../fold/log-format.js'
 import type { Effects, Reply } from '../fold/replies.js'
 import { BATTLE_OVER } from '../fold/table.js'
-import type { Verdict } from '../fold/verdict.js'
+import { endsAs, type Verdict } from '../fold/verdict.js'
 import { decodeNews, type News } from '../news.js'
 import { isParked, parkedError } from '../parking.js'
 import type { BattleParts } from '../parts.js'
 import { Bookmarks } from './bookmarks.js'
 import { Finale } from './finale.js'
-import { Pump } from './pump.js'
-import { Replica } from './replica.js'
+import { LogAppender } from './log-appender.js'
+import { LogFollower } from './log-follower.js'
 import { type Client, Room } from './room.js'
 
 /** Clients are told that the battle waits once a command has gone unanswered for this long. */
@@ -23,11 +24,11 @@ export class LiveBattle {
   readonly finale: Finale
   readonly bookmarks: Bookmarks
   readonly #parts: BattleParts
-  readonly #replica: Replica
-  readonly #pump: Pump
+  readonly #follower: LogFollower
+  readonly #appender: LogAppender
   readonly #room: Room
   readonly #stopListening: () => void
-  readonly #onParked: (error: LasthitError) => void
+  readonly #onUnusable: (error: LasthitError) => void
   readonly #joins = new Map<number, Command>()
   readonly #orders = new Map<number, (refusal: string | null) => void>()
   #stopped: LasthitError | null = null
@@ -36,21 +37,22 @@ export class LiveBattle {
     parts: BattleParts,
     fold: Fold,
     verdict: Verdict | null,
-    onParked: (error: LasthitError) => void,
+    onUnusable: (error: LasthitError) => void,
   ) {
     this.fold = fold
     this.#parts = parts
-    this.#onParked = onParked
+    this.#onUnusable = onUnusable
     const shard = parts.shards.of(fold.definition.id)
-    this.bookmarks = new Bookmarks(shard, fold, (work) => this.#background(work))
-    this.#replica = new Replica(shard, fold, (effects) => this.#onFolded(effects))
-    this.#pump = new Pump(parts, this.#replica, this.bookmarks, this.#fail)
-    this.#room = new Room(fold, this.#fail)
+    this.#follower = new LogFollower(shard, fold, parts.runner)
+    this.bookmarks = new Bookmarks(shard, this.#follower, (work) => this.#background(work))
+    this.#appender = new LogAppender(parts, this.#follower, this.#fail)
+    this.#room = new Room(this.#follower, this.#fail)
+    this.#follower.onSegment((effects) => this.#onFolded(effects))
     this.finale = new Finale(parts, fold, () => this.#conclude())
-    if (verdict) this.finale.learnVerdict(verdict)
     this.#stopListening = parts.bus.listen(battleKeys(fold.definition).channel, (text) =>
       this.#guard(() => this.#onNews(decodeNews(text))),
     )
+    if (verdict) this.finale.learnVerdict(verdict)
   }
 
   get hasClients(): boolean {
@@ -59,15 +61,19 @@ export class LiveBattle {
 
   /** Whether this node has nothing left to write for the battle: no command, and no outcome. */
   get settled(): boolean {
-    return this.fold.ended ? this.finale.verdict !== null : this.#pump.outbox.waitingSince === null
+    return this.fold.ended ? this.finale.verdict !== null : this.#appender.outbox.waitingSince === null
+  }
+
+  /** Throws for a player who can't come in. The fold checks too, but a crowd at a full battle must not swell its log. */
+  async checkAdmission(player: string): Promise<void> {
+    const bar = (): Refusal | undefined => (this.fold.ended ? undefined : this.fold.bar(player))
+    const barred = bar() && (await this.read(bar))
+    if (barred) throw new LasthitError(barred.code, barred.message ?? barred.code)
   }
 
   /** Returns the link under which the client acts and leaves. */
   join(client: Client, entrant: Entrant): number {
     if (this.#stopped) throw this.#stopped
-    // Checked here as well as in the fold, so that a crowd at a full battle does not swell its log.
-    const barred = this.fold.ended ? undefined : this.fold.bar(client.player)
-    if (barred) throw new LasthitError(barred.code, barred.message ?? barred.code)
     const link = this.#parts.nextSerial()
     const command: Command = ['join', client.player, link, entrant]
     this.#room.enter(link, client)
@@ -82,14 +88,14 @@ export class LiveBattle {
   leave(player: string, link: number): void {
     const join = this.#joins.get(link)
     this.#joins.delete(link)
-    if (!this.#room.exit(link) || this.fold.ended) return
+    if (!this.#room.exit(link)) return
     // So that reconnecting all through an outage queues nothing up.
-    if (!join || !this.#pump.outbox.withdraw(join)) this.submit(['leave', player, link])
+    if (!join || !this.#appender.outbox.withdraw(join)) this.submit(['leave', player, link])
   }
 
   submit(command: Command): void {
     if (this.#stopped) return
-    if (!this.fold.ended) this.#pump.submit(command)
+    if (!this.fold.ended) this.#appender.outbox.add(command)
     else this.#guard(() => this.#answerAfterEnd([command]))
   }
 
@@ -105,17 +111,19 @@ export class LiveBattle {
 
   /** Resolves once the fold has all that any node acknowledged before the call. */
   catchUp(): Promise<void> {
-    return this.#replica.catchUp().catch((error) => {
-      if (isParked(error)) this.#fail(error)
-      throw error
-    })
+    return this.#follower.catchUp().catch(this.#failAndThrow)
+  }
+
+  /** Calls `use` with the public view, at a moment when the fold may be read. */
+  read<T>(use: (view: unknown) => T): Promise<T> {
+    return this.#follower.reader.read(use).catch(this.#failAndThrow)
   }
 
   /** Does whatever time has made due. The node calls it every few tens of milliseconds. */
   poll(now: number): void {
-    this.#pump.poll(now, this.hasClients)
-    this.#room.setWaiting(now - (this.#pump.outbox.waitingSince ?? now) > WAITING_MS)
-    if (this.#replica.isStale(now)) this.#background(this.#replica.catchUp())
+    this.#appender.poll(now, this.hasClients)
+    this.#room.setWaiting(now - (this.#appender.outbox.waitingSince ?? now) > WAITING_MS)
+    if (this.#follower.isStale(now)) this.#background(this.#follower.catchUp())
     if (this.fold.ended) this.#background(this.finale.poll(now, () => this.#room.players))
     this.bookmarks.poll(now, this.finale.verdict !== null)
   }
@@ -123,13 +131,13 @@ export class LiveBattle {
   stop(why: LasthitError): void {
     this.#stopped = why
     this.#stopListening()
-    this.#pump.stop()
+    this.#appender.stop()
     this.#room.dropAll(why.code, why.message)
     for (const resolve of this.#orders.values()) resolve(why.code)
   }
 
   #onNews(news: News): void {
-    if (news.type === 'segment') this.#replica.accept(news.position, news.body)
+    if (news.type === 'segment') this.#follower.accept(news.position, news.body)
     else if (news.type === 'closed') this.finale.learnVerdict(news.verdict)
     else if (news.type === 'paid') this.finale.learnPaid(news.players)
     else this.#fail(parkedError())
@@ -147,13 +155,14 @@ export class LiveBattle {
       )
     }
     this.#route(replies)
-    this.#pump.onFolded()
+    if (this.#appender.wroteLatest) this.bookmarks.onWritten()
     if (!this.fold.ended) {
       this.#room.flushSoon()
+      this.#conclude()
       return
     }
     this.#room.awaitOutcome()
-    this.#answerAfterEnd(this.#pump.outbox.takeAll())
+    this.#answerAfterEnd(this.#appender.outbox.takeAll())
     this.#conclude()
     this.#background(this.finale.poll(performance.now(), () => []))
   }
@@ -166,7 +175,7 @@ export class LiveBattle {
         sightings.note(this.fold, command[1], 'late')
       this.#route(replies)
     }
-    this.#room.flush()
+    this.#room.flushSoon()
   }
 
   #route(replies: readonly Reply[]): void {
@@ -182,12 +191,17 @@ export class LiveBattle {
     }
   }
 
-  /** The outcome can be announced before the last segment arrives, and clients hear their acks first. */
+  /**
+   * The outcome can be announced before the last segment arrives, and clients hear their acks first. They hear of
+   * it only if this fold ends at the same place, since it has told them everything before.
+   */
   #conclude(): void {
     const { verdict, paid } = this.finale
     if (!verdict) return
-    if (this.fold.ended) this.#room.conclude(verdict, paid)
-    else this.#replica.expect(verdict.end.position)
+    const { fold } = this
+    if (!fold.ended && fold.position < verdict.end.position) this.#follower.expect(verdict.end.position)
+    else if (endsAs(fold, verdict)) this.#room.conclude(verdict, paid)
+    else this.#fail(parkedError())
   }
 
   #background(work: Promise<void>): void {
@@ -202,9 +216,14 @@ export class LiveBattle {
     }
   }
 
+  readonly #failAndThrow = (error: unknown): never => {
+    if (isParked(error) || isUnknownFormat(error)) this.#fail(error)
+    throw error
+  }
+
   readonly #fail = (error: unknown): void => {
     if (this.#stopped) return
-    if (isParked(error)) this.#onParked(error)
+    if (isParked(error) || isUnknownFormat(error)) this.#onUnusable(error)
     else this.#parts.tasks.report('a battle', error, { battle: this.fold.definition.id })
   }
 }

@@ -3,6 +3,8 @@ import { TICK_MS } from '../../protocol/limits.js'
 import type { Fold } from '../fold/fold.js'
 import type { Reply } from '../fold/replies.js'
 import type { Verdict } from '../fold/verdict.js'
+import type { FoldReader } from './fold-reader.js'
+import type { LogFollower } from './log-follower.js'
 import { Ticker } from './ticker.js'
 
 /** A tick goes this much early or late to share a write with acks. The next is due as if it had been on time. */
@@ -33,6 +35,7 @@ interface Guest {
 /** The players of one battle who are connected to this node, and all that is sent to them. */
 export class Room {
   readonly #fold: Fold
+  readonly #reader: FoldReader
   readonly #onError: (error: unknown) => void
   readonly #guests = new Map<number, Guest>()
   readonly #unsent = new Set<Guest>()
@@ -42,10 +45,12 @@ export class Room {
   #greetings = 0
   #waiting = false
   #tickDueAt = 0
+  #tickAsked = false
   #timer: NodeJS.Timeout | undefined
 
-  constructor(fold: Fold, onError: (error: unknown) => void) {
+  constructor({ fold, reader }: LogFollower, onError: (error: unknown) => void) {
     this.#fold = fold
+    this.#reader = reader
     this.#onError = onError
   }
 
@@ -83,20 +88,18 @@ export class Room {
     }
   }
 
-  /** Sends what is queued, and a tick with it if one is due. */
-  flush(): void {
+  /**
+   * Sends what is queued, and a tick with it if one is due. It lets the next segment go to MySQL first, which then
+   * commits it while the sockets are written.
+   */
+  flushSoon(): void {
     if (this.#guests.size > 0 && (this.#greetings > 0 || this.#ticker.isBehind(this.#fold))) {
       const waitMs = this.#tickDueAt - performance.now()
       const slackMs = this.#unsent.size > 0 ? TICK_SLACK_MS : 0
-      if (waitMs < 1 + slackMs) this.#tick()
+      if (waitMs < 1 + slackMs) this.#askForTick()
       else this.#timer ??= setTimeout(this.#onTimer, Math.ceil(waitMs + slackMs))
     }
-    for (const guest of this.#unsent) this.#write(guest)
-  }
-
-  /** Lets the next segment go to MySQL first, which then commits it while the sockets are written. */
-  flushSoon(): void {
-    setImmediate(this.#flushOrFail)
+    this.#writeSoon()
   }
 
   /** Keeps the last tick back for a moment, so that it goes out in one write with the outcome. */
@@ -108,8 +111,7 @@ export class Room {
   conclude(verdict: Verdict, paid: ReadonlySet<string>): void {
     this.#verdict = verdict
     this.#paid = paid
-    this.#tick()
-    this.flush()
+    this.#askForTick()
   }
 
   setWaiting(waiting: boolean): void {
@@ -126,25 +128,32 @@ export class Room {
 
   readonly #onTimer = (): void => {
     this.#timer = undefined
-    this.#flushOrFail()
+    this.flushSoon()
   }
 
-  readonly #flushOrFail = (): void => {
-    try {
-      this.flush()
-    } catch (error) {
-      this.#onError(error)
-    }
+  #writeSoon(): void {
+    if (this.#unsent.size > 0) setImmediate(this.#writeUnsent)
   }
 
-  #tick(): void {
+  readonly #writeUnsent = (): void => {
+    for (const guest of this.#unsent) this.#write(guest)
+  }
+
+  #askForTick(): void {
+    if (this.#tickAsked) return
+    this.#tickAsked = true
+    this.#reader.read((view) => this.#tick(view)).catch(this.#onError)
+  }
+
+  #tick(view: unknown): void {
+    this.#tickAsked = false
     clearTimeout(this.#timer)
     this.#timer = undefined
     const now = performance.now()
     const onTime = Math.abs(now - this.#tickDueAt) <= 2 * TICK_SLACK_MS
     this.#tickDueAt = (onTime ? this.#tickDueAt : now) + TICK_MS
     this.#greetings = 0
-    const tick = this.#ticker.next(this.#fold)
+    const tick = this.#ticker.next(this.#fold, view)
     for (const guest of this.#guests.values()) {
       const { client, greeting } = guest
       // Most guests get the tick and nothing else, so it goes to them without being queued.
@@ -162,6 +171,7 @@ export class Room {
       }
       if (this.#verdict) this.#queueEnding(guest, this.#verdict)
     }
+    this.#writeSoon()
   }
 
   #queueEnding(guest: Guest, { outcome, awards }: Verdict): void {

@@ -3,7 +3,6 @@ import { SharedFrame, shareMessage } from '../../protocol/frame.js'
 import type { Clock } from '../../protocol/messages.js'
 import { changesOf, Mirror } from '../../protocol/patch.js'
 import type { Fold } from '../fold/fold.js'
-import { orPark } from '../parking.js'
 import { clockOf } from '../summary.js'
 
 /** The frames that bring a client up to date, in either encoding. Ask for them before the next tick. */
@@ -14,6 +13,7 @@ export class Ticker {
   readonly #mirror = new Mirror(null)
   #position = -1
   #clock: Clock | null = null
+  #zeroStamp = 0
   #snapshot: string | null = null
 
   isBehind(fold: Fold): boolean {
@@ -21,18 +21,17 @@ export class Ticker {
   }
 
   /** Each encoding is made once, and only if someone asks for it. */
-  next(fold: Fold): Tick {
-    const patch = this.isBehind(fold) ? orPark(() => this.#mirror.update(fold.view())) : []
+  next(fold: Fold, view: unknown): Tick {
+    const patch = this.isBehind(fold) ? this.#mirror.update(view) : []
     const { position } = fold
     const clock = clockOf(fold)
     const before = this.#clock
     const rest: SharedFrame[] = []
-    if (
-      before &&
-      (before.paused !== clock.paused || before.deadlineMs !== clock.deadlineMs || hasStarted(before, clock))
-    ) {
-      rest.push(shareMessage({ type: 'clock', clock }))
-    }
+    const { zeroStamp } = fold.state
+    // An outage was left out, so the clients' clocks are ahead.
+    const wasSetBack = zeroStamp !== this.#zeroStamp && !clock.paused
+    if (before && (wasSetBack || hasChanged(before, clock))) rest.push(shareMessage({ type: 'clock', clock }))
+    this.#zeroStamp = zeroStamp
     this.#position = position
     this.#clock = clock
     if (patch.length === 0) return () => rest
@@ -61,6 +60,7 @@ export class Ticker {
   }
 }
 
-function hasStarted(before: Clock, after: Clock): boolean {
-  return before.timeMs < 0 && after.timeMs >= 0
+function hasChanged(before: Clock, after: Clock): boolean {
+  const started = before.timeMs < 0 && after.timeMs >= 0
+  return started || before.paused !== after.paused || before.deadlineMs !== after.deadlineMs
 }

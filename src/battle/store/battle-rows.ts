@@ -1,4 +1,4 @@
-import { sql } from 'kysely'
+import { sql, type Updateable } from 'kysely'
 import type { Shard } from '../../mysql/shard.js'
 import { type Db, NOW_MS, type Tables } from '../../mysql/tables/index.js'
 import { LasthitError } from '../../protocol/errors.js'
@@ -17,6 +17,7 @@ export interface StoredBattle {
   readonly requestHash: string
   readonly status: Tables['lasthit_battles']['status']
   readonly parkedReason: string | null
+  readonly dueAt: number | null
   readonly summary: Summary
   /** The truth about the end, which `status` follows a moment later. */
   readonly verdict: Verdict | null
@@ -28,7 +29,16 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
     db
       .selectFrom('lasthit_battles')
       .leftJoin('lasthit_outcomes', 'battle_id', 'id')
-      .select(['definition', 'request_hash', 'status', 'parked_reason', 'summary', 'verdict', 'pruned'])
+      .select([
+        'definition',
+        'request_hash',
+        'status',
+        'parked_reason',
+        'due_at',
+        'summary',
+        'verdict',
+        'pruned',
+      ])
       .where('id', '=', id)
       .executeTakeFirst(),
   )
@@ -38,6 +48,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       requestHash: row.request_hash,
       status: row.status,
       parkedReason: row.parked_reason,
+      dueAt: row.due_at,
       summary: JSON.parse(row.summary),
       verdict: row.verdict === null ? null : JSON.parse(row.verdict),
       pruned: Boolean(row.pruned),
@@ -74,37 +85,49 @@ export async function insertBattle(db: Db, fold: Fold, summary: Summary, request
     .execute()
 }
 
-/** Tells sweepers and lists how far a battle has come. `from` is the statuses that this may replace. */
-export async function saveProgress(
-  shard: Shard,
-  fold: Fold,
+export type Progress = Pick<
+  Updateable<Tables['lasthit_battles']>,
+  'status' | 'summary' | 'starts_at' | 'due_at'
+> & {
+  readonly id: string
+  readonly position: number
+}
+
+export function progressOf(
+  { definition, position, ended, state, dueStamp }: Fold,
   summary: Summary,
-  from: readonly StoredBattle['status'][] = ['open', 'closing'],
-): Promise<void> {
-  const { position, ended, state } = fold
-  const progress = {
+): Progress {
+  return {
+    id: definition.id,
     position,
-    status: ended ? ('closing' as const) : ('open' as const),
+    status: ended ? 'closing' : 'open',
     summary: JSON.stringify(summary),
     // A pause in the lobby puts the start off.
     starts_at: state.nowMs < 0 ? state.zeroStamp : undefined,
-    due_at: ended ? state.stamp : fold.dueStamp,
-    sweep_at: CLAIMED_UNTIL,
-    parked_reason: null,
+    due_at: ended ? state.stamp : dueStamp,
   }
+}
+
+/** Tells sweepers and lists how far a battle has come. `from` is the statuses that this may replace. */
+export async function saveProgress(
+  shard: Shard,
+  { id, ...progress }: Progress,
+  from: readonly StoredBattle['status'][] = ['open', 'closing'],
+): Promise<void> {
   await shard.use((db) =>
     db
       .updateTable('lasthit_battles')
-      .set(progress)
-      .where('id', '=', fold.definition.id)
+      .set({ ...progress, sweep_at: CLAIMED_UNTIL, parked_reason: null })
+      .where('id', '=', id)
       .where('status', 'in', from)
-      .where('position', '<=', position)
+      .where('position', '<=', progress.position)
       .execute(),
   )
 }
 
-export async function markParked(shard: Shard, id: string, reason: string): Promise<void> {
-  await shard.use((db) =>
+/** False if the battle has ended or is parked already. From here `due_at` says since when it is parked. */
+export async function markParked(shard: Shard, id: string, reason: string): Promise<boolean> {
+  const { numUpdatedRows } = await shard.use((db) =>
     db
       .updateTable('lasthit_battles')
       .set({
@@ -115,8 +138,9 @@ export async function markParked(shard: Shard, id: string, reason: string): Prom
       })
       .where('id', '=', id)
       .where('status', 'in', ['open', 'closing'])
-      .execute(),
+      .executeTakeFirstOrThrow(),
   )
+  return numUpdatedRows > 0
 }
 
 /** From here `due_at` says since when grants are owed. */

@@ -2,8 +2,10 @@ import { sql } from 'kysely'
 import type { Shard } from '../../mysql/shard.js'
 import type { Rules } from '../../rules/rules.js'
 import type { Definition } from '../definition.js'
+import type { Checkpoint } from '../fold/checkpoints.js'
 import { Fold } from '../fold/fold.js'
-import { orPark } from '../parking.js'
+import { isParked, orPark } from '../parking.js'
+import { isRunaway } from '../runaways.js'
 import { type SegmentRow, unpack } from './packing.js'
 
 const PAGE = 256
@@ -67,22 +69,26 @@ export async function foldFromCheckpoint(shard: Shard, rules: Rules, definition:
       .where('battle_id', '=', definition.id)
       .executeTakeFirst(),
   )
-  const fold = orPark(() => {
-    const restored = new Fold(rules, definition, saved?.state)
-    if (saved && saved.hash !== restored.hash()) throw new Error('the checkpoint does not match its hash')
-    return restored
-  })
-  return foldStored(shard, fold)
+  if (!saved) return foldFromStart(shard, rules, definition)
+  try {
+    const fold = orPark(() => {
+      const restored = new Fold(rules, definition, saved.state)
+      if (saved.hash !== restored.hash()) throw new Error('the checkpoint does not match its hash')
+      return restored
+    })
+    return await foldStored(shard, fold)
+  } catch (error) {
+    if (!isParked(error) || isRunaway(error)) throw error
+    // The checkpoint may lack what a mend added. If the rules are at fault, this finds their first difference.
+    const fold = await foldFromStart(shard, rules, definition)
+    await dropCheckpoint(shard, definition.id)
+    return fold
+  }
 }
 
 /** A battle keeps only its latest checkpoint. */
-export async function saveCheckpoint(shard: Shard, fold: Fold): Promise<void> {
-  const row = {
-    battle_id: fold.definition.id,
-    position: fold.position,
-    hash: fold.hash(),
-    state: fold.save(),
-  }
+export async function saveCheckpoint(shard: Shard, id: string, checkpoint: Checkpoint): Promise<void> {
+  const row = { battle_id: id, ...checkpoint }
   await shard.use((db) =>
     db
       .insertInto('lasthit_checkpoints')

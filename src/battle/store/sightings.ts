@@ -30,10 +30,12 @@ export class Sightings {
     for (const shard of this.#shards.all) tasks.every('noting players', FLUSH_MS, () => this.#flush(shard))
   }
 
-  note({ definition, state }: Fold, player: string, what: 'join' | 'late'): void {
+  note(fold: Fold, player: string, what: 'join' | 'late'): void {
+    const { definition } = fold
     const now = Date.now()
+    const endedAt = (fold.ended && fold.state.endMark?.stamp) || now
     const waiting = this.#waiting.get(this.#shards.of(definition.id))
-    if (!waiting || waiting.size >= MAX_WAITING || now - (state.endMark?.stamp ?? now) > LATE_LIMIT_MS) return
+    if (!waiting || waiting.size >= MAX_WAITING || now - endedAt > LATE_LIMIT_MS) return
     const key = JSON.stringify([definition.id, player])
     const row = waiting.get(key) ?? {
       battle_id: definition.id,

@@ -2,11 +2,18 @@ import { type Kysely, sql } from 'kysely'
 import type { BattleTables } from './battles.js'
 import type { CatalogTables } from './catalog.js'
 import type { GuildTables } from './guilds.js'
+import type { OutageTables } from './outages.js'
 import type { PlayerTables } from './players.js'
 import type { ReshardTables } from './reshard.js'
 
 /** IDs and JSON are stored as bytes, so they compare and come back exactly. Times are epoch milliseconds. */
-export interface Tables extends BattleTables, PlayerTables, CatalogTables, GuildTables, ReshardTables {
+export interface Tables
+  extends BattleTables,
+    PlayerTables,
+    CatalogTables,
+    GuildTables,
+    ReshardTables,
+    OutageTables {
   /** One row. While `notice` is set the shard is closed to nodes, which report it. */
   lasthit_shard: {
     id: number

@@ -108,6 +108,7 @@ export function createGuildWar<Stats = unknown>(
     },
     view: viewGuildWar,
     outcome: (state, _, battle) => judgeWar(state, battle),
+    // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payWar(result, battle), battle),
   }
 }

@@ -105,6 +105,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
       winningTeam: null,
       ranking: rank(field, battle),
     }),
+    // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payRaid(result, battle), battle),
   }
 }

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest'
 import { Fold } from '../../../src/battle/fold/fold.js'
-import { PRESENCE_MS } from '../../../src/battle/fold/machine.js'
+import { PRESENCE_MS } from '../../../src/battle/fold/presence.js'
 import { MAX_DURATION_MS, MAX_IN_FLIGHT } from '../../../src/protocol/limits.js'
 import { defineRules, refuse, z } from '../../../src/rules/index.js'
-import { newFold, segmentOf } from './script.js'
+import { newFold, segmentOf, write } from './script.js'
 
 /** Rules that do as each action says, and write down what happened when. */
 const puppet = defineRules({
@@ -52,8 +52,7 @@ function tell(reply) {
 /** A battle that `a` has joined on link 1 of node n. */
 function start(request = {}) {
   const fold = newFold(puppet, request)
-  const apply = (stamp, commands, node = 'n') =>
-    fold.apply(segmentOf([node, fold.position + 1, stamp, commands]))
+  const apply = (stamp, commands, node = 'n') => write(fold, [[node, fold.position + 1, stamp, commands]])
   const send = (...args) => apply(...args).replies.map(tell)
   send(0, [join('a', 1, { session: 's', attempt: 2 })])
   return { fold, apply, send }
@@ -204,7 +203,8 @@ describe('an order', () => {
   it('to pause stops the clock, the timers and the old deadline', () => {
     const { fold, send } = start()
     send(400, [act(1, { timer: 500 }), order('pause')])
-    expect(fold.dueStamp).toBeNull()
+    // Only for the player to go offline, should their node fall silent.
+    expect(fold.dueStamp).toBe(400 + 3 * PRESENCE_MS)
     expect(send(9000, [act(2)])).toEqual(['n1 ack 2: paused'])
     send(10_000, [order('resume')])
     expect([fold.state.nowMs, fold.dueStamp]).toEqual([400, 10_100])
@@ -310,8 +310,8 @@ describe('rules that fail', () => {
     const [writer, same, drifted] = [start(), start(), start()]
     drifted.send(0, [act(1)])
     const text = JSON.stringify({ hash: writer.fold.hash(), batches: [['n', 9, 0, [act(1)]]] })
-    expect(same.fold.apply(text).replies).toHaveLength(1)
-    expect(() => drifted.fold.apply(text)).toThrow('differs between nodes')
+    expect(same.fold.apply(text, 'live').replies).toHaveLength(1)
+    expect(() => drifted.fold.apply(text, 'live')).toThrow('differs between nodes')
   })
 })
 

@@ -10,7 +10,7 @@ const FLOOD_PER_MS = 2
  * Decides when a node's battles send their next batch. After a quiet moment that is at once. Otherwise they go
  * together on a beat, which slows as more of them are busy, so that they share statements and wake-ups.
  */
-export class Pacer {
+export class CommitScheduler {
   #waiting = new Set<() => void>()
   #window = { at: 0, battles: new Set<() => void>(), commands: 0 }
   #intervalMs = 0

@@ -3,6 +3,8 @@ import type { Fold } from '../fold/fold.js'
 import type { Effects } from '../fold/replies.js'
 import { orPark } from '../parking.js'
 import { readLog, type SegmentRow } from '../store/log-rows.js'
+import { FoldReader } from './fold-reader.js'
+import type { RuleRunner } from './rule-runner.js'
 
 const SILENCE_MS = 1000
 /** A segment that is known to exist is usually on its way, and gets this long to arrive. */
@@ -10,22 +12,28 @@ const GAP_MS = 40
 const MAX_EARLY = 256
 
 /** Keeps a fold up with its log: from segments as they are published, and from MySQL when some go missing. */
-export class Replica {
+export class LogFollower {
   readonly fold: Fold
+  readonly reader: FoldReader
   /** The segment that was folded last. */
   latest: SegmentRow | null = null
   readonly #shard: Shard
-  readonly #onFolded: (effects: Effects) => void
+  readonly #listeners: ((effects: Effects) => void)[] = []
   readonly #early = new Map<number, string>()
   #head = 0
   #heardAt = performance.now()
   #reading: Promise<void> | null = null
   #readingNext: Promise<void> | null = null
 
-  constructor(shard: Shard, fold: Fold, onFolded: (effects: Effects) => void) {
+  constructor(shard: Shard, fold: Fold, runner: RuleRunner) {
     this.fold = fold
+    this.reader = new FoldReader(fold, runner)
     this.#shard = shard
-    this.#onFolded = onFolded
+  }
+
+  /** Listeners are called in this order after each segment, whoever wrote it. */
+  onSegment(listener: (effects: Effects) => void): void {
+    this.#listeners.push(listener)
   }
 
   /** Takes a durable segment, in any order and any number of times. */
@@ -39,13 +47,18 @@ export class Replica {
     }
     for (let next: string | undefined = body; next !== undefined && !fold.ended; ) {
       const text = next
-      const effects = orPark(() => fold.apply(text))
+      const effects = this.#change(() => fold.apply(text, 'live'))
       this.latest = { position: fold.position, body: text }
       this.#heardAt = performance.now()
       this.#early.delete(fold.position)
-      this.#onFolded(effects)
+      for (const listener of this.#listeners) listener(effects)
       next = this.#early.get(fold.position + 1)
     }
+  }
+
+  /** For a draft that did not become the log's next segment, or is not known to have. */
+  discardDraft(): void {
+    if (this.fold.hasDraft) this.#change(() => this.fold.discardDraft())
   }
 
   /** Notes that another node has reached this position. */
@@ -74,6 +87,14 @@ export class Replica {
       this.#heardAt = performance.now()
     })
     return this.#reading
+  }
+
+  #change<T>(work: () => T): T {
+    try {
+      return orPark(work)
+    } finally {
+      this.reader.resume()
+    }
   }
 
   async #read(): Promise<void> {

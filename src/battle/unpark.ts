@@ -1,0 +1,53 @@
+import type { Fold } from './fold/fold.js'
+import { attemptOne, RunawayError } from './fold/time-limit.js'
+import { orPark, parkedError } from './parking.js'
+import type { BattleParts } from './parts.js'
+import { progressOf, type StoredBattle, saveProgress } from './store/battle-rows.js'
+import { dropCheckpoint, foldFromStart } from './store/log-rows.js'
+import { shownView, summarize } from './summary.js'
+
+/** Lets a parked battle go on if this node's rules agree with its log and get past the fault. It throws if not. */
+export async function unpark(
+  parts: BattleParts,
+  { definition, parkedReason, dueAt }: StoredBattle,
+): Promise<void> {
+  const { shards, rules, runaways, log } = parts
+  const { id } = definition
+  const shard = shards.of(id)
+  const pinned = rules.pinnedBy(definition)
+  if (RunawayError.isMessage(parkedReason) && runaways.hasUnparked(id)) throw parkedError()
+  await runaways.unlessGivenUp(id, async () => {
+    // From nothing, as a checkpoint may be the fault or lack what the mend added.
+    const fold = await foldFromStart(shard, pinned, definition)
+    const twin = await foldFromStart(shard, pinned, definition)
+    // Another node has let it go on.
+    if (twin.position !== fold.position) return
+    orPark(() => {
+      if (twin.hash() !== fold.hash())
+        throw new Error('two folds of one log differ: are the rules deterministic?')
+    })
+    const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? Date.now()))
+    if (fold.ended) orPark(() => fold.verdict())
+    const summary = orPark(() => summarize(fold, shownView(fold)))
+    if (body && !(await parts.homeOf(id).writer.append(id, fold.position, body))) return
+    await dropCheckpoint(shard, id)
+    await saveProgress(shard, progressOf(fold, summary), ['parked'])
+    // An action that ran away is not in the log, so it may well come again. This process tries only once.
+    if (RunawayError.isMessage(parkedReason)) runaways.noteUnparked(id)
+    log.warn({ battle: id }, 'a parked battle folds again, and goes on')
+  })
+}
+
+/** Folds and returns a segment that leaves the time since the parking out. A timer that failed then runs again in it. */
+function foldParkedTime({ node, nextSerial, homeOf }: BattleParts, fold: Fold, parkedAt: number): string {
+  const stamp = Date.now()
+  const before = homeOf(fold.definition.id).outages.after(fold.state.stamp)
+  const body = attemptOne(
+    fold.drafting({
+      batches: [{ node, serial: nextSerial(), stamp, commands: '[]' }],
+      outages: [...before, [parkedAt, stamp, 'parked']],
+    }),
+  )
+  fold.apply(body)
+  return body
+}
