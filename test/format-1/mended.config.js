@@ -1,0 +1,3 @@
+import { mendedPinata } from './pinata.js'
+
+export default { rules: [mendedPinata] }
