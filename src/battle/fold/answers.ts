@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib'
 import type { Segment } from './log-format.js'
 import type { Reply } from './replies.js'
-import type { FoldState } from './state.js'
+import type { EndMark, FoldState } from './state.js'
 
 /** The words after this come from zod, and may change with its version. */
 const BAD_ACTION = '"error":{"code":"bad_action"'
@@ -31,13 +31,17 @@ export function checkAnswers(segment: Segment, replies: readonly Reply[], state:
   const difference = reply
     ? `${subjectOf(reply, segment)} now gets ${contentOf(reply).slice(0, 300)}, which is not what it got`
     : state.endMark
-      ? `they end the battle (${state.world.endReason}), and the log has no such ending there`
+      ? `they end the battle (${state.world.endReason})${causeOf(state.endMark)}, and the log has no such ending there`
       : 'the log ends the battle there, and they do not'
   throw disagreement(state.position, difference)
 }
 
 export function disagreement(position: number, difference: string, cause?: unknown): Error {
   return new Error(`the rules disagree with segment ${position} of the log: ${difference}`, { cause })
+}
+
+function causeOf({ player, seq }: EndMark): string {
+  return player === null ? '' : ` with action ${seq} of player ${JSON.stringify(player)}`
 }
 
 function subjectOf(reply: Reply, { batches }: Segment): string {
