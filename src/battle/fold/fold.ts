@@ -54,8 +54,11 @@ export class Fold {
     this.#rules = rules
     this.#call = call
     const machine = new Machine(rules, definition, saved ? loadState(saved) : initialState(definition))
-    if (!saved) machine.game.setup(call)
-    if (!saved && machine.state.world.endReason !== null) throw new Error("setup can't end the battle")
+    if (!saved) {
+      machine.game.setup(call)
+      if (machine.state.world.endReason !== null) throw new Error("setup can't end the battle")
+      machine.state.setupHash = hashOf(machine.state)
+    }
     this.#history = new Rewindable(rules, definition, machine)
     this.#publish()
   }
@@ -172,7 +175,7 @@ export class Fold {
   }
 
   hash(): string {
-    return createHash('sha256').update(JSON.stringify(this.state.world)).digest('base64url').slice(0, 22)
+    return hashOf(this.state)
   }
 
   get #machine(): Machine {
@@ -233,4 +236,8 @@ export class Fold {
       machine.game.guard = null
     }
   }
+}
+
+function hashOf({ world }: FoldState): string {
+  return createHash('sha256').update(JSON.stringify(world)).digest('base64url').slice(0, 22)
 }

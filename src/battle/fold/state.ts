@@ -58,6 +58,8 @@ export interface FoldState {
   /** Each is lifted by itself, so the end of maintenance does not undo an operator's pause. */
   pausedFor: ('operator' | 'maintenance')[]
   world: World
+  /** The hash of the world as `setup` left it. A checkpoint of format 1 has none. */
+  setupHash?: string
   seats: Seat[]
   endMark: EndMark | null
   /** Each node's latest batch. */

@@ -74,6 +74,9 @@ export async function foldFromCheckpoint(shard: Shard, rules: Rules, definition:
     const fold = orPark(() => {
       const restored = new Fold(rules, definition, saved.state)
       if (saved.hash !== restored.hash()) throw new Error('the checkpoint does not match its hash')
+      const { setupHash } = restored.state
+      if (setupHash && setupHash !== new Fold(rules, definition).state.setupHash)
+        throw new Error('the checkpoint began with another state than these rules set up')
       return restored
     })
     return await foldStored(shard, fold)
