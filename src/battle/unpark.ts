@@ -1,16 +1,26 @@
 import type { Fold } from './fold/fold.js'
 import { attemptOne, RunawayError } from './fold/time-limit.js'
-import { orPark, parkedError } from './parking.js'
+import { faultOf, isParked, orPark, parkedError } from './parking.js'
 import type { BattleParts } from './parts.js'
-import { progressOf, type StoredBattle, saveProgress } from './store/battle-rows.js'
+import { changeParkedReason, progressOf, type StoredBattle, saveProgress } from './store/battle-rows.js'
 import { dropCheckpoint, foldFromStart } from './store/log-rows.js'
 import { shownView, summarize } from './summary.js'
 
 /** Lets a parked battle go on if this node's rules agree with its log and get past the fault. It throws if not. */
-export async function unpark(
-  parts: BattleParts,
-  { definition, parkedReason, dueAt }: StoredBattle,
-): Promise<void> {
+export async function unpark(parts: BattleParts, stored: StoredBattle): Promise<void> {
+  const { id } = stored.definition
+  try {
+    await resume(parts, stored)
+  } catch (error) {
+    // Whoever deployed a mend needs to know what stops the battle now.
+    const hasFault = isParked(error) && error.cause !== undefined
+    if (hasFault && (await changeParkedReason(parts.shards.of(id), id, faultOf(error))))
+      parts.log.error({ battle: id, err: error.cause }, 'battle stays parked')
+    throw error
+  }
+}
+
+async function resume(parts: BattleParts, { definition, parkedReason, dueAt }: StoredBattle): Promise<void> {
   const { shards, rules, runaways, log } = parts
   const { id } = definition
   const shard = shards.of(id)

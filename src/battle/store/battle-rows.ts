@@ -10,6 +10,7 @@ import type { Summary } from '../summary.js'
 /** How long sweepers stay away after a node has seen to a battle. */
 export const CLAIM_MS = 4000
 
+const MAX_REASON_CHARS = 2000
 const CLAIMED_UNTIL = sql<number>`${NOW_MS} + ${CLAIM_MS}`
 
 export interface StoredBattle {
@@ -132,12 +133,27 @@ export async function markParked(shard: Shard, id: string, reason: string): Prom
       .updateTable('lasthit_battles')
       .set({
         status: 'parked',
-        parked_reason: reason.slice(0, 2000),
+        parked_reason: reason.slice(0, MAX_REASON_CHARS),
         due_at: NOW_MS,
         sweep_at: CLAIMED_UNTIL,
       })
       .where('id', '=', id)
       .where('status', 'in', ['open', 'closing'])
+      .executeTakeFirstOrThrow(),
+  )
+  return numUpdatedRows > 0
+}
+
+/** False if the battle is not parked, or has that reason already. */
+export async function changeParkedReason(shard: Shard, id: string, reason: string): Promise<boolean> {
+  const text = reason.slice(0, MAX_REASON_CHARS)
+  const { numUpdatedRows } = await shard.use((db) =>
+    db
+      .updateTable('lasthit_battles')
+      .set({ parked_reason: text })
+      .where('id', '=', id)
+      .where('status', '=', 'parked')
+      .where('parked_reason', '!=', text)
       .executeTakeFirstOrThrow(),
   )
   return numUpdatedRows > 0
