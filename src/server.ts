@@ -96,7 +96,7 @@ async function openServices(options: ServerOptions, settings: Settings, closers:
   closers.add(() => tasks.finish(FINISH_MS))
   const bus = new Bus(redis, subscriber)
   tasks.every('the bus', 1000, () => bus.mend())
-  const mutex = new Mutex(redis, metrics)
+  const mutex = new Mutex(redis, metrics, tasks)
   const namespaces = new Namespaces()
   namespaces.watch(shards.all, tasks)
   const replies = new ReplyCache(redis, mutex, settings.replyCacheMs)

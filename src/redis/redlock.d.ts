@@ -2,6 +2,7 @@
 declare module 'redlock' {
   export default class Redlock {
     constructor(clients: readonly unknown[], options: { retryCount: number })
+    on(event: 'clientError', listener: (error: Error) => void): this
     lock(key: string, ttlMs: number): Promise<{ unlock(): Promise<void> }>
   }
 }

@@ -24,7 +24,7 @@ export class Metrics {
     'Time to commit a statement of segments.',
     'shard',
   )
-  readonly mutexWaits = this.#counter('mutex_waits_total', 'Tries that did not get a mutex.')
+  readonly mutexWaits = this.#counter('mutex_waits_total', 'Tries that found a mutex taken.')
   readonly mutexExpiries = this.#counter(
     'mutex_expiries_total',
     'Mutexes that were gone before their release.',

@@ -2,7 +2,9 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { connectRedis, type RedisClient } from '../../src/redis/connection.js'
 import { Mutex } from '../../src/redis/mutex.js'
 import { ReplyCache } from '../../src/redis/reply-cache.js'
+import { createLogger } from '../../src/runtime/log.js'
 import { Metrics } from '../../src/runtime/metrics.js'
+import { Tasks } from '../../src/runtime/tasks.js'
 import { uniqueId } from '../support/fleet.js'
 
 const metrics = new Metrics()
@@ -11,7 +13,7 @@ let cache: ReplyCache
 
 beforeAll(async () => {
   redis = await connectRedis({ redisUrl: process.env.TEST_REDIS_URL })
-  cache = new ReplyCache(redis, new Mutex(redis, metrics), 60_000)
+  cache = new ReplyCache(redis, new Mutex(redis, metrics, new Tasks(createLogger('error'))), 60_000)
 })
 afterAll(() => {
   redis.disconnect()
