@@ -1,11 +1,15 @@
 import { type Selectable, sql } from 'kysely'
 import type { PoolConnection } from 'mysql2'
+import { chunksOf } from '../mysql/chunks.js'
 import type { Shard } from '../mysql/shard.js'
 import { type Db, NOW_MS, type Tables } from '../mysql/tables/index.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Item } from '../protocol/values.js'
 import { addToChecksum, type LedgerRow } from './checksum.js'
 import { callHook, type OnGrant, type Posting } from './grant-hook.js'
+
+/** With every column full and escaped, this many ledger rows take under 1 MiB. */
+const ROWS_PER_STATEMENT = 200
 
 type Balance = Selectable<Tables['lasthit_balances']>
 
@@ -16,7 +20,7 @@ export interface Posted {
 }
 
 /**
- * Writes postings, one for each player, in the caller's transaction. It fails with a duplicate key if one of
+ * Writes postings, in order, in the caller's transaction. It fails with a duplicate key if one of
  * them was written before, and with a refusal if a balance would leave its range.
  */
 export async function post(
@@ -28,10 +32,14 @@ export async function post(
   await lockPlayers(db, postings)
   const paying = postings.filter((posting) => posting.items.length > 0)
   if (paying.length === 0) return { rows: [], balances: [] }
-  const rows = await appendEntries(db, paying)
-  const balances = await moveBalances(db, rows)
+  const rows = await numberEntries(db, paying)
+  const balances = new Map<string, Balance>()
+  for (const chunk of chunksOf(rows, ROWS_PER_STATEMENT)) {
+    await db.insertInto('lasthit_ledger').values(chunk).execute()
+    for (const balance of await moveBalances(db, chunk)) balances.set(keyOf(balance), balance)
+  }
   if (onGrant) for (const posting of paying) await callHook(onGrant, posting, connection)
-  return { rows, balances }
+  return { rows, balances: [...balances.values()] }
 }
 
 export function isRefusal(error: unknown): error is LasthitError {
@@ -54,33 +62,42 @@ export async function lockPlayers(
     .execute()
 }
 
-async function appendEntries(db: Db, postings: readonly Posting[]): Promise<LedgerRow[]> {
-  const byPlayer = new Map(postings.map((posting) => [posting.player, posting]))
+/** Makes the postings' ledger rows, with the entry numbers that `lockPlayers` set aside. */
+async function numberEntries(db: Db, postings: readonly Posting[]): Promise<LedgerRow[]> {
   const counts = await db
     .selectFrom('lasthit_players')
     .select(['player_id', 'entries', NOW_MS.as('now')])
-    .where('player_id', 'in', [...byPlayer.keys()])
+    .where(
+      'player_id',
+      'in',
+      postings.map((posting) => posting.player),
+    )
     .execute()
-  const rows = counts.flatMap(({ player_id, entries, now }) => {
-    const { source, items, firstIndex = 0 } = byPlayer.get(player_id) as Posting
-    return items.map(({ item, amount, reason }, index) => ({
-      player_id,
-      entry: entries - items.length + index + 1,
-      source_kind: source.kind,
-      source_id: source.id,
-      source_index: firstIndex + index,
-      item,
-      amount,
-      reason,
-      created_at: now,
-    }))
-  })
-  await db.insertInto('lasthit_ledger').values(rows).execute()
-  return rows
+  return counts.flatMap(({ player_id, entries, now }) =>
+    postings
+      .filter((posting) => posting.player === player_id)
+      .flatMap(({ source, items, firstIndex = 0 }) =>
+        items.map((item, index) => ({ ...item, source, index: firstIndex + index })),
+      )
+      .map(({ source, index, item, amount, reason }, at, all) => ({
+        player_id,
+        entry: entries - all.length + at + 1,
+        source_kind: source.kind,
+        source_id: source.id,
+        source_index: index,
+        item,
+        amount,
+        reason,
+        created_at: now,
+      })),
+  )
+}
+
+function keyOf({ player_id, item }: Balance | LedgerRow): string {
+  return JSON.stringify([player_id, item])
 }
 
 async function moveBalances(db: Db, rows: readonly LedgerRow[]): Promise<Balance[]> {
-  const keyOf = ({ player_id, item }: Balance | LedgerRow): string => JSON.stringify([player_id, item])
   const stored = await db
     .selectFrom('lasthit_balances')
     .selectAll()
