@@ -13,6 +13,10 @@ export function isConflict(error: unknown): boolean {
   return [1213, 1205, 1020].includes(errnoOf(error) ?? 0)
 }
 
+export function isLockTimeout(error: unknown): boolean {
+  return errnoOf(error) === 1205
+}
+
 /** Why a login failed, and what to do, if waiting will not help. */
 export function denialOf(error: Error & { code?: string }): string | undefined {
   const { code, message } = error

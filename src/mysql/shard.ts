@@ -3,16 +3,17 @@ import { createPool, type Pool, type PoolConnection, type SslOptions } from 'mys
 import pLimit from 'p-limit'
 import { LasthitError } from '../protocol/errors.js'
 import { within } from '../runtime/deadline.js'
-import { denialOf, errnoOf, isConflict, isOutage, isUnavailable } from './errors.js'
+import { denialOf, errnoOf, isConflict, isLockTimeout, isOutage, isUnavailable } from './errors.js'
 import { Links } from './links.js'
 import { openSession } from './session.js'
 import type { Db } from './tables/index.js'
 
 const CONNECTIONS = 16
 /** Transactions can wait on locks, so they never get the connections that the log needs. */
-const TRANSACTIONS = 8
+export const TRANSACTIONS = 8
 const MAX_WAITING = 10_000
 const TIMEOUT_MS = 4000
+export const TRANSACTION_MS = 2 * TIMEOUT_MS
 const CLOSE_MS = 1000
 const TRANSACTION_TRIES = 4
 const BARRIER_SLOTS = 64
@@ -62,11 +63,18 @@ export class Shard {
   }
 
   /** Runs `work` on one connection, each statement committing by itself. */
-  async use<T>(work: Work<T>, timeoutMs = TIMEOUT_MS): Promise<T> {
+  use<T>(work: Work<T>, timeoutMs = TIMEOUT_MS): Promise<T> {
+    return this.#use(work, timeoutMs)
+  }
+
+  async #use<T>(work: Work<T>, timeoutMs: number, onLate?: (connection: PoolConnection) => void): Promise<T> {
     const connection = await this.#acquire()
     const run = async (): Promise<T> => work(await this.#sessionOf(connection), connection)
     try {
-      const result = await within(timeoutMs, run(), () => this.#unavailable(`no answer in ${timeoutMs} ms`))
+      const result = await within(timeoutMs, run(), () => {
+        onLate?.(connection)
+        return this.#unavailable(`no answer in ${timeoutMs} ms`)
+      })
       connection.release()
       return result
     } catch (error) {
@@ -91,8 +99,11 @@ export class Shard {
     }, timeoutMs)
   }
 
-  /** Runs `work` in a transaction, and again after a deadlock. If it fails as `unavailable`, it may have committed. */
-  async transaction<T>(work: Work<T>): Promise<T> {
+  /**
+   * Runs `work` in a transaction, and again after a conflict. If it fails as `unavailable`, it may have committed.
+   * With `limitMs` it is in a hurry: it waits for a lock only once, and frees its own locks when the time is up.
+   */
+  async transaction<T>(work: Work<T>, limitMs?: number): Promise<T> {
     if (this.#transactions.pendingCount >= MAX_WAITING) throw this.#unavailable('too many transactions wait')
     const attempt: Work<T> = async (db, connection) => {
       await sql`BEGIN`.execute(db)
@@ -111,10 +122,11 @@ export class Shard {
         return await this.#transactions(() => {
           // Those in line share a failure, or each would wait out a time-out of its own, a few at a time.
           if (this.#outage && this.#outage !== knownOutage) throw this.#outage
-          return this.use(attempt, 2 * TIMEOUT_MS)
+          return limitMs ? this.#use(attempt, limitMs, this.#kill) : this.#use(attempt, TRANSACTION_MS)
         })
       } catch (error) {
-        if (!isConflict(error) || tries === TRANSACTION_TRIES) throw error
+        if (!isConflict(error) || tries === TRANSACTION_TRIES || (limitMs && isLockTimeout(error)))
+          throw error
       }
     }
   }
@@ -129,6 +141,12 @@ export class Shard {
       this.#pool.end(resolve)
     })
     this.#links.cutAll()
+  }
+
+  /** Hanging up is not enough: the server keeps the locks until the statement that is running ends. */
+  readonly #kill = ({ threadId }: PoolConnection): void => {
+    // It fails if the server has seen the hang-up first, or is away.
+    this.use((db) => sql`KILL ${threadId}`.execute(db)).catch(() => {})
   }
 
   #acquire(): Promise<PoolConnection> {
