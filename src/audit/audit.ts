@@ -1,5 +1,6 @@
 import type { RuleBook } from '../battle/rule-book.js'
 import { readBattle } from '../battle/store/battle-rows.js'
+import { DamagedVerdictError } from '../battle/store/outcome-rows.js'
 import { IS_OVERDUE } from '../battle/survey.js'
 import type { Shard } from '../mysql/shard.js'
 import type { Shards } from '../mysql/shards.js'
@@ -25,7 +26,11 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
   for (const shard of shards.all) {
     for await (const { id, status, overdue, sweep_at, due_at, now } of battlesOn(shard)) {
       report.battles++
-      const stored = await readBattle(shard, id)
+      const stored = await readBattle(shard, id).catch((error) => {
+        if (!(error instanceof DamagedVerdictError)) throw error
+        report.breaches.push(error.message)
+      })
+      if (!stored) continue
       const { verdict } = stored
       const battle = `battle ${quoted(id)}`
       if (shards.of(id) !== shard)

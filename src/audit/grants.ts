@@ -1,9 +1,12 @@
 import type { Definition } from '../battle/definition.js'
 import type { Award, Verdict } from '../battle/fold/verdict.js'
+import { chunksOf } from '../mysql/chunks.js'
 import type { Shard } from '../mysql/shard.js'
 import type { Shards } from '../mysql/shards.js'
 import type { Db } from '../mysql/tables/index.js'
 import { type AuditReport, quoted, SCAN_TIMEOUT_MS } from './report.js'
+
+const PLAYERS_PER_READ = 200
 
 type Stage = 'paying' | 'late' | 'paid'
 
@@ -28,8 +31,11 @@ export class GrantAudit {
 
   async check({ id, event }: Definition, { awards }: Verdict, stage: Stage): Promise<void> {
     const { breaches, notes } = this.#report
-    for (const [shard, planned] of this.#shards.group(awards, (award) => award.player)) {
-      const delivered = await shard.use((db) => readDelivered(db, id, planned))
+    const groups = [...chunksOf(awards, PLAYERS_PER_READ)].flatMap((chunk) => [
+      ...this.#shards.group(chunk, (award) => award.player),
+    ])
+    for (const [shard, planned] of groups) {
+      const delivered = await shard.use((db) => readDelivered(db, id, planned), SCAN_TIMEOUT_MS)
       const counts = this.#unexplained.get(shard)
       counts?.set(id, (counts.get(id) ?? 0) - delivered.size)
       for (const { player, team, contribution, rank, grants } of planned) {

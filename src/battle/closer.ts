@@ -2,7 +2,6 @@ import type { Delivery } from '../ledger/delivery.js'
 import { isDuplicate } from '../mysql/errors.js'
 import type { Shard } from '../mysql/shard.js'
 import type { Shards } from '../mysql/shards.js'
-import { NOW_MS } from '../mysql/tables/index.js'
 import type { Bus } from '../redis/bus.js'
 import { battleKeys, mutexKey } from '../redis/keys.js'
 import type { Mutex } from '../redis/mutex.js'
@@ -12,6 +11,7 @@ import type { Definition } from './definition.js'
 import type { Verdict } from './fold/verdict.js'
 import { encodeNews, type News } from './news.js'
 import { markEnded, markPaidInFull } from './store/battle-rows.js'
+import { insertOutcome, readVerdict } from './store/outcome-rows.js'
 import type { Summary } from './summary.js'
 
 const MUTEX_MS = 5000
@@ -25,13 +25,6 @@ export interface CloserParts {
   readonly log: Logger
   /** Whether a new outcome is queued for the webhook. */
   readonly notifies: boolean
-}
-
-export async function readVerdict(shard: Shard, id: string): Promise<Verdict | undefined> {
-  const row = await shard.read((db) =>
-    db.selectFrom('lasthit_outcomes').select('verdict').where('battle_id', '=', id).executeTakeFirst(),
-  )
-  return row && JSON.parse(row.verdict)
 }
 
 /** Gives a battle its one outcome, and sees that it is paid. */
@@ -63,21 +56,16 @@ export class Closer {
   async #store(shard: Shard, definition: Definition, verdict: Verdict, summary?: Summary): Promise<Verdict> {
     const { tasks, log, notifies } = this.#parts
     const { id } = definition
-    const row = { battle_id: id, verdict: JSON.stringify(verdict), closed_at: NOW_MS }
     try {
-      await shard.use((db) =>
-        db
-          .insertInto('lasthit_outcomes')
-          .values({ ...row, notify_at: notifies ? NOW_MS : null })
-          .execute(),
-      )
+      const form = await insertOutcome(shard, id, verdict, notifies)
+      // A large one would hold up the bus for every battle. Other nodes poll for the row, and find it there.
+      if (form === 'whole') this.announce(definition, { type: 'closed', verdict })
     } catch (error) {
       const stored = isDuplicate(error) ? await readVerdict(shard, id) : undefined
       if (stored) return stored
       throw error
     }
     log.info({ battle: id, player: verdict.outcome.winner, reason: verdict.outcome.reason }, 'battle closed')
-    this.announce(definition, { type: 'closed', verdict })
     tasks.run('payout', this.settle(definition, verdict, 'first', summary), { battle: id })
     return verdict
   }

@@ -1,4 +1,4 @@
-import { readVerdict } from '../battle/closer.js'
+import { readVerdict } from '../battle/store/outcome-rows.js'
 import { namesIn } from '../protocol/names.js'
 import type { FeedParts } from './parts.js'
 

@@ -1,4 +1,3 @@
-import { readVerdict } from '../battle/closer.js'
 import { finalFold } from '../battle/fold/final-fold.js'
 import { Fold } from '../battle/fold/fold.js'
 import type { Segment } from '../battle/fold/log-format.js'
@@ -6,6 +5,7 @@ import type { Verdict } from '../battle/fold/verdict.js'
 import { orPark } from '../battle/parking.js'
 import { readBattle } from '../battle/store/battle-rows.js'
 import { readLog, type SegmentRow } from '../battle/store/log-rows.js'
+import { readVerdict } from '../battle/store/outcome-rows.js'
 import type { Shard } from '../mysql/shard.js'
 import { type FeedParts, horizon } from './parts.js'
 

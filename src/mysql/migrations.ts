@@ -27,4 +27,15 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
       }
     },
   },
+  '003-outcome-parts': {
+    async up(db): Promise<void> {
+      await sql`CREATE TABLE IF NOT EXISTS lasthit_outcome_parts (
+        battle_id VARBINARY(128) NOT NULL,
+        digest VARBINARY(64) NOT NULL,
+        part INT NOT NULL,
+        body MEDIUMBLOB NOT NULL,
+        PRIMARY KEY (battle_id, digest, part)
+      ) ENGINE=InnoDB`.execute(db)
+    },
+  },
 }

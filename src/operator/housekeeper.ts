@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
-import { readVerdict } from '../battle/closer.js'
 import { dropCheckpoint, readLog } from '../battle/store/log-rows.js'
+import { readVerdict } from '../battle/store/outcome-rows.js'
 import { pack, type SegmentRow } from '../battle/store/packing.js'
 import type { Shard } from '../mysql/shard.js'
 import { NOW_MS } from '../mysql/tables/index.js'

@@ -62,17 +62,20 @@ function bySighting(db: Db, { player, at, withinMs, limit }: Search): Promise<Fo
 /** Outcomes not yet paid in full that name the player, who may never have come: a host, or one on a roster. */
 function byDebt(db: Db, { player, at, withinMs, limit }: Search): Promise<Found[]> {
   const offMs = sql<number>`ABS(closed_at - ${at})`
+  const award = Buffer.from(`{"player":${JSON.stringify(player)},"team":`)
+  // The text can begin in one part and end in the next.
+  const named = sql<boolean>`(LOCATE(${award}, verdict) > 0 OR EXISTS (
+    SELECT 1 FROM lasthit_outcome_parts AS p LEFT JOIN lasthit_outcome_parts AS n
+      ON n.battle_id = p.battle_id AND n.digest = p.digest AND n.part = p.part + 1
+    WHERE p.battle_id = id AND LOCATE(p.digest, verdict) > 0
+      AND LOCATE(${award}, CONCAT(p.body, COALESCE(LEFT(n.body, ${award.length}), ''))) > 0))`
   return db
     .selectFrom('lasthit_battles')
     .innerJoin('lasthit_outcomes', 'battle_id', 'id')
     .select(['id', offMs.as('offMs')])
     .where('sweep_at', 'is not', null)
     .where(offMs, '<=', withinMs)
-    .where(
-      sql<number>`LOCATE(${Buffer.from(`{"player":${JSON.stringify(player)},"team":`)}, verdict)`,
-      '>',
-      0,
-    )
+    .where(named)
     .orderBy('offMs')
     .limit(limit)
     .execute()

@@ -84,7 +84,7 @@ export function judge(rules: Rules, definition: Definition, { state, game, table
   for (const [index, row] of standings.ranking.entries()) enter(row.player, row.contribution, index + 1)
   for (const { player, tier, items, missed } of rewardsSchema.parse(rewards)) {
     const award = awards.get(player) ?? enter(player, 0, null)
-    award.grants.push(...items.map((item) => ({ ...item, tier })))
+    for (const item of items) award.grants.push({ ...item, tier })
     if (missed !== undefined) award.missed.push({ tier, why: missed })
   }
   return {

@@ -6,6 +6,7 @@ import type { BattleParts } from '../parts.js'
 import { summarize } from '../summary.js'
 
 const CLOSE_AGAIN_MS = 200
+const MAX_CLOSE_AGAIN_MS = 10_000
 const ASK_AGAIN_MS = 1000
 
 /**
@@ -20,6 +21,7 @@ export class Finale {
   readonly #onChange: () => void
   #busy = false
   #nextAt = 0
+  #closeAgainMs = CLOSE_AGAIN_MS
 
   constructor(parts: BattleParts, fold: Fold, onChange: () => void) {
     this.#parts = parts
@@ -52,13 +54,17 @@ export class Finale {
       else await this.#close()
     } finally {
       this.#busy = false
-      this.#nextAt = performance.now() + (this.verdict ? ASK_AGAIN_MS : CLOSE_AGAIN_MS)
+      this.#nextAt = performance.now() + (this.verdict ? ASK_AGAIN_MS : this.#closeAgainMs)
     }
   }
 
   async #close(): Promise<void> {
     const fold = this.#fold
-    const judge = (): Verdict => orPark(() => fold.verdict())
+    const judge = (): Verdict => {
+      // A large verdict is costly to make, so a shard that keeps refusing it is asked less and less often.
+      this.#closeAgainMs = Math.min(2 * this.#closeAgainMs, MAX_CLOSE_AGAIN_MS)
+      return orPark(() => fold.verdict())
+    }
     const verdict = await this.#parts.closer.attempt(
       fold.definition,
       judge,

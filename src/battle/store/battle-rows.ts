@@ -6,6 +6,7 @@ import type { Definition } from '../definition.js'
 import type { Fold } from '../fold/fold.js'
 import type { Verdict } from '../fold/verdict.js'
 import type { Summary } from '../summary.js'
+import { loadVerdict } from './outcome-rows.js'
 
 /** How long sweepers stay away after a node has seen to a battle. */
 export const CLAIM_MS = 4000
@@ -39,7 +40,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       status: row.status,
       parkedReason: row.parked_reason,
       summary: JSON.parse(row.summary),
-      verdict: row.verdict === null ? null : JSON.parse(row.verdict),
+      verdict: row.verdict === null ? null : await loadVerdict(shard, id, row.verdict),
       pruned: Boolean(row.pruned),
     }
   )

@@ -1,4 +1,5 @@
 import { sql } from 'kysely'
+import { checkFitsPacket } from '../../mysql/packet.js'
 import type { Shard } from '../../mysql/shard.js'
 import type { Rules } from '../../rules/rules.js'
 import type { Definition } from '../definition.js'
@@ -75,7 +76,7 @@ export async function foldFromCheckpoint(shard: Shard, rules: Rules, definition:
   return foldStored(shard, fold)
 }
 
-/** A battle keeps only its latest checkpoint. */
+/** A battle keeps only its latest checkpoint. One too large to save is left out, and the log stands in for it. */
 export async function saveCheckpoint(shard: Shard, fold: Fold): Promise<void> {
   const row = {
     battle_id: fold.definition.id,
@@ -83,6 +84,7 @@ export async function saveCheckpoint(shard: Shard, fold: Fold): Promise<void> {
     hash: fold.hash(),
     state: fold.save(),
   }
+  await checkFitsPacket(shard, row.state, 'a checkpoint')
   await shard.use((db) =>
     db
       .insertInto('lasthit_checkpoints')

@@ -28,7 +28,7 @@ export interface BattleTables extends SightingTables {
   lasthit_checkpoints: { battle_id: string; position: number; hash: string; state: string }
   lasthit_outcomes: {
     battle_id: string
-    /** The whole `Verdict`. */
+    /** The whole `Verdict` or, for a large one, the digest and the number of its parts. */
     verdict: string
     closed_at: number
     /** When to try the webhook next. Null once it is accepted, or if the closing node had none set. */
@@ -40,6 +40,7 @@ export interface BattleTables extends SightingTables {
     /** Housekeepers leave the log alone until then. */
     tidy_at: Generated<number>
   }
+  lasthit_outcome_parts: { battle_id: string; digest: string; part: number; body: string }
 }
 
 export const BATTLE_DDL: readonly string[] = [
