@@ -71,6 +71,12 @@ test('shrinks batches to fit a slow onGrant, so that hardly a call is wasted', a
     playersNamed('war', 12).map((war) => endBounty(fleet, { payees: playersNamed(`${war}-`, 12) })),
   )
   await expect.poll(paid).toHaveLength(144)
+  // The results of one batch share their time.
+  const batches = await fleet.sql(
+    0,
+    'SELECT COUNT(*) AS size FROM lasthit_results GROUP BY battle_id, paid_at',
+  )
+  expect(Math.max(...batches.map(({ size }) => size))).toBeLessThanOrEqual(6)
   // Only the first six batches, which knew nothing of the hook, are given up: each after five calls or so.
   expect(calls).toBeLessThanOrEqual(144 + 6 * 6)
   expect(await metric(fleet, 'lasthit_grant_failures_total')).toBe(0)
