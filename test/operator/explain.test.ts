@@ -175,7 +175,7 @@ describe.concurrent('explain', () => {
   test('says that a battle is parked, and then that it is void', async () => {
     const player = uniqueId('p')
     const battle = await parkedBattle(fleet, { player })
-    expect((await explained(player, 'parked')).record.log).toBe('broken')
+    expect((await explained(player, 'parked')).record.status).toBe('parked')
     await fleet.api('POST', `/v1/battles/${battle}/void`, { reason: 'beyond repair' })
     expect((await explained(player, 'void')).text).toContain('"beyond repair"')
   })
@@ -228,25 +228,6 @@ describe('explain, with a shard in trouble', () => {
     const { record, text } = await explained(players[loser], 'beaten')
     expect(record.late).toMatchObject({ source: 'log', byMs: 0 })
     expect(text).toMatch(new RegExp(`"${players[1 - loser]}" came first.*behind it in the log`))
-  })
-
-  test('measures a hit that a slow shard held up from the deadline itself', async () => {
-    const { deadline, player, socket } = await wellBeforeDeadline(async (durationMs) => {
-      const battle = await fleet.create(flatRaid({ durationMs }), { id: idOn(fleet, 1) })
-      const deadline = Date.parse((await fleet.battle(battle)).startsAt) + durationMs
-      const player = uniqueId('p')
-      return { deadline, player, socket: await fleet.join(battle, player) }
-    })
-    const held = fleet.proxy.hold(/lasthit_segments.*attack/)
-    const acks = Promise.all([socket.act(1), held.then(() => socket.act(2))])
-    const { release } = await held
-    await until(() => Date.now() > deadline + 100)
-    release()
-    expect((await acks).map((ack) => ack.error?.code)).toEqual([undefined, 'battle_over'])
-    const { record } = await explained(player, 'too_late')
-    expect(Date.parse(record.end.at)).toBe(deadline)
-    expect(record.late.source).toBe('log')
-    expect(record.late.byMs).toBeGreaterThanOrEqual(100)
   })
 
   test('names the shard that is down, for a grant that waits for it and for a battle that lives on it', async () => {

@@ -6,6 +6,7 @@ import type { Definition } from '../definition.js'
 import type { Fold } from '../fold/fold.js'
 import type { Verdict } from '../fold/verdict.js'
 import type { Summary } from '../summary.js'
+import { loadVerdict } from './outcome-rows.js'
 
 /** How long sweepers stay away after a node has seen to a battle. */
 export const CLAIM_MS = 4000
@@ -51,7 +52,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       parkedReason: row.parked_reason,
       dueAt: row.due_at,
       summary: JSON.parse(row.summary),
-      verdict: row.verdict === null ? null : JSON.parse(row.verdict),
+      verdict: row.verdict === null ? null : await loadVerdict(shard, id, row.verdict),
       pruned: Boolean(row.pruned),
     }
   )

@@ -1,4 +1,5 @@
 import { sql } from 'kysely'
+import { checkFitsPacket } from '../../mysql/packet.js'
 import type { Shard } from '../../mysql/shard.js'
 import type { Rules } from '../../rules/rules.js'
 import type { Definition } from '../definition.js'
@@ -89,9 +90,10 @@ export async function foldFromCheckpoint(shard: Shard, rules: Rules, definition:
   }
 }
 
-/** A battle keeps only its latest checkpoint. */
+/** A battle keeps only its latest checkpoint. One too large to save is left out, and the log stands in for it. */
 export async function saveCheckpoint(shard: Shard, id: string, checkpoint: Checkpoint): Promise<void> {
   const row = { battle_id: id, ...checkpoint }
+  await checkFitsPacket(shard, row.state, 'a checkpoint')
   await shard.use((db) =>
     db
       .insertInto('lasthit_checkpoints')
