@@ -1,8 +1,8 @@
 // What can be done with MySQL alone, beside running nodes or without any.
-import { type AuditReport, auditShards } from './audit/audit.js'
-import { RuleBook } from './battle/rule-book.js'
-import { migrateShards } from './mysql/migrate.js'
-import { MYSQL_SETTINGS, Shards } from './mysql/shards.js'
+import { type AuditReport, auditShards } from './ops/audit/audit.js'
+import { RuleBook } from './engine/rule-book.js'
+import { migrateShards } from './store/migrations/migrate.js'
+import { MYSQL_SETTINGS, Shards } from './store/mysql/shards.js'
 import type { ServerOptions } from './options.js'
 import { readSettings } from './runtime/settings.js'
 

@@ -1,6 +1,6 @@
 import type { VerifyTicket } from './gateway/tickets.js'
 import type { OnGrant } from './ledger/grant-hook.js'
-import type { ShardOf } from './mysql/shard-map.js'
+import type { ShardOf } from './store/mysql/shard-map.js'
 import type { Rules } from './rules/rules.js'
 import type { Settings } from './runtime/settings.js'
 

@@ -5,7 +5,7 @@ import { MAX_BODY_BYTES } from '../gateway/transports/transport.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Settings } from '../runtime/settings.js'
 import { readInput } from './request.js'
-import type { Route } from './route.js'
+import type { Route } from '../protocol/route.js'
 import type { Services } from './services.js'
 import { statusOf } from './statuses.js'
 

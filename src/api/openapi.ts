@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { eventSchema } from '../webhooks/event.js'
-import type { Route } from './route.js'
+import { eventSchema } from '../features/webhooks/event.js'
+import type { Route } from '../protocol/route.js'
 
 type Schema = z.core.JSONSchema.BaseSchema
 type Io = 'input' | 'output'

@@ -1,11 +1,11 @@
 import { z } from 'zod'
 import { battleSchema, describeBattle } from '../battle/describe.js'
-import { type Order, orderSchema } from '../battle/fold/log-format.js'
-import { maintenanceReportSchema, orderAll } from '../operator/maintenance.js'
-import { giveOrder, openPatiently } from '../operator/orders.js'
-import { voidBattle } from '../operator/void.js'
+import { type Order, orderSchema } from '../engine/log-format.js'
+import { maintenanceReportSchema, orderAll } from '../ops/orders/maintenance.js'
+import { giveOrder, openPatiently } from '../ops/orders/give-order.js'
+import { voidBattle } from '../ops/orders/void.js'
 import { idSchema } from '../protocol/values.js'
-import { type Route, route } from './route.js'
+import { type Route, route } from '../protocol/route.js'
 import type { Services } from './services.js'
 
 const [ending, pausing, extending, kicking] = orderSchema.options

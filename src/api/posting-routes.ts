@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import type { Cashier } from '../ledger/cashier.js'
+import type { PostingRequests } from '../ledger/posting-requests.js'
 import { entryNumberSchema, entrySchema, reasonSchema } from '../ledger/entries.js'
 import type { SourceKind } from '../ledger/grant-hook.js'
 import { receiptSchema } from '../ledger/request-record.js'
 import { type Item, idSchema, itemSchema } from '../protocol/values.js'
-import { type Route, route } from './route.js'
+import { type Route, route } from '../protocol/route.js'
 
 const MAX_ITEMS = 100
 
@@ -24,7 +24,7 @@ interface Change {
 }
 
 /** The calls that change a player's books. */
-export function postingRoutes({ cashier }: { cashier: Cashier }): Route[] {
+export function postingRoutes({ postings }: { postings: PostingRequests }): Route[] {
   function once<Body>(
     kind: SourceKind,
     summary: string,
@@ -46,7 +46,7 @@ export function postingRoutes({ cashier }: { cashier: Cashier }): Route[] {
           ...grant.map(({ item, amount }) => ({ item, amount, reason })),
         ]
         const source = { kind, id: headers['idempotency-key'] }
-        return { body: await cashier.post({ player: params.id, source, items }) }
+        return { body: await postings.post({ player: params.id, source, items }) }
       },
     })
   }
@@ -78,7 +78,7 @@ export function postingRoutes({ cashier }: { cashier: Cashier }): Route[] {
       reply: entrySchema,
       statuses: { 201: 'Reversed', 200: 'It was reversed before, with this reason' },
       async handle({ params: { id, entry }, body: { reason } }) {
-        const reversal = await cashier.reverse({ player: id, entry, reason })
+        const reversal = await postings.reverse({ player: id, entry, reason })
         return { status: reversal.created ? 201 : 200, body: reversal.entry }
       },
     }),

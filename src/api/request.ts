@@ -4,7 +4,7 @@ import { LasthitError } from '../protocol/errors.js'
 import { nestsDeeperThan } from '../protocol/json.js'
 import { MAX_JSON_DEPTH } from '../protocol/limits.js'
 import { parseOrThrow } from '../protocol/values.js'
-import type { Input, Route } from './route.js'
+import type { Input, Route } from '../protocol/route.js'
 
 export async function readInput(
   { req }: Context,

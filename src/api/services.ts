@@ -1,10 +1,10 @@
 import type { Battles } from '../battle/battles.js'
 import type { BattleParts } from '../battle/parts.js'
-import type { Cashier } from '../ledger/cashier.js'
+import type { PostingRequests } from '../ledger/posting-requests.js'
 import type { OnGrant } from '../ledger/grant-hook.js'
-import type { Rankings } from '../rankings/rankings.js'
-import type { RedisClient } from '../redis/connection.js'
-import type { Mutex } from '../redis/mutex.js'
+import type { Rankings } from '../features/rankings/rankings.js'
+import type { RedisClient } from '../store/redis/connection.js'
+import type { Mutex } from '../store/redis/mutex.js'
 import type { Settings } from '../runtime/settings.js'
 
 /** What routes are served from. */
@@ -13,7 +13,7 @@ export interface Services extends BattleParts {
   readonly battles: Battles
   readonly redis: RedisClient
   readonly mutex: Mutex
-  readonly cashier: Cashier
+  readonly postings: PostingRequests
   readonly rankings: Rankings
   readonly onGrant?: OnGrant
 }

@@ -8,7 +8,7 @@ import { LasthitError } from '../protocol/errors.js'
 import { statusOf } from './statuses.js'
 
 // The same folder whether this file runs from src/ or from dist/.
-const BUILT = new URL('../../dist/dashboard/', import.meta.url)
+const BUILT = new URL('../../dist/web/', import.meta.url)
 
 const FILES = [
   { path: '/', name: 'index.html', type: 'text/html' },

@@ -1,10 +1,10 @@
 import pLimit from 'p-limit'
 import { z } from 'zod'
-import { explainPlayer, explainQuerySchema, explanationSchema } from '../operator/explain.js'
-import { replayBattle, replaySchema } from '../operator/replay.js'
+import { explainPlayer, explainQuerySchema, explanationSchema } from '../ops/explain/explain.js'
+import { replayBattle, replaySchema } from '../ops/explain/replay.js'
 import { LasthitError } from '../protocol/errors.js'
 import { idSchema } from '../protocol/values.js'
-import { type Route, route } from './route.js'
+import { type Route, route } from '../protocol/route.js'
 import type { Services } from './services.js'
 
 const CONCURRENCY = 2

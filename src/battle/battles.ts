@@ -1,15 +1,15 @@
 import { LasthitError } from '../protocol/errors.js'
 import { waitUntil } from '../runtime/deadline.js'
-import type { Definition } from './definition.js'
-import { finalFold } from './fold/final-fold.js'
-import type { Fold } from './fold/fold.js'
-import { endsAs } from './fold/verdict.js'
-import { LiveBattle } from './live/live-battle.js'
-import { faultOf, isParked, parkedError } from './parking.js'
+import type { Definition } from '../engine/definition.js'
+import { finalFold } from '../engine/final-fold.js'
+import type { Fold } from '../engine/fold.js'
+import { endsAs } from '../engine/verdict.js'
+import { LiveBattle } from './live-battle.js'
+import { faultOf, isParked, parkedError } from '../engine/parking.js'
 import type { BattleParts } from './parts.js'
 import { isRunaway } from './runaways.js'
-import { markParked, readBattle, type StoredBattle } from './store/battle-rows.js'
-import { foldFromCheckpoint } from './store/log-rows.js'
+import { markParked, readBattle, type StoredBattle } from './battle-rows.js'
+import { foldFromCheckpoint } from './log/log-rows.js'
 
 const POLL_MS = 50
 /** How long a battle stays loaded with nobody in it. */

@@ -1,13 +1,13 @@
 import { createHash, randomBytes } from 'node:crypto'
-import { isDuplicate } from '../mysql/errors.js'
-import { NOW_MS } from '../mysql/tables/index.js'
+import { isDuplicate } from '../store/mysql/errors.js'
+import { NOW_MS } from '../store/mysql/tables.js'
 import { LasthitError } from '../protocol/errors.js'
 import { canonicalJson } from '../protocol/json.js'
-import { type BattleRequest, draftBattle } from './definition.js'
-import { Fold } from './fold/fold.js'
+import { type BattleRequest, draftBattle } from '../engine/definition.js'
+import { Fold } from '../engine/fold.js'
 import type { BattleParts } from './parts.js'
-import { findBattle, insertBattle, readBattle, type StoredBattle } from './store/battle-rows.js'
-import { type Summary, shownView, summarize } from './summary.js'
+import { findBattle, insertBattle, readBattle, type StoredBattle } from './battle-rows.js'
+import { type Summary, shownView, summarize } from '../engine/summary.js'
 
 /**
  * Creates a battle, once. `body` is what the caller sent, and decides whether a repeat is the same request.

@@ -1,12 +1,12 @@
 import { z } from 'zod'
-import type { Shards } from '../mysql/shards.js'
+import type { Shards } from '../store/mysql/shards.js'
 import type { Json } from '../protocol/json.js'
 import { clockSchema, outcomeSchema } from '../protocol/messages.js'
 import { Mirror } from '../protocol/patch.js'
 import type { Battles } from './battles.js'
-import { isParked } from './parking.js'
-import { readBattle } from './store/battle-rows.js'
-import { clockOf } from './summary.js'
+import { isParked } from '../engine/parking.js'
+import { readBattle } from './battle-rows.js'
+import { clockOf } from '../engine/summary.js'
 
 export const statusSchema = z.enum(['scheduled', 'active', 'closing', 'ended', 'parked'])
 
@@ -49,11 +49,11 @@ export async function describeBattle(
   try {
     const battle = await battles.open(id)
     await battle.catchUp()
-    const { fold, finale } = battle
+    const { fold, closing } = battle
     return await battle.read((view) => {
       const { nowMs, paused, zeroStamp } = fold.state
       const inLobby = nowMs < 0 && (paused || Date.now() < zeroStamp)
-      const outcome = fold.ended ? (finale.verdict?.outcome ?? null) : null
+      const outcome = fold.ended ? (closing.verdict?.outcome ?? null) : null
       const status = outcome ? 'ended' : fold.ended ? 'closing' : inLobby ? 'scheduled' : 'active'
       return { ...facts, status, clock: clockOf(fold), state: new Mirror(view).state, outcome }
     })

@@ -1,4 +1,4 @@
-import type { Verdict } from './fold/verdict.js'
+import type { Verdict } from '../engine/verdict.js'
 
 /** What nodes tell each other on a battle's channel. All of it is in MySQL first. */
 export type News =

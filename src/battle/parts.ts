@@ -1,17 +1,17 @@
-import type { Shards } from '../mysql/shards.js'
-import type { Bus } from '../redis/bus.js'
-import type { Inbox } from '../redis/inbox.js'
+import type { Shards } from '../store/mysql/shards.js'
+import type { Bus } from '../store/redis/bus.js'
+import type { Inbox } from './log/inbox.js'
 import type { Logger } from '../runtime/log.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Tasks } from '../runtime/tasks.js'
-import type { Closer } from './closer.js'
-import type { CommitScheduler } from './live/commit-scheduler.js'
-import type { RuleRunner } from './live/rule-runner.js'
-import type { RuleBook } from './rule-book.js'
+import type { Closer } from './closing/closer.js'
+import type { CommitScheduler } from './log/commit-scheduler.js'
+import type { RuleRunner } from './log/rule-runner.js'
+import type { RuleBook } from '../engine/rule-book.js'
 import type { Runaways } from './runaways.js'
-import type { OutageWatch } from './store/outage-watch.js'
-import type { SegmentWriter } from './store/segment-writer.js'
-import type { Sightings } from './store/sightings.js'
+import type { OutageWatch } from './log/outage-watch.js'
+import type { SegmentWriter } from './log/segment-writer.js'
+import type { VisitRecorder } from './connections/visit-recorder.js'
 
 /** What the battles of one shard share on a node. */
 export interface ShardParts {
@@ -28,7 +28,7 @@ export interface BattleParts {
   readonly rules: RuleBook
   readonly shards: Shards
   readonly homeOf: (battleId: string) => ShardParts
-  readonly sightings: Sightings
+  readonly visits: VisitRecorder
   readonly inbox: Inbox
   readonly bus: Bus
   readonly scheduler: CommitScheduler

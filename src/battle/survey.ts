@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
-import type { Shard } from '../mysql/shard.js'
-import { NOW_MS } from '../mysql/tables/index.js'
+import type { Shard } from '../store/mysql/shard.js'
+import { NOW_MS } from '../store/mysql/tables.js'
 import type { Metrics } from '../runtime/metrics.js'
 
 /** Well past the time in which a sweeper takes a due battle. */

@@ -1,13 +1,13 @@
 import { sql } from 'kysely'
 import pLimit from 'p-limit'
-import type { Shard } from '../mysql/shard.js'
-import { type Db, NOW_MS } from '../mysql/tables/index.js'
+import type { Shard } from '../store/mysql/shard.js'
+import { type Db, NOW_MS } from '../store/mysql/tables.js'
 import type { Battles } from './battles.js'
-import { isUnknownFormat } from './fold/log-format.js'
-import { isParked } from './parking.js'
+import { isUnknownFormat } from '../engine/log-format.js'
+import { isParked } from '../engine/parking.js'
 import type { BattleParts } from './parts.js'
-import { CLAIM_MS, readBattle, type StoredBattle } from './store/battle-rows.js'
-import { summarizeEnd } from './summary.js'
+import { CLAIM_MS, readBattle, type StoredBattle } from './battle-rows.js'
+import { summarizeEnd } from '../engine/summary.js'
 import { unpark } from './unpark.js'
 
 const SWEEP_MS = 1000
@@ -98,7 +98,7 @@ export class Sweeper {
     // A loaded battle fires its own timers and closes itself.
     const battle = await this.#battles.open(id)
     await battle.catchUp()
-    await battle.bookmarks.saveProgress().catch((error) => {
+    await battle.progress.saveProgress().catch((error) => {
       if (!isParked(error)) throw error
       this.#battles.park(definition, error)
     })

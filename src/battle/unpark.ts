@@ -1,10 +1,10 @@
-import type { Fold } from './fold/fold.js'
-import { attemptOne, RunawayError } from './fold/time-limit.js'
-import { faultOf, isParked, orPark, parkedError } from './parking.js'
+import type { Fold } from '../engine/fold.js'
+import { attemptOne, RunawayError } from '../engine/time-limit.js'
+import { faultOf, isParked, orPark, parkedError } from '../engine/parking.js'
 import type { BattleParts } from './parts.js'
-import { changeParkedReason, progressOf, type StoredBattle, saveProgress } from './store/battle-rows.js'
-import { dropCheckpoint, foldFromStart } from './store/log-rows.js'
-import { shownView, summarize } from './summary.js'
+import { changeParkedReason, progressOf, type StoredBattle, saveProgress } from './battle-rows.js'
+import { dropCheckpoint, foldFromStart } from './log/log-rows.js'
+import { shownView, summarize } from '../engine/summary.js'
 
 /** Lets a parked battle go on if this node's rules agree with its log and get past the fault. It throws if not. */
 export async function unpark(parts: BattleParts, stored: StoredBattle): Promise<void> {

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander'
-import { reshard } from '../reshard/reshard.js'
+import { reshard } from '../ops/reshard/reshard.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
 
 interface Flags extends ConfigFlag {

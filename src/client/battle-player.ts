@@ -99,7 +99,7 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
   }
 
   #send(seq: number, { action }: Pending<Result>): void {
-    this.link.send(this.#json ? `{"type":"act","seq":${seq},"action":${action}}` : `[${seq},${action}]`)
+    this.socket.send(this.#json ? `{"type":"act","seq":${seq},"action":${action}}` : `[${seq},${action}]`)
   }
 
   #rejectSent(why: LasthitError): void {

@@ -7,9 +7,9 @@ import { applyChanges, applyPatch } from '../protocol/patch.js'
 import type { Item } from '../protocol/values.js'
 import { deferred } from './deferred.js'
 import { Emitter } from './emitter.js'
-import { Link, type LinkOptions } from './link.js'
+import { ReconnectingSocket, type SocketOptions } from './reconnecting-socket.js'
 
-export interface BattleOptions extends LinkOptions {
+export interface BattleOptions extends SocketOptions {
   readonly battle: string
 }
 
@@ -46,7 +46,7 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
   delayMs = 0
   /** For a spectator: the event that the battle counts toward. */
   event: string | null = null
-  protected readonly link: Link
+  protected readonly socket: ReconnectingSocket
   readonly #ready = deferred<void>()
   readonly #ended = deferred<Outcome>()
   #state: Json = null
@@ -56,7 +56,7 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
 
   constructor(options: BattleOptions, path = '/v1/watch') {
     super()
-    this.link = new Link(options, `${path}?battle=${encodeURIComponent(options.battle)}`, {
+    this.socket = new ReconnectingSocket(options, `${path}?battle=${encodeURIComponent(options.battle)}`, {
       join: (token) => this.joinMessage(token),
       onMessage: (message) => this.#receive(message),
       onDown: (why) => {
@@ -93,7 +93,7 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
   }
 
   close(): void {
-    this.link.close()
+    this.socket.close()
     this.onClosed(new LasthitError('closed', 'The client was closed.'))
   }
 

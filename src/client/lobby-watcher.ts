@@ -3,9 +3,9 @@ import type { LobbyPage } from '../protocol/feed.js'
 import type { Status } from './battle-watcher.js'
 import { deferred } from './deferred.js'
 import { Emitter } from './emitter.js'
-import { Link, type LinkOptions } from './link.js'
+import { ReconnectingSocket, type SocketOptions } from './reconnecting-socket.js'
 
-export interface LobbyOptions extends LinkOptions {
+export interface LobbyOptions extends SocketOptions {
   /** From 1 to 10; the first if left out. */
   readonly page?: number
 }
@@ -24,12 +24,12 @@ export class LobbyWatcher extends Emitter<LobbyEvents> {
   status: Status = 'connecting'
   /** Why the server ended the last connection, while the client tries again. */
   setback: LasthitError | null = null
-  readonly #link: Link
+  readonly #socket: ReconnectingSocket
   readonly #ready = deferred<void>()
 
   constructor(options: LobbyOptions) {
     super()
-    this.#link = new Link(options, `/v1/lobby?page=${options.page ?? 1}`, {
+    this.#socket = new ReconnectingSocket(options, `/v1/lobby?page=${options.page ?? 1}`, {
       join: (token) => ({ type: 'join', token }),
       onMessage: (message) => {
         if (message instanceof Uint8Array || message.type !== 'lobby') return
@@ -56,7 +56,7 @@ export class LobbyWatcher extends Emitter<LobbyEvents> {
   }
 
   close(): void {
-    this.#link.close()
+    this.#socket.close()
     this.#onClosed(new LasthitError('closed', 'The client was closed.'))
   }
 

@@ -18,7 +18,7 @@ const BALANCED_MS = 60_000
 const STRANGER_MS = 1000
 
 /** One WebSocket path. */
-export interface Door {
+export interface SocketRoute {
   readonly role: 'player' | 'spectator'
   open(peer: Peer, query: URLSearchParams): Session
 }
@@ -38,17 +38,17 @@ export interface GatewayParts {
 export class Gateway {
   readonly #parts: GatewayParts
   readonly #peerParts: PeerParts
-  readonly #doors: ReadonlyMap<string, Door>
-  readonly #peers = new Map<Peer, Door>()
+  readonly #routes: ReadonlyMap<string, SocketRoute>
+  readonly #peers = new Map<Peer, SocketRoute>()
   /** Oldest first. Those that have been admitted are taken out at the next poll. */
   readonly #strangers = new Set<Peer>()
   #stage: 'serving' | 'unready' | 'leaving' = 'serving'
   #probedAt = Number.NEGATIVE_INFINITY
 
-  constructor(parts: GatewayParts, doors: Record<string, Door>) {
+  constructor(parts: GatewayParts, routes: Record<string, SocketRoute>) {
     this.#parts = parts
     this.#peerParts = { ...parts, joinTimeoutMs: parts.settings.joinTimeoutMs }
-    this.#doors = new Map(Object.entries(doors))
+    this.#routes = new Map(Object.entries(routes))
     parts.tasks.every('heartbeats', POLL_MS, async () => {
       const now = performance.now()
       for (const peer of this.#peers.keys()) peer.poll(now)
@@ -75,16 +75,16 @@ export class Gateway {
     const { settings, metrics } = this.#parts
     const peer = new Peer(socket, compact, this.#peerParts, this.#forget)
     const [path = '', ...query] = url.split('?')
-    const door = this.#doors.get(path)
+    const route = this.#routes.get(path)
     try {
-      if (!door)
-        throw new LasthitError('bad_message', `Connect to one of ${[...this.#doors.keys()].join(', ')}.`)
+      if (!route)
+        throw new LasthitError('bad_message', `Connect to one of ${[...this.#routes.keys()].join(', ')}.`)
       if (this.#stage === 'leaving') throw drainingError()
       if (this.#peers.size >= settings.connectionsPerNode) this.#makeRoom()
-      peer.session = door.open(peer, new URLSearchParams(query.join('?')))
-      this.#peers.set(peer, door)
+      peer.session = route.open(peer, new URLSearchParams(query.join('?')))
+      this.#peers.set(peer, route)
       this.#strangers.add(peer)
-      metrics.sockets.inc({ role: door.role })
+      metrics.sockets.inc({ role: route.role })
     } catch (error) {
       peer.fail(error)
     }
@@ -121,8 +121,8 @@ export class Gateway {
   }
 
   readonly #forget = (peer: Peer): void => {
-    const door = this.#peers.get(peer)
-    if (door) this.#parts.metrics.sockets.dec({ role: door.role })
+    const route = this.#peers.get(peer)
+    if (route) this.#parts.metrics.sockets.dec({ role: route.role })
     this.#peers.delete(peer)
     this.#strangers.delete(peer)
   }

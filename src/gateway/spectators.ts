@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import type { Feed } from '../feed/feed.js'
-import { MAX_PAGES } from '../feed/lobby.js'
+import type { Feed } from '../features/spectating/feed.js'
+import { MAX_PAGES } from '../features/spectating/lobby.js'
 import { LasthitError } from '../protocol/errors.js'
 import { parseOrThrow } from '../protocol/values.js'
 import type { Settings } from '../runtime/settings.js'
-import { battleIn, type Door } from './gateway.js'
+import { battleIn, type SocketRoute } from './gateway.js'
 import type { Peer, Session } from './peer.js'
 import type { Tickets } from './tickets.js'
 
@@ -25,7 +25,7 @@ export class Spectators {
     this.#settings = settings
   }
 
-  get doors(): Record<string, Door> {
+  get routes(): Record<string, SocketRoute> {
     const watch = (peer: Peer, query: URLSearchParams): Session => {
       const battle = battleIn(query)
       return this.#open(peer, battle, () => this.feed.watch(battle, peer))

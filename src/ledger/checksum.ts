@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { sql } from 'kysely'
-import type { Tables } from '../mysql/tables/index.js'
+import type { Tables } from '../store/mysql/tables.js'
 
 export type LedgerRow = Tables['lasthit_ledger']
 

@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import { z } from 'zod'
-import type { Shard } from '../mysql/shard.js'
+import type { Shard } from '../store/mysql/shard.js'
 import { idSchema } from '../protocol/values.js'
 import type { LedgerRow } from './checksum.js'
 

@@ -1,6 +1,6 @@
 import type { PoolConnection } from 'mysql2'
 import type { Connection } from 'mysql2/promise'
-import { isConflict } from '../mysql/errors.js'
+import { isConflict } from '../store/mysql/errors.js'
 
 export const REQUEST_KINDS = ['grant', 'spend', 'exchange'] as const
 export const SOURCE_KINDS = ['battle', ...REQUEST_KINDS, 'reversal', 'compensation'] as const

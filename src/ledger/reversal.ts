@@ -1,5 +1,5 @@
-import { isDuplicate } from '../mysql/errors.js'
-import type { Shard } from '../mysql/shard.js'
+import { isDuplicate } from '../store/mysql/errors.js'
+import type { Shard } from '../store/mysql/shard.js'
 import { LasthitError } from '../protocol/errors.js'
 import { post } from './books.js'
 import type { LedgerRow } from './checksum.js'

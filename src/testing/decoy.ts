@@ -1,5 +1,5 @@
-import type { Definition } from '../battle/definition.js'
-import type { Command, Entrant } from '../battle/fold/log-format.js'
+import type { Definition } from '../engine/definition.js'
+import type { Command, Entrant } from '../engine/log-format.js'
 import type { Rules } from '../rules/rules.js'
 import { untimedFold, writeUntimed } from './untimed.js'
 

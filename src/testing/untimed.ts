@@ -1,8 +1,8 @@
 // A test's hooks have no time limit, so that a debugger can stop in them.
-import type { Definition } from '../battle/definition.js'
-import { Fold } from '../battle/fold/fold.js'
-import type { RawBatch } from '../battle/fold/log-format.js'
-import type { Effects } from '../battle/fold/replies.js'
+import type { Definition } from '../engine/definition.js'
+import { Fold } from '../engine/fold.js'
+import type { RawBatch } from '../engine/log-format.js'
+import type { Effects } from '../engine/replies.js'
 import type { Rules } from '../rules/rules.js'
 
 export function untimedFold(rules: Rules, definition: Definition, saved?: string): Fold {

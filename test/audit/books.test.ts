@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
-import { Batch } from '../../src/ledger/compensation/batch.js'
+import { Batch } from '../../src/features/compensation/batch.js'
 import { withShards } from '../../src/offline.js'
 import { callsOn, gems, playRaid } from '../ledger/calls.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'

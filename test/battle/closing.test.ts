@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis'
 import { describe, test } from 'vitest'
-import { battleKeys, mutexKey } from '../../src/redis/keys.js'
+import { battleKeys, mutexKey } from '../../src/battle/redis-keys.js'
 import { flatRaid, GEM, startFleet } from '../support/fleet.js'
 import { spawnNode } from '../support/node-process.js'
 import { startProxy } from '../support/proxy.js'

@@ -1,5 +1,5 @@
 import { describe, test } from 'vitest'
-import { RuleBook } from '../../src/battle/rule-book.js'
+import { RuleBook } from '../../src/engine/rule-book.js'
 import { defineRules, z } from '../../src/rules/index.js'
 import { GEM, startFleet } from '../support/fleet.js'
 

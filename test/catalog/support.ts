@@ -1,10 +1,10 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { RuleBook } from '../../src/battle/rule-book.js'
-import { checkCatalog } from '../../src/catalog/check.js'
-import { readFolder } from '../../src/catalog/folder.js'
-import { describeFault } from '../../src/csv/fault.js'
+import { RuleBook } from '../../src/engine/rule-book.js'
+import { checkCatalog } from '../../src/features/catalog/check.js'
+import { readFolder } from '../../src/features/catalog/folder.js'
+import { describeFault } from '../../src/features/spreadsheets/fault.js'
 import { scratchFolder } from '../support/stores.js'
 
 export const SAMPLE = join(import.meta.dirname, '../../catalog')

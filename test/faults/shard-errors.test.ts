@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
 import { expect, onTestFinished, test } from 'vitest'
-import { isConflict } from '../../src/mysql/errors.js'
-import { Shard } from '../../src/mysql/shard.js'
+import { isConflict } from '../../src/store/mysql/errors.js'
+import { Shard } from '../../src/store/mysql/shard.js'
 import { freshStores } from '../support/stores.js'
 
 async function openShards(count) {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { parseRedisUrl } from '../../src/redis/url.js'
+import { parseRedisUrl } from '../../src/store/redis/url.js'
 
 it.each([
   ['redis://cache', { topology: 'standalone', tls: false, hosts: [{ host: 'cache', port: 6379 }], db: 0 }],

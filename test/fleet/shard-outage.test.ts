@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import { describe, it } from 'vitest'
-import { Shard } from '../../src/mysql/shard.js'
+import { Shard } from '../../src/store/mysql/shard.js'
 import { flatRaid, GEM, startFleet } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
 import { freshStores, privateStores } from '../support/stores.js'

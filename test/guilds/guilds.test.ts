@@ -1,6 +1,6 @@
 import { createConnection } from 'mysql2/promise'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
-import { pruneDecisions } from '../../src/guilds/xa/resolver.js'
+import { pruneDecisions } from '../../src/features/guilds/xa/resolver.js'
 import { audit } from '../../src/index.js'
 import { ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
 import { guildApi, idOn, openShards, preparedBranches, proxyShards } from './support.js'

@@ -1,5 +1,5 @@
-import { listBranches } from '../../src/guilds/xa/xid.js'
-import { Shards } from '../../src/mysql/shards.js'
+import { listBranches } from '../../src/features/guilds/xa/xid.js'
+import { Shards } from '../../src/store/mysql/shards.js'
 import { uniqueId } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
 

@@ -10,7 +10,7 @@ import { SIDES } from '../../loadtest/bench/sides.js'
 import { Trial } from '../../loadtest/bench/trial.js'
 import { bossWorkload } from '../../loadtest/bench/workloads/boss.js'
 import * as k6Battles from '../../loadtest/k6/lib/battles.js'
-import { battleRequestSchema, draftBattle } from '../../src/battle/definition.js'
+import { battleRequestSchema, draftBattle } from '../../src/engine/definition.js'
 import { guildWar, raid } from '../../src/rules/index.js'
 import { freshStores, scratchFolder } from '../support/stores.js'
 

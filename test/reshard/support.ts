@@ -1,7 +1,7 @@
 import { createConnection } from 'mysql2/promise'
 import { onTestFinished } from 'vitest'
 import { post } from '../../src/ledger/books.js'
-import { ShardMap } from '../../src/mysql/shard-map.js'
+import { ShardMap } from '../../src/store/mysql/shard-map.js'
 import { openShards } from '../guilds/support.js'
 import { startFleet, uniqueId } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'

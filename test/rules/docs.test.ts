@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import ts from 'typescript'
 import { expect, it } from 'vitest'
 import config from '../../examples/first-rules/lasthit.config.js'
-import { battleRequestSchema, draftBattle } from '../../src/battle/definition.js'
+import { battleRequestSchema, draftBattle } from '../../src/engine/definition.js'
 import { builtInRules } from '../../src/rules/built-in.js'
 
 const ROOT = join(import.meta.dirname, '../..')

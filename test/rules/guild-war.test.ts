@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { createGuildWar, guildWar, z } from '../../src/rules/index.js'
 import { testBattle } from '../../src/testing/index.js'
-import { newFold, segmentOf } from '../battle/fold/script.js'
+import { newFold, segmentOf } from '../engine/script.js'
 
 const MAX = Number.MAX_SAFE_INTEGER
 const CRYSTAL = { type: 'attack' }

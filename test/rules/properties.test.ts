@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { Fold } from '../../src/battle/fold/fold.js'
+import { Fold } from '../../src/engine/fold.js'
 import { guildWar, raid } from '../../src/rules/index.js'
-import { newFold, segmentOf } from '../battle/fold/script.js'
+import { newFold, segmentOf } from '../engine/script.js'
 
 const MAX = Number.MAX_SAFE_INTEGER
 const SETTINGS = { seed: 20_270_115, numRuns: 200 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { roll, seedDice } from '../../src/battle/fold/dice.js'
+import { roll, seedDice } from '../../src/engine/dice.js'
 import { payTier } from '../../src/rules/index.js'
 
 const state = seedDice('drops', 'rewards')

@@ -1,5 +1,5 @@
-import { roll, seedDice } from '../../src/battle/fold/dice.js'
-import { newFold, segmentOf } from '../battle/fold/script.js'
+import { roll, seedDice } from '../../src/engine/dice.js'
+import { newFold, segmentOf } from '../engine/script.js'
 
 const STEP_MS = 50
 

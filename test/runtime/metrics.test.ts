@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { Redis } from 'ioredis'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { mutexKey } from '../../src/redis/keys.js'
+import { mutexKey } from '../../src/battle/redis-keys.js'
 import { idOn, metric, paidInFull, parkedBattle, startBreakableFleet, until } from '../support/desk.js'
 import { flatRaid } from '../support/fleet.js'
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { createConnection } from 'mysql2/promise'
 import { BattlePlayer } from '../../src/client/index.js'
 import { audit, createServer, migrate, type ServerOptions, signTicket } from '../../src/index.js'
-import { ShardMap } from '../../src/mysql/shard-map.js'
+import { ShardMap } from '../../src/store/mysql/shard-map.js'
 import { RawSocket } from './raw-socket.js'
 import { freshStores, type Stores } from './stores.js'
 

@@ -1,0 +1,66 @@
+import { encodeCompactTick } from '../../protocol/compact.js'
+import { SharedFrame, shareMessage } from '../../protocol/frame.js'
+import type { Clock } from '../../protocol/messages.js'
+import { changesOf, Mirror } from '../../protocol/patch.js'
+import type { Fold } from '../../engine/fold.js'
+import { clockOf } from '../../engine/summary.js'
+
+/** The frames that bring a client up to date, in either encoding. Ask for them before the next tick. */
+export type Tick = (compact: boolean) => readonly SharedFrame[]
+
+/** The state of a battle as a group of clients has it, and the ticks that move them on. */
+export class Ticker {
+  readonly #mirror = new Mirror(null)
+  #position = -1
+  #clock: Clock | null = null
+  #zeroStamp = 0
+  #snapshot: string | null = null
+
+  isBehind(fold: Fold): boolean {
+    return this.#position !== fold.position
+  }
+
+  /** Each encoding is made once, and only if someone asks for it. */
+  next(fold: Fold, view: unknown): Tick {
+    const patch = this.isBehind(fold) ? this.#mirror.update(view) : []
+    const { position } = fold
+    const clock = clockOf(fold)
+    const before = this.#clock
+    const rest: SharedFrame[] = []
+    const { zeroStamp } = fold.state
+    // An outage was left out, so the clients' clocks are ahead.
+    const wasSetBack = zeroStamp !== this.#zeroStamp && !clock.paused
+    if (before && (wasSetBack || hasChanged(before, clock))) rest.push(shareMessage({ type: 'clock', clock }))
+    this.#zeroStamp = zeroStamp
+    this.#position = position
+    this.#clock = clock
+    if (patch.length === 0) return () => rest
+    this.#snapshot = null
+    const { timeMs } = clock
+    let binary: SharedFrame[] | undefined
+    let json: SharedFrame[] | undefined
+    return (compact) => {
+      if (compact) {
+        binary ??= [new SharedFrame(encodeCompactTick([position, timeMs, patch]), true), ...rest]
+        return binary
+      }
+      json ??= [
+        shareMessage({ type: 'tick', position, timeMs, changes: changesOf(this.#mirror.state, patch) }),
+        ...rest,
+      ]
+      return json
+    }
+  }
+
+  /** The `joined` message for a client that is to get the ticks after the latest. The state is encoded once. */
+  joined(greeting: { lastSeq: number; resumed: boolean; player: string | null; rules: string }): string {
+    this.#snapshot ??= JSON.stringify(this.#mirror.state)
+    const head = JSON.stringify({ type: 'joined', ...greeting, position: this.#position, clock: this.#clock })
+    return `${head.slice(0, -1)},"state":${this.#snapshot}}`
+  }
+}
+
+function hasChanged(before: Clock, after: Clock): boolean {
+  const started = before.timeMs < 0 && after.timeMs >= 0
+  return started || before.paused !== after.paused || before.deadlineMs !== after.deadlineMs
+}

@@ -1,0 +1,63 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { type BattleKeys, battleKeys } from '../redis-keys.js'
+import type { RawBatch } from '../../engine/log-format.js'
+import { encodeNews } from '../news.js'
+import type { BattleParts } from '../parts.js'
+import type { LogFollower } from './log-follower.js'
+import type { Outbox } from './outbox.js'
+import type { SegmentAuthor } from './segment-author.js'
+import type { StampClock } from './stamp-clock.js'
+
+/** What the ways of writing one battle's log share. */
+export interface Writing {
+  readonly follower: LogFollower
+  readonly outbox: Outbox
+  readonly author: SegmentAuthor
+  readonly clock: StampClock
+}
+
+/** Writes a log together with other nodes: each leaves its batch in Redis, and whoever has the turn writes them all. */
+export class InboxTurns {
+  readonly #parts: BattleParts
+  readonly #writing: Writing
+  readonly #keys: BattleKeys
+  #wasAlone = false
+
+  constructor(parts: BattleParts, writing: Writing) {
+    this.#parts = parts
+    this.#writing = writing
+    this.#keys = battleKeys(writing.follower.fold.definition)
+  }
+
+  /**
+   * Each round publishes the last segment, pushes the next batch and reads the inbox, in one call to Redis. It
+   * returns when another node has the turn or the inbox is empty, and says whether this node found itself alone.
+   */
+  async take(stopped: AbortSignal): Promise<boolean> {
+    const { follower, outbox, author, clock } = this.#writing
+    const { fold } = follower
+    const { inbox, node: self } = this.#parts
+    let logged: RawBatch[] = []
+    let news = ''
+    for (;;) {
+      // If it is still alone, the next batch need not come through here.
+      if (outbox.canCut && !(news && this.#wasAlone)) outbox.cut()
+      const wantsTurn = !fold.ended && !stopped.aborted
+      const offer = { position: fold.position, batch: outbox.outstanding, logged, news, wantsTurn }
+      const { head, redisTime, unheard, batches } = await inbox.exchange(this.#keys, offer)
+      clock.setTo(redisTime)
+      follower.expect(head)
+      if (news) this.#wasAlone = unheard && [...logged, ...batches].every(({ node }) => node === self)
+      if (batches.length === 0) return news !== '' && this.#wasAlone
+      // The missing segment was published before this reply was sent, on another connection.
+      if (head > fold.position) await nextTurn()
+      if (head > fold.position) await follower.catchUp()
+      const fresh = batches.filter(({ node, serial }) => !fold.hasFolded(node, serial))
+      const writes = fresh.length > 0 && !fold.ended && !stopped.aborted
+      if (writes) await author.write(fresh)
+      // After a lost race, the latest segment still tells the other nodes of their gap.
+      news = writes && follower.latest ? encodeNews({ type: 'segment', ...follower.latest }) : ''
+      logged = batches.filter(({ node, serial }) => fold.hasFolded(node, serial))
+    }
+  }
+}

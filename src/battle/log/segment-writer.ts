@@ -1,0 +1,74 @@
+import type { ResultSetHeader } from 'mysql2'
+import type { Shard } from '../../store/mysql/shard.js'
+import type { Metrics } from '../../runtime/metrics.js'
+
+/** With escapes and UTF-8 this stays under the smallest default `max_allowed_packet`, 16 MB. */
+const MAX_STATEMENT_CHARS = 2 * 1024 * 1024
+const MAX_STATEMENTS = 4
+
+// Plain SQL, as this is the one statement that runs for every hit. A taken position is skipped, or one contended
+// battle would fail all the others.
+const APPEND =
+  'insert into `lasthit_segments` (battle_id, position, body) values ? on duplicate key update position = position'
+
+interface Row {
+  readonly battleId: string
+  readonly position: number
+  readonly body: string
+  readonly resolve: (committed: boolean) => void
+  readonly reject: (error: unknown) => void
+}
+
+/**
+ * Appends segments to the logs on one shard. Those of different battles share a statement, which commits by
+ * itself, so a frozen node holds no lock.
+ */
+export class SegmentWriter {
+  readonly #shard: Shard
+  readonly #metrics: Metrics
+  readonly #waiting: Row[] = []
+  #running = 0
+
+  constructor(shard: Shard, metrics: Metrics) {
+    this.#shard = shard
+    this.#metrics = metrics
+  }
+
+  /** True means that this very segment is durable. After false or a throw, only reading the log tells. */
+  append(battleId: string, position: number, body: string): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      if (this.#waiting.push({ battleId, position, body, resolve, reject }) === 1)
+        process.nextTick(() => this.#drain())
+    })
+  }
+
+  #drain(): void {
+    while (this.#waiting.length > 0 && this.#running < MAX_STATEMENTS) {
+      let chars = 0
+      const over = this.#waiting.findIndex((row) => {
+        chars += row.body.length
+        return chars > MAX_STATEMENT_CHARS
+      })
+      void this.#commit(this.#waiting.splice(0, over === -1 ? this.#waiting.length : Math.max(1, over)))
+    }
+  }
+
+  async #commit(rows: Row[]): Promise<void> {
+    this.#running++
+    // In one order on every node, or two statements could deadlock.
+    rows.sort((a, b) => (a.battleId < b.battleId ? -1 : 1))
+    const values = rows.map(({ battleId, position, body }) => [battleId, position, body])
+    const stopTimer = this.#metrics.commitSeconds.startTimer({ shard: this.#shard.index })
+    try {
+      const [{ affectedRows }] = await this.#shard.use((_, connection) =>
+        connection.promise().query<ResultSetHeader>(APPEND, [values]),
+      )
+      stopTimer()
+      for (const row of rows) row.resolve(affectedRows === rows.length)
+    } catch (error) {
+      for (const row of rows) row.reject(error)
+    }
+    this.#running--
+    this.#drain()
+  }
+}

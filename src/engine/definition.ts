@@ -1,0 +1,99 @@
+import { z } from 'zod'
+import { LasthitError } from '../protocol/errors.js'
+import { MAX_DURATION_MS, MAX_PLAYERS } from '../protocol/limits.js'
+import { idSchema, parseOrThrow } from '../protocol/values.js'
+import type { BaseConfig, Rules, Team } from '../rules/rules.js'
+import { LOG_FORMAT } from './log-format.js'
+import { callWithinLimit, RunawayError } from './time-limit.js'
+
+/** Which boss of which revision of the catalog a config came from. */
+export interface CatalogEntry {
+  readonly id: string
+  readonly revision: number
+}
+
+/** All that a battle pins when it is created. With its log, this decides everything that happens in it. */
+export interface Definition {
+  /** The format of the log that it began with. Battles of format 1 have none. */
+  readonly format?: number
+  readonly id: string
+  readonly rules: string
+  readonly version: number
+  readonly config: BaseConfig
+  readonly teams: readonly Team[]
+  readonly host: string | null
+  readonly event: string | null
+  readonly catalog: CatalogEntry | null
+  /** Epoch milliseconds; null starts the battle at `createdAt`. */
+  readonly startsAt: number | null
+  readonly createdAt: number
+  /** Secret: whoever knows it can foresee every roll. */
+  readonly seed: string
+}
+
+export type Draft = Omit<Definition, 'createdAt' | 'seed'>
+
+export const battleRequestSchema = z.strictObject({
+  rules: idSchema,
+  version: z.int().positive().optional().describe('The newest that the node has, if left out.'),
+  config: z.unknown().optional(),
+  teams: z.array(z.strictObject({ id: idSchema, players: z.array(idSchema).min(1) })).optional(),
+  host: idSchema.optional().describe('The player who called the battle.'),
+  event: idSchema.optional().describe('The event whose rankings this battle counts toward.'),
+  startsAt: z.iso.datetime({ offset: true }).optional(),
+})
+export type BattleRequest = z.infer<typeof battleRequestSchema> & { readonly catalog?: CatalogEntry }
+
+const baseConfigSchema = z.looseObject({
+  durationMs: z.int().positive().max(MAX_DURATION_MS),
+  maxPlayers: z.int().positive().max(MAX_PLAYERS).optional(),
+})
+
+/** Checks a request against its rules, and fills in the config's defaults. */
+export function draftBattle(id: string, request: Omit<BattleRequest, 'rules'>, rules: Rules): Draft {
+  const config = parseConfig(rules, request.config ?? {})
+  const teams = request.teams ?? []
+  checkTeams(teams, rules)
+  return {
+    format: LOG_FORMAT,
+    id,
+    rules: rules.name,
+    version: rules.version,
+    // As it will come back from MySQL.
+    config: JSON.parse(JSON.stringify(config)),
+    teams,
+    host: request.host ?? null,
+    event: request.event ?? null,
+    catalog: request.catalog ?? null,
+    startsAt: request.startsAt === undefined ? null : Date.parse(request.startsAt),
+  }
+}
+
+function parseConfig(rules: Rules, config: unknown): BaseConfig {
+  const schema = z.object({
+    config: rules.config.pipe(baseConfigSchema as z.ZodType<BaseConfig, BaseConfig>),
+  })
+  try {
+    return callWithinLimit('config', () => parseOrThrow(schema, { config }, 'bad_config')).config
+  } catch (error) {
+    throw error instanceof RunawayError ? new LasthitError('bad_config', error.message) : error
+  }
+}
+
+function checkTeams(teams: readonly Team[], rules: Rules): void {
+  const fail = (message: string): never => {
+    throw new LasthitError('bad_teams', `teams: ${message}`)
+  }
+  const { count, maxSize } = rules.teams ?? { count: 0, maxSize: 0 }
+  if (teams.length !== count) fail(`${rules.name} takes ${count} teams, not ${teams.length}`)
+  if (new Set(teams.map((team) => team.id)).size < count) fail('two teams have the same ID')
+  const seen = new Set<string>()
+  for (const { id, players } of teams) {
+    if (players.length > maxSize) fail(`${id} has ${players.length} players, and the most is ${maxSize}`)
+    for (const player of players) {
+      if (seen.has(player)) fail(`${player} is listed twice`)
+      seen.add(player)
+    }
+  }
+  if (seen.size > MAX_PLAYERS) fail(`a battle holds at most ${MAX_PLAYERS} players`)
+}

@@ -1,0 +1,243 @@
+import { createHash } from 'node:crypto'
+import type { Refusal, Rules } from '../rules/rules.js'
+import type { Definition } from './definition.js'
+import { checkAnswers, checksumsOf, disagreement } from './answers.js'
+import { type Checkpoint, Checkpoints } from './checkpoints.js'
+import {
+  type Command,
+  checkFormat,
+  encodeSegment,
+  LOG_FORMAT,
+  type Outage,
+  type RawBatch,
+  type Segment,
+} from './log-format.js'
+import { Machine } from './machine.js'
+import { outagesAfter } from './outages.js'
+import { nextOfflineStamp } from './presence.js'
+import type { Effects, Reply, RuleFault } from './replies.js'
+import { Rewindable } from './rewindable.js'
+import { type FoldState, initialState, loadState, saveState } from './state.js'
+import { type Attempt, attemptOne, type CallHook, callWithinLimit, RunawayError } from './time-limit.js'
+import { judge, type Verdict } from './verdict.js'
+
+/** What a writer wants to make the next segment of. */
+export interface Proposal {
+  readonly batches: readonly RawBatch[]
+  readonly outages: readonly Outage[]
+  /** Asked when an action or a join has to be stopped. If it says no, the draft fails. */
+  readonly mayRefuseRunaway?: () => boolean
+}
+
+/**
+ * A battle as its log has it. It does no I/O and reads no clock, so the same segments give the same state and
+ * the same replies on every node. If a method throws, the battle can't go on under these rules.
+ *
+ * A writer folds its segment before storing it. Until that draft is applied or discarded, the state is ahead of
+ * the log, and whatever could show it throws.
+ */
+export class Fold {
+  readonly definition: Definition
+  /** How many segments of the log are folded. */
+  position = 0
+  ended = false
+  readonly checkpoints = new Checkpoints()
+  readonly #rules: Rules
+  readonly #call: CallHook
+  readonly #history: Rewindable
+  #draft: { body: string; effects: Effects } | null = null
+
+  /** `saved` is what `save` gave; without it the fold starts before the first segment. */
+  constructor(rules: Rules, definition: Definition, saved?: string, call: CallHook = callWithinLimit) {
+    checkFormat(definition.format)
+    this.definition = definition
+    this.#rules = rules
+    this.#call = call
+    const machine = new Machine(rules, definition, saved ? loadState(saved) : initialState(definition))
+    if (!saved) {
+      machine.game.setup(call)
+      if (machine.state.world.endReason !== null) throw new Error("setup can't end the battle")
+      machine.state.setupHash = hashOf(machine.state)
+    }
+    this.#history = new Rewindable(rules, definition, machine)
+    this.#publish()
+  }
+
+  get hasDraft(): boolean {
+    return this.#draft !== null
+  }
+
+  get state(): Readonly<FoldState> {
+    return this.#machine.state
+  }
+
+  /** True at the same positions on every node, the last one among them. */
+  get atCheckpoint(): boolean {
+    return this.state.work === 0
+  }
+
+  /** The stamp at which something happens without any command; null if nothing will. */
+  get dueStamp(): number | null {
+    const { paused, world, deadlineMs, zeroStamp, nowMs } = this.state
+    const nextMs = Math.min(world.timers[0]?.atMs ?? deadlineMs, nowMs < 0 ? 0 : deadlineMs)
+    const due = Math.min(nextOfflineStamp(this.state), paused ? Number.POSITIVE_INFINITY : zeroStamp + nextMs)
+    return this.ended || due === Number.POSITIVE_INFINITY ? null : due
+  }
+
+  /**
+   * Folds the log's next segment. Segments after the one that holds the ending count for nothing. Only a `live`
+   * one's hash of the state is compared, since a mend may have added to the state since an older one was written.
+   */
+  apply(text: string, age: 'live' | 'stored' = 'stored'): Effects {
+    if (this.ended) return { replies: [], faults: [] }
+    if (this.#draft?.body !== text) this.discardDraft()
+    const effects = this.#draft?.effects ?? this.#follow(JSON.parse(text), age)
+    // Format 1 does not say which commands threw, so such a segment would throw again.
+    if (!this.#draft && effects.faults.length > 0) this.#history.save()
+    else this.#history.keep(text)
+    this.#draft = null
+    this.#publish()
+    this.checkpoints.note(effects.replies.length, this.atCheckpoint && !this.ended ? this.checkpoint() : null)
+    return effects
+  }
+
+  /** Folds a proposal, and gives the segment that vouches for the answers. Store it, then `apply` what is stored. */
+  drafting({ batches, outages: known, mayRefuseRunaway }: Proposal): Attempt<string> {
+    const hash = this.atCheckpoint ? this.hash() : undefined
+    const after = outagesAfter(this.state.stamp, [...this.state.outages, ...known])
+    const outages = after.length > 0 ? after : undefined
+    const parse = (): Segment => ({
+      format: LOG_FORMAT,
+      outages,
+      batches: batches.map((batch) => [batch.node, batch.serial, batch.stamp, JSON.parse(batch.commands)]),
+    })
+    const seal = (effects: Effects): string => {
+      const threw = effects.faults.length > 0 ? effects.faults.map((fault) => fault.index) : undefined
+      const answers = checksumsOf(effects.replies, this.#history.machine.state)
+      this.#draft = { body: encodeSegment({ hash, outages, threw, answers }, batches), effects }
+      return this.#draft.body
+    }
+    const isFatal = (error: unknown): boolean => error instanceof RunawayError && !mayRefuseRunaway?.()
+    return {
+      quickly: () => seal({ replies: this.#machine.step(parse()), faults: [] }),
+      carefully: () => seal(this.#stepGuarded(parse(), ({ error }) => (isFatal(error) ? error : undefined))),
+    }
+  }
+
+  discardDraft(): void {
+    if (!this.#draft) return
+    this.#draft = null
+    this.#history.rewind()
+  }
+
+  /** Answers a command from the final state. It needs no place in the log, because nothing can change. */
+  answerAfterEnd(node: string, command: Command): Reply[] {
+    if (!this.ended) throw new Error('the battle has not ended')
+    const replies: Reply[] = []
+    this.#machine.run(node, command, replies)
+    return replies
+  }
+
+  hasFolded(node: string, serial: number): boolean {
+    return serial <= (this.state.nodes.get(node)?.serial ?? 0)
+  }
+
+  /** How much of the log a player has used, a draft included. */
+  usageOf(player: string): number {
+    return this.#history.machine.state.usage.get(player) ?? 0
+  }
+
+  /** Why a player can't come in. During a draft the answer may yet be taken back. */
+  bar(player: string): Refusal | undefined {
+    return this.#history.machine.seats.bar(player)
+  }
+
+  viewing(): Attempt<unknown> {
+    const { state, game } = this.#machine
+    const quickly = (): unknown => this.#rules.view(state.world.game, game.context)
+    return { quickly, carefully: () => this.#call('view', quickly) }
+  }
+
+  view(): unknown {
+    return this.viewing().carefully()
+  }
+
+  verdict(): Verdict {
+    return judge(this.#rules, this.definition, this.#machine, this.#call)
+  }
+
+  save(): string {
+    return saveState(this.state)
+  }
+
+  checkpoint(): Checkpoint {
+    return { position: this.position, hash: this.hash(), state: this.save() }
+  }
+
+  hash(): string {
+    return hashOf(this.state)
+  }
+
+  get #machine(): Machine {
+    if (this.#draft) throw new Error('the state is ahead of the log')
+    return this.#history.machine
+  }
+
+  #publish(): void {
+    this.position = this.state.position
+    this.ended = this.state.endMark !== null
+  }
+
+  /** Folds what another fold wrote. Only the writer decides which commands fail. */
+  #follow(segment: Segment, age: 'live' | 'stored'): Effects {
+    if (age === 'live' && segment.hash !== undefined && segment.hash !== this.hash()) {
+      throw new Error(
+        `the state after segment ${this.position} differs between nodes: are the rules deterministic?`,
+      )
+    }
+    const fatal = ({ player, error }: RuleFault): unknown => {
+      if (error instanceof RunawayError) return error
+      if (!segment.answers) return undefined
+      const difference = `a command of player ${JSON.stringify(player)} now fails: ${(error as Error)?.message}`
+      return disagreement(this.position + 1, difference, error)
+    }
+    const effects = attemptOne<Effects>({
+      quickly: () => ({ replies: this.#machine.step(segment), faults: [] }),
+      carefully: () => this.#stepGuarded(segment, fatal),
+    })
+    try {
+      checkAnswers(segment, effects.replies, this.state)
+    } catch (error) {
+      this.#history.rewind()
+      throw error
+    }
+    return effects
+  }
+
+  /** Goes back, and folds the segment a hook at a time. A fault for which `fatal` gives an error is not left out. */
+  #stepGuarded(segment: Segment, fatal: (fault: RuleFault) => unknown): Effects {
+    this.#draft = null
+    this.#history.rewind()
+    const machine = this.#machine
+    const faults: RuleFault[] = []
+    const onFault = (player: string, error: unknown): void => {
+      const fault = { player, index: machine.commandIndex, error }
+      const failure = fatal(fault)
+      if (failure) throw failure
+      faults.push(fault)
+    }
+    machine.game.guard = { call: this.#call, onFault }
+    try {
+      return { replies: machine.step(segment), faults }
+    } catch (error) {
+      this.#history.rewind()
+      throw error
+    } finally {
+      machine.game.guard = null
+    }
+  }
+}
+
+function hashOf({ world }: FoldState): string {
+  return createHash('sha256').update(JSON.stringify(world)).digest('base64url').slice(0, 22)
+}

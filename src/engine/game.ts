@@ -1,0 +1,122 @@
+import type { Json } from '../protocol/json.js'
+import { describeIssues } from '../protocol/values.js'
+import { isRefusal, type Player, type Refusal, type Rules, refuse } from '../rules/rules.js'
+import type { Definition } from './definition.js'
+import { Context } from './context.js'
+import { assertPlain } from './plain.js'
+import { errorAnswer, resultAnswer } from './replies.js'
+import type { FoldState } from './state.js'
+import type { CallHook } from './time-limit.js'
+
+const MAX_ANSWER_CHARS = 2048
+const RULE_ERROR = refuse('rule_error', 'The rules failed on this; nothing was changed.')
+const RULE_ERROR_ANSWER = errorAnswer(RULE_ERROR.code, RULE_ERROR.message)
+
+export interface Guard {
+  readonly call: CallHook
+  /** An action or a join failed, and is undone. It is refused, unless this throws. */
+  onFault(player: string, error: unknown): void
+}
+
+/** Calls the hooks of a battle's rules on its state. */
+export class Game {
+  readonly context: Context
+  /**
+   * While this is set, each hook runs under its own time limit and against a saved copy of the world. That is
+   * slow, so the fold sets it only after a failure.
+   */
+  guard: Guard | null = null
+  /** Set for a command that the log says the rules failed on. It is refused without them. */
+  refusing = false
+  readonly #rules: Rules
+  readonly #state: FoldState
+
+  constructor(rules: Rules, definition: Definition, state: FoldState) {
+    this.context = new Context(definition, state)
+    this.#rules = rules
+    this.#state = state
+  }
+
+  setup(call: CallHook): void {
+    this.#state.world.game = this.#checked(call, 'setup', () => this.#rules.setup(this.context))
+    this.check()
+  }
+
+  check(): void {
+    assertPlain(this.#state.world.game, 'state')
+  }
+
+  join(player: Player, stats: Json): Refusal | undefined {
+    const run = (): Refusal | undefined => {
+      const parsed = this.#rules.stats?.safeParse(stats)
+      if (parsed?.error) return refuse('bad_stats', `The ticket's stats: ${describeIssues(parsed.error)}`)
+      const result = this.#rules.join?.(this.#state.world.game, player, parsed?.data ?? stats, this.context)
+      return isRefusal(result) ? result : undefined
+    }
+    if (this.refusing) return RULE_ERROR
+    return this.guard ? this.#guarded(this.guard, 'join', player, run, RULE_ERROR) : run()
+  }
+
+  act(player: Player, action: Json): string {
+    if (this.refusing) return RULE_ERROR_ANSWER
+    if (!this.guard) return this.#answer(player, action)
+    return this.#guarded(this.guard, 'act', player, () => this.#answer(player, action), RULE_ERROR_ANSWER)
+  }
+
+  /** Moves battle time on to `toMs`, firing the timers on the way. The deadline beats a timer set for it. */
+  advance(toMs: number): void {
+    const state = this.#state
+    while (state.world.endReason === null) {
+      const { world } = state
+      const timer = world.timers[0]
+      if (!timer || timer.atMs > toMs || timer.atMs >= state.deadlineMs) {
+        state.nowMs = Math.min(toMs, state.deadlineMs)
+        if (toMs >= state.deadlineMs) world.endReason = 'timeout'
+        return
+      }
+      world.timers.shift()
+      state.nowMs = timer.atMs
+      const fire = (): void =>
+        this.#rules.timer?.(state.world.game, { name: timer.name, data: timer.data }, this.context)
+      if (this.guard) this.#checked(this.guard.call, 'timer', fire)
+      else fire()
+    }
+  }
+
+  #answer(player: Player, action: Json): string {
+    const parsed = this.#rules.action.safeParse(action)
+    if (!parsed.success) return errorAnswer('bad_action', describeIssues(parsed.error).slice(0, 300))
+    const result = this.#rules.act(this.#state.world.game, player, parsed.data, this.context) ?? null
+    if (isRefusal(result)) return errorAnswer(result.code, result.message?.slice(0, 300))
+    assertPlain(result, 'result')
+    const answer = resultAnswer(result)
+    if (answer.length > MAX_ANSWER_CHARS)
+      throw new Error(`result is over ${MAX_ANSWER_CHARS} characters of JSON`)
+    return answer
+  }
+
+  #guarded<T>(guard: Guard, hook: string, player: Player, run: () => T, refused: T): T {
+    const undo = this.#saveWorld()
+    try {
+      return this.#checked(guard.call, hook, run, undo)
+    } catch (error) {
+      undo()
+      guard.onFault(player.id, error)
+      return refused
+    }
+  }
+
+  #checked<T>(call: CallHook, hook: string, run: () => T, undo = this.#saveWorld()): T {
+    const result = call(hook, run, undo)
+    this.check()
+    return result
+  }
+
+  /** Returns the function that puts it back. */
+  #saveWorld(): () => void {
+    const saved = JSON.stringify(this.#state.world)
+    return () => {
+      this.#state.world = JSON.parse(saved)
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import type { Rules } from '../rules/rules.js'
+import type { Definition } from './definition.js'
+import { checkAnswers } from './answers.js'
+import type { Segment } from './log-format.js'
+import { Machine } from './machine.js'
+import { loadState, saveState } from './state.js'
+
+// Saving costs time and the tail costs memory, so a busy battle saves when its tail is long, and a quiet one sooner.
+const LONG_TAIL_CHARS = 1024 * 1024
+const SHORT_TAIL_CHARS = 64 * 1024
+const QUIET_MS = 10_000
+
+/** A machine that can go back to the last segment that was kept, from a saved state and the segments since. */
+export class Rewindable {
+  machine: Machine
+  readonly #rules: Rules
+  readonly #definition: Definition
+  #base = ''
+  #baseStamp = 0
+  #tail: string[] = []
+  #tailChars = 0
+
+  constructor(rules: Rules, definition: Definition, machine: Machine) {
+    this.#rules = rules
+    this.#definition = definition
+    this.machine = machine
+    this.save()
+  }
+
+  /** Keeps the segment that the machine has just stepped through. It must fold again without a throw. */
+  keep(text: string): void {
+    this.#tail.push(text)
+    this.#tailChars += text.length
+    const quiet = this.machine.state.stamp - this.#baseStamp > QUIET_MS
+    if (this.#tailChars > (quiet ? SHORT_TAIL_CHARS : LONG_TAIL_CHARS)) this.save()
+  }
+
+  /** Keeps the state as it is. */
+  save(): void {
+    this.#base = saveState(this.machine.state)
+    this.#baseStamp = this.machine.state.stamp
+    this.#tail = []
+    this.#tailChars = 0
+  }
+
+  /** It needs no time limit, since the rules have returned from all these segments before. */
+  rewind(): void {
+    this.machine = new Machine(this.#rules, this.#definition, loadState(this.#base))
+    if (this.#tail.length === 0) return
+    for (const text of this.#tail) {
+      const segment: Segment = JSON.parse(text)
+      checkAnswers(segment, this.machine.step(segment), this.machine.state)
+    }
+    this.save()
+  }
+}

@@ -1,0 +1,59 @@
+import type { RuleBook } from '../../engine/rule-book.js'
+import type { Fault } from '../spreadsheets/fault.js'
+import { raidConfigSchema } from '../../rules/raid/config.js'
+import { tierSchema } from '../../rules/rewards.js'
+import { type Boss, BossReader } from './bosses.js'
+import { Findings } from './findings.js'
+import type { CatalogFile, Folder } from './folder.js'
+import { Tables } from './tables.js'
+
+/** With the files, and escaped, a revision still fits in MariaDB's default packet of 16 MB. */
+const MAX_BOSSES_BYTES = 3 * 1024 * 1024
+
+export interface Catalog {
+  readonly digest: string
+  readonly files: readonly CatalogFile[]
+  readonly bosses: readonly Boss[]
+}
+
+export interface Checked {
+  /** Null if there is any fault. */
+  readonly catalog: Catalog | null
+  readonly faults: readonly Fault[]
+  /** What is allowed, and may be an oversight. */
+  readonly notes: readonly Fault[]
+}
+
+export function checkCatalog({ sheets, files, digest, faults: ofFolder }: Folder, rules: RuleBook): Checked {
+  const findings = new Findings()
+  for (const fault of [...ofFolder, ...[...sheets.values()].flatMap((sheet) => sheet.faults)])
+    findings.add(fault)
+  const phases = new Tables('phases', sheets.get('phases'), findings)
+  const rewards = new Tables('rewards', sheets.get('rewards'), findings)
+
+  const sheet = sheets.get('bosses')
+  const bosses: Boss[] = []
+  if (!sheet) findings.add({ message: 'The folder has no bosses.csv or bosses.json' })
+  else {
+    if (sheet.readable && sheet.rows.length === 0) findings.add({ file: sheet.file, message: 'has no rows' })
+    const reader = new BossReader(sheet, { rules, phases, rewards, findings })
+    let bytes = 0
+    for (const row of sheet.rows) {
+      const boss = reader.read(row)
+      if (boss) bosses.push(boss)
+      bytes += Buffer.byteLength(JSON.stringify(boss ?? ''))
+      if (bytes <= MAX_BOSSES_BYTES) continue
+      const message = `the bosses up to here pass ${MAX_BOSSES_BYTES} bytes with their tables filled in`
+      findings.add({ file: sheet.file, row: row.row, message })
+      break
+    }
+  }
+  const notes = [
+    ...phases.checkUnused(raidConfigSchema.shape.phases.unwrap()),
+    ...rewards.checkUnused(tierSchema),
+  ]
+  const faults = findings.all
+  return faults.length > 0
+    ? { catalog: null, faults, notes: [] }
+    : { catalog: { digest, files, bosses }, faults, notes }
+}

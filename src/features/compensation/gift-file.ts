@@ -1,0 +1,69 @@
+import type { z } from 'zod'
+import { readInteger, refuseExponent } from '../spreadsheets/cells.js'
+import type { Fault } from '../spreadsheets/fault.js'
+import { readTable } from '../spreadsheets/table.js'
+import type { ShardMap } from '../../store/mysql/shard-map.js'
+import { LasthitError } from '../../protocol/errors.js'
+import { idSchema, itemSchema, parseOrThrow } from '../../protocol/values.js'
+import { reasonSchema } from '../../ledger/entries.js'
+
+/** One row of a compensation file. */
+export interface Gift {
+  readonly row: number
+  readonly player: string
+  readonly item: string
+  readonly amount: number
+  readonly reason: string
+}
+
+export interface GiftFile {
+  /** The rows that have no fault. */
+  readonly gifts: Gift[]
+  readonly faults: Fault[]
+  /** The titles of columns that are not read. */
+  readonly ignored: string[]
+}
+
+const REQUIRED = ['player', 'item', 'amount']
+
+/** Reads every row, so that all the faults can be reported at once. `reason` is for rows that give none. */
+export function readGifts(bytes: Uint8Array, map: ShardMap, reason: string): GiftFile {
+  const table = readTable(bytes, REQUIRED)
+  const faults = [...table.faults]
+  const gifts = new Map<string, Gift>()
+  const valid = <T>(schema: z.ZodType<T>, value: unknown): T => parseOrThrow(schema, value, 'bad_cell')
+  const readId = (text: string): string => valid(idSchema, refuseExponent(text))
+  const readPlayer = (text: string): string => {
+    // A studio's `shardOf` may throw for an ID that is not one of its own.
+    map.indexOf(readId(text))
+    return text
+  }
+
+  for (const { row, cells } of table.rows) {
+    const read = <T>(column: string, parse: (text: string) => T, fallback?: string): T | undefined => {
+      const text = cells.get(column) ?? fallback
+      try {
+        if (text === undefined) throw new LasthitError('bad_cell', 'is empty')
+        return parse(text)
+      } catch (error) {
+        faults.push({ row, column, message: (error as Error).message })
+        return undefined
+      }
+    }
+    const player = read('player', readPlayer)
+    const item = read('item', readId)
+    const amount = read('amount', (text) =>
+      valid(itemSchema.shape.amount, readInteger(text, table.decimalMark)),
+    )
+    const why = read('reason', (text) => valid(reasonSchema, text), reason)
+    if (player === undefined || item === undefined || amount === undefined || why === undefined) continue
+    const key = JSON.stringify([player, item])
+    const earlier = gifts.get(key)
+    if (earlier)
+      faults.push({ row, message: `${player} already gets ${item} in row ${earlier.row}. Keep one row` })
+    else gifts.set(key, { row, player, item, amount, reason: why })
+  }
+  if (table.rows.length === 0 && faults.length === 0) faults.push({ message: 'has no rows under its header' })
+  const ignored = table.columns.filter(({ key }) => ![...REQUIRED, 'reason'].includes(key))
+  return { gifts: [...gifts.values()], faults, ignored: ignored.map(({ title }) => title) }
+}

@@ -1,0 +1,27 @@
+import type { FeedMessage } from '../../protocol/feed.js'
+import { type Outgoing, SharedFrame } from '../../protocol/frame.js'
+import type { TimeSlicer } from './time-slicer.js'
+
+/** A spectator's connection. */
+export interface Viewer {
+  readonly compact: boolean
+  send(frames: readonly Outgoing[]): void
+  fail(error: unknown): void
+}
+
+export function shareFeedMessage(message: FeedMessage): SharedFrame {
+  return new SharedFrame(Buffer.from(JSON.stringify(message)), false)
+}
+
+/** Spectators who all get the same frames. */
+export class Audience extends Set<Viewer> {
+  /** Writes to those who are here at the call, over as many turns of the event loop as it takes. */
+  async tell(slicer: TimeSlicer, framesFor: (compact: boolean) => readonly Outgoing[]): Promise<void> {
+    for (const viewer of [...this]) {
+      const frames = framesFor(viewer.compact)
+      if (frames.length === 0) return
+      await slicer.pause()
+      if (this.has(viewer)) viewer.send(frames)
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { LasthitError } from '../../protocol/errors.js'
+import type { Viewer } from './audience.js'
+import { TimeSlicer } from './time-slicer.js'
+import { Lobby } from './lobby.js'
+import type { FeedParts } from './parts.js'
+import { Replays } from './replays.js'
+import { SpectatorStream } from './spectator-stream.js'
+
+/** A load waits for the same MySQL connections as the log, and goes on though its spectator has left. */
+export const MAX_LOADING = 256
+
+/** All that a node shows to spectators. Its cost follows what is watched, and hardly how many watch. */
+export class Feed {
+  readonly lobby: Lobby
+  readonly replays: Replays
+  readonly #parts: FeedParts
+  readonly #streams = new Map<string, SpectatorStream>()
+  #loading = 0
+
+  constructor(parts: Omit<FeedParts, 'slicer'>) {
+    this.#parts = { ...parts, slicer: new TimeSlicer() }
+    this.lobby = new Lobby(this.#parts)
+    this.replays = new Replays(this.#parts)
+  }
+
+  /** Returns the function that stops watching. */
+  watch(id: string, viewer: Viewer): () => void {
+    const show = this.#streams.get(id) ?? this.#start(id)
+    show.enter(viewer)
+    return () => show.leave(viewer)
+  }
+
+  #start(id: string): SpectatorStream {
+    if (this.#loading >= MAX_LOADING)
+      throw new LasthitError('rate_limited', 'This node is loading too many battles. Try again.')
+    this.#loading++
+    const show = new SpectatorStream(this.#parts, id, {
+      onLoaded: () => this.#loading--,
+      onOver: () => this.#streams.delete(id),
+    })
+    this.#streams.set(id, show)
+    return show
+  }
+}

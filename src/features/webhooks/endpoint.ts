@@ -1,0 +1,70 @@
+import { Webhook } from 'standardwebhooks'
+import { z } from 'zod'
+import { LasthitError } from '../../protocol/errors.js'
+import type { Settings } from '../../runtime/settings.js'
+import type { Message } from './event.js'
+
+const PREFIX = 'whsec_'
+const MAKE_ONE = `make one with: echo ${PREFIX}$(openssl rand -base64 32)`
+
+/** The studio's receiver, spoken to by the Standard Webhooks convention. */
+export class Endpoint {
+  readonly timeoutMs: number
+  readonly #url: string
+  readonly #signer: Webhook
+
+  /** Null if no webhook is set. It throws if one is set wrong. */
+  static from(
+    settings: Pick<Settings, 'webhookUrl' | 'webhookSecret' | 'webhookTimeoutMs'>,
+  ): Endpoint | null {
+    const { webhookUrl: url, webhookSecret: secret, webhookTimeoutMs } = settings
+    if (url === undefined) return null
+    const fault = (message: string): LasthitError => new LasthitError('bad_settings', message)
+    const { username, password } = new URL(url)
+    if (username || password)
+      throw fault('LASTHIT_WEBHOOK_URL: must hold no user or password; the signature proves the sender')
+    if (secret === undefined)
+      throw fault(`LASTHIT_WEBHOOK_SECRET: is not set, and LASTHIT_WEBHOOK_URL needs it; ${MAKE_ONE}`)
+    if (!isSecret(secret))
+      throw fault(`LASTHIT_WEBHOOK_SECRET: must be ${PREFIX} and 24 to 64 bytes in base64; ${MAKE_ONE}`)
+    return new Endpoint(url, secret, webhookTimeoutMs)
+  }
+
+  private constructor(url: string, secret: string, timeoutMs: number) {
+    this.timeoutMs = timeoutMs
+    this.#url = url
+    this.#signer = new Webhook(secret)
+  }
+
+  /** Returns why the message was not accepted, or null if it was. */
+  async send({ id, body }: Message): Promise<string | null> {
+    const now = new Date()
+    try {
+      const response = await fetch(this.#url, {
+        method: 'POST',
+        headers: {
+          'content-type': 'application/json',
+          'user-agent': 'lasthit',
+          'webhook-id': id,
+          'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+          'webhook-signature': this.#signer.sign(id, now, body),
+        },
+        body,
+        redirect: 'manual',
+        signal: AbortSignal.timeout(this.timeoutMs),
+      })
+      await response.body?.cancel()
+      return response.ok ? null : `status ${response.status}`
+    } catch (error) {
+      const { name, message, cause } = error as Error & { cause?: NodeJS.ErrnoException }
+      if (name === 'TimeoutError') return `no answer in ${this.timeoutMs} ms`
+      return cause?.code ?? cause?.message ?? message
+    }
+  }
+}
+
+function isSecret(secret: string): boolean {
+  const key = secret.slice(PREFIX.length)
+  const bytes = Buffer.byteLength(key, 'base64')
+  return secret.startsWith(PREFIX) && z.base64().safeParse(key).success && bytes >= 24 && bytes <= 64
+}

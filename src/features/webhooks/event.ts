@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto'
+import { z } from 'zod'
+import type { Definition } from '../../engine/definition.js'
+import type { Verdict } from '../../engine/verdict.js'
+import { outcomeSchema } from '../../protocol/messages.js'
+
+export const grantSchema = z.object({ item: z.string(), amount: z.int(), tier: z.string() })
+
+const awardSchema = z.object({
+  player: z.string(),
+  team: z.string().nullable(),
+  contribution: z.int(),
+  rank: z.int().nullable(),
+  grants: z.array(grantSchema).describe('What the battle owes. Delivery may still be under way.'),
+  missed: z.array(z.object({ tier: z.string(), why: z.string() })),
+})
+
+export const eventSchema = z.object({
+  type: z.literal('battle.ended'),
+  timestamp: z.iso.datetime().describe('When the battle ended.'),
+  data: z.object({
+    battle: z.string(),
+    rules: z.string(),
+    version: z.int(),
+    event: z.string().nullable(),
+    outcome: outcomeSchema,
+    timeMs: z.int().describe('Battle time at the end.'),
+    awards: z.array(awardSchema),
+  }),
+})
+
+export interface Message {
+  readonly id: string
+  readonly body: string
+}
+
+/** The same ID and the same bytes on every node and at every try. */
+export function messageOf(definition: Definition, { outcome, end, timeMs, awards }: Verdict): Message {
+  const { id: battle, rules, version, event, createdAt } = definition
+  const payload: z.infer<typeof eventSchema> = {
+    type: 'battle.ended',
+    timestamp: new Date(end.stamp).toISOString(),
+    data: { battle, rules, version, event, outcome, timeMs, awards: [...awards] },
+  }
+  // Hashed, as a battle's ID may hold anything and a header may not.
+  const digest = createHash('sha256').update(`${createdAt}:${battle}`).digest('hex')
+  return { id: `msg_${digest.slice(0, 32)}`, body: JSON.stringify(payload) }
+}

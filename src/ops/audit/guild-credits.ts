@@ -1,0 +1,100 @@
+import { type RawBuilder, sql } from 'kysely'
+import type { Shard } from '../../store/mysql/shard.js'
+import type { Shards } from '../../store/mysql/shards.js'
+import { NOW_MS } from '../../store/mysql/tables.js'
+import { canonicalJson } from '../../protocol/json.js'
+import type { Credit } from '../../features/rankings/guild-credits.js'
+import { ARRIVAL } from '../../features/rankings/totals.js'
+import { type AuditReport, quoted, SCAN_TIMEOUT_MS } from './report.js'
+
+const PAGE = 500
+/** A result normally reaches its guild in milliseconds. */
+const PENDING_TOO_LONG_MS = 60_000
+
+const CREDIT_OF_RESULT = sql`guild AS guild_id, battle_id, player_id AS member_id, event, contribution, ${ARRIVAL} AS arrival`
+
+/**
+ * Checks that each of a shard's results has its credit on the guild's shard, and each of its credits a result.
+ * Both times the side that was written later is read first, so live traffic shows no false breach.
+ */
+export async function auditCredits(shards: Shards, shard: Shard, report: AuditReport): Promise<void> {
+  const what = ({ guild_id, battle_id, member_id }: Credit): string =>
+    `what player ${quoted(member_id)} scored for guild ${quoted(guild_id)} in battle ${quoted(battle_id)}`
+
+  for await (const page of pages<Credit & { pending: number; ageMs: number }>(shard, resultsAfter)) {
+    const owed = page.map(({ pending, ageMs, ...credit }) => ({ credit, pending, ageMs }))
+    const settled = owed.filter(({ pending }) => !pending).map(({ credit }) => credit)
+    for (const credit of await lacking(
+      shards.group(settled, (credit) => credit.guild_id),
+      storedCredits,
+    )) {
+      report.breaches.push(`${what(credit)} is missing from the guild's total, or differs there`)
+    }
+    for (const { credit, ageMs } of owed.filter(({ pending }) => pending)) {
+      if (ageMs > PENDING_TOO_LONG_MS) report.breaches.push(`${what(credit)} is long pending`)
+      else report.notes.push(`${what(credit)} is still pending`)
+    }
+  }
+  for await (const page of pages<Credit>(shard, creditsAfter)) {
+    for (const credit of await lacking(
+      shards.group(page, (credit) => credit.member_id),
+      earnedCredits,
+    )) {
+      report.breaches.push(`${what(credit)} is counted on shard ${shard.index}, but no result says so`)
+    }
+  }
+}
+
+function resultsAfter(last?: Credit): RawBuilder<unknown> {
+  const { member_id = '', battle_id = '' } = last ?? {}
+  return sql`
+    SELECT ${CREDIT_OF_RESULT}, ${NOW_MS} - paid_at AS ageMs, EXISTS (SELECT 1 FROM lasthit_unranked AS u
+      WHERE u.player_id = r.player_id AND u.battle_id = r.battle_id AND board = 'guilds') AS pending
+    FROM lasthit_results AS r
+    WHERE player_id >= ${member_id} AND (player_id, battle_id) > (${member_id}, ${battle_id}) AND guild IS NOT NULL
+    ORDER BY player_id, battle_id`
+}
+
+function creditsAfter(last?: Credit): RawBuilder<unknown> {
+  const { guild_id = '', battle_id = '', member_id = '' } = last ?? {}
+  return sql`
+    SELECT * FROM lasthit_guild_credits
+    WHERE guild_id >= ${guild_id} AND (guild_id, battle_id, member_id) > (${guild_id}, ${battle_id}, ${member_id})
+    ORDER BY guild_id, battle_id, member_id`
+}
+
+function storedCredits(credits: readonly Credit[]): RawBuilder<unknown> {
+  const keys = credits.map(
+    ({ guild_id, battle_id, member_id }) => sql`(${guild_id}, ${battle_id}, ${member_id})`,
+  )
+  return sql`SELECT * FROM lasthit_guild_credits WHERE (guild_id, battle_id, member_id) IN (${sql.join(keys)})`
+}
+
+function earnedCredits(credits: readonly Credit[]): RawBuilder<unknown> {
+  const keys = credits.map(({ member_id, battle_id }) => sql`(${member_id}, ${battle_id})`)
+  return sql`SELECT ${CREDIT_OF_RESULT} FROM lasthit_results WHERE (player_id, battle_id) IN (${sql.join(keys)})`
+}
+
+/** The credits for which their shard has no equal row. */
+async function lacking(
+  groups: Map<Shard, Credit[]>,
+  query: (credits: readonly Credit[]) => RawBuilder<unknown>,
+): Promise<Credit[]> {
+  const missing: Credit[] = []
+  for (const [shard, credits] of groups) {
+    const { rows } = await shard.use((db) => query(credits).execute(db), SCAN_TIMEOUT_MS)
+    const found = new Set(rows.map(canonicalJson))
+    missing.push(...credits.filter((credit) => !found.has(canonicalJson(credit))))
+  }
+  return missing
+}
+
+async function* pages<Row>(shard: Shard, after: (last?: Row) => RawBuilder<unknown>): AsyncGenerator<Row[]> {
+  let last: Row | undefined
+  do {
+    const query = sql<Row>`${after(last)} LIMIT ${PAGE}`
+    const { rows } = await shard.use((db) => query.execute(db), SCAN_TIMEOUT_MS)
+    yield rows
+    last = rows[PAGE - 1]
+  } while (last)
+}

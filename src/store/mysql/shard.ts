@@ -1,0 +1,205 @@
+import { sql } from 'kysely'
+import { createPool, type Pool, type PoolConnection, type SslOptions } from 'mysql2'
+import pLimit from 'p-limit'
+import { LasthitError } from '../../protocol/errors.js'
+import { within } from '../../runtime/deadline.js'
+import { denialOf, errnoOf, isConflict, isLockTimeout, isOutage, isUnavailable } from './errors.js'
+import { PoolSockets } from './pool-sockets.js'
+import { openSession } from './session.js'
+import type { Db } from './tables.js'
+
+const CONNECTIONS = 16
+/** Transactions can wait on locks, so they never get the connections that the log needs. */
+export const TRANSACTIONS = 8
+const MAX_WAITING = 10_000
+const TIMEOUT_MS = 4000
+export const TRANSACTION_MS = 2 * TIMEOUT_MS
+const CLOSE_MS = 1000
+const TRANSACTION_TRIES = 4
+const BARRIER_SLOTS = 64
+
+export type Work<T> = (db: Db, connection: PoolConnection) => Promise<T>
+
+export interface ShardOptions {
+  readonly url: string
+  readonly index: number
+  readonly ssl?: SslOptions
+  /** Runs on every new connection, because an address can come to point at another server. */
+  readonly check?: (db: Db, shard: Shard) => Promise<void>
+}
+
+/** One MySQL database. When it can't be reached or takes too long, calls fail with the code `unavailable`. */
+export class Shard {
+  readonly index: number
+  /** For messages; it holds no credentials. */
+  readonly name: string
+  readonly #pool: Pool
+  readonly #sockets = new PoolSockets()
+  readonly #check: ShardOptions['check']
+  readonly #sessions = new WeakMap<PoolConnection, Db>()
+  readonly #transactions = pLimit(TRANSACTIONS)
+  /** Why the latest try to get a connection failed, if it did. */
+  #outage: LasthitError | null = null
+
+  constructor({ url, index, ssl, check }: ShardOptions) {
+    const { host, pathname } = new URL(url)
+    this.index = index
+    this.name = `MySQL shard ${index} (${host}${pathname})`
+    this.#check = check
+    this.#pool = createPool({
+      uri: url,
+      ssl,
+      stream: this.#sockets.open,
+      charset: 'utf8mb4',
+      // So that a skipped duplicate counts as no row.
+      flags: ['-FOUND_ROWS'],
+      connectTimeout: TIMEOUT_MS,
+      connectionLimit: CONNECTIONS,
+      queueLimit: MAX_WAITING,
+      // Let go of an idle connection before the server does. mysql2 only looks if maxIdle is under the limit.
+      idleTimeout: 3000,
+      maxIdle: CONNECTIONS - 1,
+    })
+  }
+
+  /** Runs `work` on one connection, each statement committing by itself. */
+  use<T>(work: Work<T>, timeoutMs = TIMEOUT_MS): Promise<T> {
+    return this.#use(work, timeoutMs)
+  }
+
+  async #use<T>(work: Work<T>, timeoutMs: number, onLate?: (connection: PoolConnection) => void): Promise<T> {
+    const connection = await this.#acquire()
+    const run = async (): Promise<T> => work(await this.#sessionOf(connection), connection)
+    try {
+      const result = await within(timeoutMs, run(), () => {
+        onLate?.(connection)
+        return this.#unavailable(`no answer in ${timeoutMs} ms`)
+      })
+      connection.release()
+      return result
+    } catch (error) {
+      // A conflict counts too, as a frozen node's locks outlast the wait for them.
+      const failure = isOutage(error) || isConflict(error) ? this.#unavailable(error) : error
+      // A statement may still be running, or the address may have moved on to a new primary.
+      if (isUnavailable(failure) && !isConflict(failure)) connection.destroy()
+      else connection.release()
+      throw failure
+    }
+  }
+
+  /**
+   * Reads rows that someone will act on. InnoDB can show a commit before it is on disk, so a write follows the
+   * read: its flush covers every commit before it. Both use one connection, which no crash lets through.
+   */
+  read<T>(work: Work<T>, timeoutMs?: number): Promise<T> {
+    return this.use(async (db, connection) => {
+      const found = await work(db, connection)
+      if (found !== undefined && !(Array.isArray(found) && found.length === 0)) await bump(db, 0)
+      return found
+    }, timeoutMs)
+  }
+
+  /**
+   * Runs `work` in a transaction, and again after a conflict. If it fails as `unavailable`, it may have committed.
+   * With `limitMs` it is in a hurry: it waits for a lock only once, and frees its own locks when the time is up.
+   */
+  async transaction<T>(work: Work<T>, limitMs?: number): Promise<T> {
+    if (this.#transactions.pendingCount >= MAX_WAITING) throw this.#unavailable('too many transactions wait')
+    const attempt: Work<T> = async (db, connection) => {
+      await sql`BEGIN`.execute(db)
+      try {
+        const result = await work(db, connection)
+        await sql`COMMIT`.execute(db)
+        return result
+      } catch (error) {
+        await sql`ROLLBACK`.execute(db).catch(() => connection.destroy())
+        throw error
+      }
+    }
+    for (let tries = 1; ; tries++) {
+      const knownOutage = this.#outage
+      try {
+        return await this.#transactions(() => {
+          // Those in line share a failure, or each would wait out a time-out of its own, a few at a time.
+          if (this.#outage && this.#outage !== knownOutage) throw this.#outage
+          return limitMs ? this.#use(attempt, limitMs, this.#kill) : this.#use(attempt, TRANSACTION_MS)
+        })
+      } catch (error) {
+        if (!isConflict(error) || tries === TRANSACTION_TRIES || (limitMs && isLockTimeout(error)))
+          throw error
+      }
+    }
+  }
+
+  async ping(): Promise<void> {
+    await this.use((db) => sql`SELECT 1`.execute(db))
+  }
+
+  async close(): Promise<void> {
+    await new Promise((resolve) => {
+      setTimeout(resolve, CLOSE_MS).unref()
+      this.#pool.end(resolve)
+    })
+    this.#sockets.cutAll()
+  }
+
+  /** Hanging up is not enough: the server keeps the locks until the statement that is running ends. */
+  readonly #kill = ({ threadId }: PoolConnection): void => {
+    // It fails if the server has seen the hang-up first, or is away.
+    this.use((db) => sql`KILL ${threadId}`.execute(db)).catch(() => {})
+  }
+
+  #acquire(): Promise<PoolConnection> {
+    return new Promise((resolve, reject) => {
+      let late = false
+      const fail = (cause: unknown): void => {
+        this.#outage = this.#unavailable(cause)
+        reject(this.#outage)
+      }
+      const timer = setTimeout(() => {
+        late = true
+        fail(`no connection in ${TIMEOUT_MS} ms`)
+      }, TIMEOUT_MS)
+      this.#pool.getConnection((error, connection) => {
+        clearTimeout(timer)
+        const denial = error && denialOf(error)
+        if (!error) this.#outage = null
+        if (denial) reject(new LasthitError('store_denied', `${this.name}: ${denial}`))
+        else if (error) fail(error)
+        else if (late) connection.release()
+        else resolve(connection)
+      })
+    })
+  }
+
+  async #sessionOf(connection: PoolConnection): Promise<Db> {
+    const known = this.#sessions.get(connection)
+    if (known) return known
+    const db = await openSession(connection)
+    await this.#check?.(db, this)
+    this.#sessions.set(connection, db)
+    return db
+  }
+
+  /** Keeps the errno, for callers that try again after a conflict. */
+  #unavailable(cause: unknown): LasthitError {
+    // It came from another shard, which `work` used.
+    if (isUnavailable(cause)) return cause
+    const why = cause instanceof Error ? cause.message || (cause as NodeJS.ErrnoException).code : cause
+    const error = new LasthitError('unavailable', `${this.name} is unavailable: ${why}`)
+    return Object.assign(error, { errno: errnoOf(cause) })
+  }
+}
+
+/** A write that always changes a row, so that its commit has to flush the redo log. */
+export function barrier(db: Db): Promise<void> {
+  // In a transaction the row stays locked, for seconds if this node freezes, so `read` has rows of its own.
+  return bump(db, BARRIER_SLOTS)
+}
+
+async function bump(db: Db, firstSlot: number): Promise<void> {
+  const slot = firstSlot + Math.floor(Math.random() * BARRIER_SLOTS)
+  await sql`INSERT INTO lasthit_barrier VALUES (${slot}, 1) ON DUPLICATE KEY UPDATE writes = writes + 1`.execute(
+    db,
+  )
+}
