@@ -1,10 +1,11 @@
 // What can be done with MySQL alone, beside running nodes or without any.
-import { type AuditReport, auditShards } from './ops/audit/audit.js'
+
 import { RuleBook } from './engine/rule-book.js'
-import { migrateShards } from './store/migrations/migrate.js'
-import { MYSQL_SETTINGS, Shards } from './store/mysql/shards.js'
+import { type AuditReport, auditShards } from './ops/audit/audit.js'
 import type { ServerOptions } from './options.js'
 import { readSettings } from './runtime/settings.js'
+import { migrateShards } from './store/migrations/migrate.js'
+import { MYSQL_SETTINGS, Shards } from './store/mysql/shards.js'
 
 export async function withShards<T>(
   options: ServerOptions,

@@ -1,8 +1,8 @@
 import type { VerifyTicket } from './gateway/tickets.js'
 import type { OnGrant } from './ledger/grant-hook.js'
-import type { ShardOf } from './store/mysql/shard-map.js'
 import type { Rules } from './rules/rules.js'
 import type { Settings } from './runtime/settings.js'
+import type { ShardOf } from './store/mysql/shard-map.js'
 
 /** What a studio passes to `createServer`, or exports from its config file. A setting left out comes from the environment. */
 export interface ServerOptions extends Partial<Settings> {

@@ -5,17 +5,24 @@ import type { Services } from './api/services.js'
 import { spectatorSite } from './api/spectator-site.js'
 import { Battles } from './battle/battles.js'
 import { Closer } from './battle/closing/closer.js'
-import { CommitScheduler } from './battle/log/commit-scheduler.js'
-import { RuleRunner } from './battle/log/rule-runner.js'
-import type { BattleParts, ShardParts } from './battle/parts.js'
-import { RuleBook } from './engine/rule-book.js'
-import { Runaways } from './battle/runaways.js'
-import { OutageWatch, PULSE_MS } from './battle/log/outage-watch.js'
-import { SegmentWriter } from './battle/log/segment-writer.js'
 import { VisitRecorder } from './battle/connections/visit-recorder.js'
-import { survey } from './battle/survey.js'
-import { Sweeper } from './battle/sweeper.js'
+import { battleJobs } from './battle/jobs.js'
+import { CommitScheduler } from './battle/log/commit-scheduler.js'
+import { Inbox } from './battle/log/inbox.js'
+import { OutageWatch, PULSE_MS } from './battle/log/outage-watch.js'
+import { RuleRunner } from './battle/log/rule-runner.js'
+import { SegmentWriter } from './battle/log/segment-writer.js'
+import type { BattleParts, ShardParts } from './battle/parts.js'
+import { Runaways } from './battle/runaways.js'
+import { RuleBook } from './engine/rule-book.js'
+import { startResolver } from './features/guilds/xa/resolver.js'
+import { Boards } from './features/rankings/boards.js'
+import { rankingJobs } from './features/rankings/jobs.js'
+import { Rankings } from './features/rankings/rankings.js'
+import { eventScoring } from './features/rankings/scoring.js'
 import { Feed } from './features/spectating/feed.js'
+import { Endpoint } from './features/webhooks/endpoint.js'
+import { WEBHOOK_JOB, webhookJob } from './features/webhooks/jobs.js'
 import { battleIn, Gateway } from './gateway/gateway.js'
 import { PlaySession } from './gateway/play.js'
 import { PlayerLimits } from './gateway/player-limits.js'
@@ -23,28 +30,26 @@ import { Spectators } from './gateway/spectators.js'
 import { Tickets } from './gateway/tickets.js'
 import { listenUws } from './gateway/transports/uws.js'
 import { listenWs } from './gateway/transports/ws.js'
-import { startResolver } from './features/guilds/xa/resolver.js'
-import { PostingRequests } from './ledger/posting-requests.js'
 import { Delivery } from './ledger/delivery.js'
-import { Namespaces } from './store/mysql/namespaces.js'
-import { Shards } from './store/mysql/shards.js'
-import { Housekeeper } from './ops/retention/jobs.js'
+import { PostingRequests } from './ledger/posting-requests.js'
+import { SURVEY_MS, survey } from './ops/backlog/survey.js'
+import { announceNode } from './ops/reshard/presence.js'
+import { RETENTION_JOBS, retentionJobs } from './ops/retention/jobs.js'
 import type { ServerOptions } from './options.js'
 import { LasthitError } from './protocol/errors.js'
-import { openRankings } from './features/rankings/open.js'
-import { Bus } from './store/redis/bus.js'
-import { connectRedis } from './store/redis/connection.js'
-import { Inbox } from './battle/log/inbox.js'
-import { Mutex } from './store/redis/mutex.js'
-import { ReplyCache } from './store/redis/reply-cache.js'
-import { announceNode } from './ops/reshard/presence.js'
-import { ShutdownStack } from './runtime/shutdown-stack.js'
 import { createLogger } from './runtime/log.js'
 import { Metrics } from './runtime/metrics.js'
 import { readSettings, SETTING_NAMES, type Settings } from './runtime/settings.js'
+import { ShutdownStack } from './runtime/shutdown-stack.js'
 import { Tasks } from './runtime/tasks.js'
-import { Endpoint } from './features/webhooks/endpoint.js'
-import { Notifier } from './features/webhooks/jobs.js'
+import { JobQueue } from './store/jobs/job-queue.js'
+import { Namespaces } from './store/mysql/namespaces.js'
+import type { Shard } from './store/mysql/shard.js'
+import { Shards } from './store/mysql/shards.js'
+import { Bus } from './store/redis/bus.js'
+import { connectRedis } from './store/redis/connection.js'
+import { Mutex } from './store/redis/mutex.js'
+import { ReplyCache } from './store/redis/reply-cache.js'
 
 /** How long a stopping node waits for its last commands to be logged, and again for its last payouts. */
 const FINISH_MS = 4000
@@ -76,7 +81,11 @@ export async function createServer(options: ServerOptions = {}): Promise<Server>
   }
 }
 
-async function openServices(options: ServerOptions, settings: Settings, shutdown: ShutdownStack): Promise<Services> {
+async function openServices(
+  options: ServerOptions,
+  settings: Settings,
+  shutdown: ShutdownStack,
+): Promise<Services> {
   const { shardOf, onGrant } = options
   const node = randomBytes(9).toString('base64url')
   const log = createLogger(settings.logLevel, options.logTo).child({ node })
@@ -101,11 +110,13 @@ async function openServices(options: ServerOptions, settings: Settings, shutdown
   tasks.every('the bus', 1000, () => bus.mend())
   const mutex = new Mutex(redis, metrics, tasks)
   const namespaces = new Namespaces()
-  namespaces.watch(shards.all, tasks)
   const replies = new ReplyCache(redis, mutex, settings.replyCacheMs)
   const postings = new PostingRequests({ shards, namespaces, replies, onGrant })
-  const { ranker, rankings } = openRankings({ shards, namespaces, redis, mutex, tasks })
-  const delivery = new Delivery({ shards, tasks, metrics, onGrant, ranker })
+  const queue = new JobQueue({ tasks, log, metrics }, shards)
+  // A board spans the shards, so it goes by the first one's name, which adding a shard does not change.
+  const boards = new Boards(redis, () => namespaces.of(shards.all[0] as Shard))
+  const rankings = new Rankings({ shards, boards, mutex, tasks })
+  const delivery = new Delivery({ shards, tasks, metrics, onGrant, scoring: eventScoring(queue) })
   const homes = shards.all.map((shard) => ({
     writer: new SegmentWriter(shard, metrics),
     outages: new OutageWatch(shard, redis),
@@ -130,22 +141,26 @@ async function openServices(options: ServerOptions, settings: Settings, shutdown
       delivery,
       tasks,
       log,
-      notifies: settings.webhookUrl !== undefined,
+      queue,
+      jobsAfterEnd: [...(endpoint ? [WEBHOOK_JOB] : []), ...RETENTION_JOBS],
     }),
     ...{ rules, shards, bus, tasks, log, metrics },
   }
   const battles = new Battles(parts)
   shutdown.add(() => battles.finish(FINISH_MS))
 
-  new Sweeper(parts, battles).start()
+  queue.start([
+    ...battleJobs(parts, battles),
+    ...rankingJobs(shards, boards),
+    webhookJob(parts, endpoint),
+    ...retentionJobs(settings.keepLogsMs),
+  ])
+  shutdown.add(() => queue.stop())
+  for (const shard of shards.all)
+    tasks.every('the survey', SURVEY_MS, () => survey(shard, queue.kinds, metrics))
   startResolver(parts)
   visits.start(tasks)
-  const notifier = new Notifier(parts, endpoint)
-  notifier.start()
-  shutdown.add(() => notifier.stop())
-  for (const shard of shards.all) new Housekeeper(shard, tasks, settings.keepLogsMs).start()
-  for (const shard of shards.all) tasks.every('the survey', 5000, () => survey(shard, metrics))
-  return { ...parts, settings, battles, redis, mutex, onGrant, postings, rankings }
+  return { ...parts, settings, battles, queue, redis, mutex, onGrant, postings, rankings }
 }
 
 async function listen(services: Services, tickets: Tickets, shutdown: ShutdownStack): Promise<number> {

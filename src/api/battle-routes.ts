@@ -5,8 +5,8 @@ import { battlePageSchema, listBattles, listQuerySchema } from '../battle/list.j
 import { creationSchema, resolveRequest } from '../features/catalog/request.js'
 import { Revisions } from '../features/catalog/revisions.js'
 import { freezeRosters, guildIdsSchema } from '../features/guilds/rosters.js'
-import { idSchema } from '../protocol/values.js'
 import { type Route, route } from '../protocol/route.js'
+import { idSchema } from '../protocol/values.js'
 import type { Services } from './services.js'
 
 export function battleRoutes(services: Services): Route[] {

@@ -1,11 +1,11 @@
 import { z } from 'zod'
 import { battleSchema, describeBattle } from '../battle/describe.js'
 import { type Order, orderSchema } from '../engine/log-format.js'
-import { maintenanceReportSchema, orderAll } from '../ops/orders/maintenance.js'
 import { giveOrder, openPatiently } from '../ops/orders/give-order.js'
+import { maintenanceReportSchema, orderAll } from '../ops/orders/maintenance.js'
 import { voidBattle } from '../ops/orders/void.js'
-import { idSchema } from '../protocol/values.js'
 import { type Route, route } from '../protocol/route.js'
+import { idSchema } from '../protocol/values.js'
 import type { Services } from './services.js'
 
 const [ending, pausing, extending, kicking] = orderSchema.options
@@ -25,8 +25,12 @@ export function operatorRoutes(services: Services): Route[] {
       body,
       reply: battleSchema.extend({ pausedFor: z.array(z.enum(['operator', 'maintenance'])) }),
       async handle({ params: { id }, headers, body }) {
+        const arrivedAt = performance.now()
         const battle = await openPatiently(services, id)
-        await giveOrder(services, battle, orderSchema.parse({ kind, ...body }), headers['idempotency-key'])
+        await giveOrder(services, battle, orderSchema.parse({ kind, ...body }), {
+          key: headers['idempotency-key'],
+          arrivedAt,
+        })
         const pausedFor = await battle.read(() => [...battle.fold.state.pausedFor])
         return { body: { ...(await describeBattle(shards, battles, id)), pausedFor } }
       },

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { readInventory } from '../ledger/books.js'
 import { ledgerPageSchema, ledgerQuerySchema, readLedger } from '../ledger/entries.js'
-import { idSchema, itemSchema } from '../protocol/values.js'
 import { type Route, route } from '../protocol/route.js'
+import { idSchema, itemSchema } from '../protocol/values.js'
 import type { Services } from './services.js'
 
 export function playerRoutes({ shards }: Services): Route[] {

@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import type { PostingRequests } from '../ledger/posting-requests.js'
 import { entryNumberSchema, entrySchema, reasonSchema } from '../ledger/entries.js'
 import type { SourceKind } from '../ledger/grant-hook.js'
+import type { PostingRequests } from '../ledger/posting-requests.js'
 import { receiptSchema } from '../ledger/request-record.js'
-import { type Item, idSchema, itemSchema } from '../protocol/values.js'
 import { type Route, route } from '../protocol/route.js'
+import { type Item, idSchema, itemSchema } from '../protocol/values.js'
 
 const MAX_ITEMS = 100
 

@@ -3,8 +3,8 @@ import type { z } from 'zod'
 import { LasthitError } from '../protocol/errors.js'
 import { nestsDeeperThan } from '../protocol/json.js'
 import { MAX_JSON_DEPTH } from '../protocol/limits.js'
-import { parseOrThrow } from '../protocol/values.js'
 import type { Input, Route } from '../protocol/route.js'
+import { parseOrThrow } from '../protocol/values.js'
 
 export async function readInput(
   { req }: Context,

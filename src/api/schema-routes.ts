@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { clientMessageSchema, serverMessageSchema } from '../protocol/messages.js'
-import { openApiDocument } from './openapi.js'
 import { type Route, route } from '../protocol/route.js'
+import { openApiDocument } from './openapi.js'
 
 export const SCHEMA_NAMES = ['openapi', 'client-messages', 'server-messages'] as const
 export type SchemaName = (typeof SCHEMA_NAMES)[number]

@@ -1,16 +1,17 @@
 import pLimit from 'p-limit'
 import { z } from 'zod'
+import { backlogSchema, reportBacklog } from '../ops/backlog/report.js'
 import { explainPlayer, explainQuerySchema, explanationSchema } from '../ops/explain/explain.js'
 import { replayBattle, replaySchema } from '../ops/explain/replay.js'
 import { LasthitError } from '../protocol/errors.js'
-import { idSchema } from '../protocol/values.js'
 import { type Route, route } from '../protocol/route.js'
+import { idSchema } from '../protocol/values.js'
 import type { Services } from './services.js'
 
 const CONCURRENCY = 2
 const MAX_WAITING = 32
 
-export function supportRoutes({ shards, rules }: Services): Route[] {
+export function supportRoutes({ shards, rules, queue }: Services): Route[] {
   const params = z.object({ id: idSchema })
   // These fold whole logs, on a node that has live battles to serve.
   const limit = pLimit(CONCURRENCY)
@@ -36,6 +37,13 @@ export function supportRoutes({ shards, rules }: Services): Route[] {
       params,
       reply: replaySchema,
       handle: ({ params: { id } }) => inTurn(() => replayBattle(shards, rules, id)),
+    }),
+    route({
+      method: 'GET',
+      path: '/v1/jobs',
+      summary: 'Count the work that is due and not done, by kind, with its oldest job and its last error.',
+      reply: backlogSchema,
+      handle: async () => ({ body: await reportBacklog(shards, queue.kinds) }),
     }),
   ]
 }

@@ -1,15 +1,16 @@
-import { LasthitError } from '../protocol/errors.js'
-import { waitUntil } from '../runtime/deadline.js'
 import type { Definition } from '../engine/definition.js'
 import { finalFold } from '../engine/final-fold.js'
 import type { Fold } from '../engine/fold.js'
-import { endsAs } from '../engine/verdict.js'
-import { LiveBattle } from './live-battle.js'
 import { faultOf, isParked, parkedError } from '../engine/parking.js'
+import { endsAs } from '../engine/verdict.js'
+import { LasthitError } from '../protocol/errors.js'
+import { waitUntil } from '../runtime/deadline.js'
+import { readBattle, type StoredBattle } from './battle-rows.js'
+import { LiveBattle } from './live-battle.js'
+import { foldFromCheckpoint } from './log/log-rows.js'
 import type { BattleParts } from './parts.js'
 import { isRunaway } from './runaways.js'
-import { markParked, readBattle, type StoredBattle } from './battle-rows.js'
-import { foldFromCheckpoint } from './log/log-rows.js'
+import { markParked } from './status-rows.js'
 
 const POLL_MS = 50
 /** How long a battle stays loaded with nobody in it. */
@@ -52,7 +53,7 @@ export class Battles {
     if (error.cause === undefined) return
     log.error({ battle: id, err: error.cause }, 'battle parked')
     if (isRunaway(error)) runaways.giveUp(id)
-    const announced = markParked(shards.of(id), id, faultOf(error)).then((parked) => {
+    const announced = markParked(shards.of(id), definition, faultOf(error)).then((parked) => {
       if (parked) closer.announce(definition, { type: 'parked' })
     })
     tasks.run('parking', announced, { battle: id })

@@ -1,13 +1,14 @@
 import { createHash, randomBytes } from 'node:crypto'
-import { isDuplicate } from '../store/mysql/errors.js'
-import { NOW_MS } from '../store/mysql/tables.js'
-import { LasthitError } from '../protocol/errors.js'
-import { canonicalJson } from '../protocol/json.js'
 import { type BattleRequest, draftBattle } from '../engine/definition.js'
 import { Fold } from '../engine/fold.js'
-import type { BattleParts } from './parts.js'
-import { findBattle, insertBattle, readBattle, type StoredBattle } from './battle-rows.js'
 import { type Summary, shownView, summarize } from '../engine/summary.js'
+import { LasthitError } from '../protocol/errors.js'
+import { canonicalJson } from '../protocol/json.js'
+import { isDuplicate } from '../store/mysql/errors.js'
+import { NOW_MS } from '../store/mysql/tables.js'
+import { findBattle, readBattle, type StoredBattle } from './battle-rows.js'
+import type { BattleParts } from './parts.js'
+import { insertBattle, progressOf } from './status-rows.js'
 
 /**
  * Creates a battle, once. `body` is what the caller sent, and decides whether a repeat is the same request.
@@ -44,7 +45,7 @@ export async function createBattle(
     )
   }
   try {
-    await shard.use((db) => insertBattle(db, fold, summary, requestHash))
+    await shard.transaction((db) => insertBattle(db, progressOf(fold, summary), requestHash))
   } catch (error) {
     if (isDuplicate(error)) return compare(await readBattle(shard, id))
     throw error

@@ -1,12 +1,12 @@
 import { z } from 'zod'
-import type { Shards } from '../store/mysql/shards.js'
+import { isParked } from '../engine/parking.js'
+import { clockOf } from '../engine/summary.js'
 import type { Json } from '../protocol/json.js'
 import { clockSchema, outcomeSchema } from '../protocol/messages.js'
 import { Mirror } from '../protocol/patch.js'
-import type { Battles } from './battles.js'
-import { isParked } from '../engine/parking.js'
+import type { Shards } from '../store/mysql/shards.js'
 import { readBattle } from './battle-rows.js'
-import { clockOf } from '../engine/summary.js'
+import type { Battles } from './battles.js'
 
 export const statusSchema = z.enum(['scheduled', 'active', 'closing', 'ended', 'parked'])
 

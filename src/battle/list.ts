@@ -1,12 +1,12 @@
 import { sql } from 'kysely'
 import { z } from 'zod'
+import { summarySchema } from '../engine/summary.js'
+import { outcomeSchema } from '../protocol/messages.js'
 import { isUnavailable } from '../store/mysql/errors.js'
 import type { Shards } from '../store/mysql/shards.js'
 import { type Db, NOW_MS } from '../store/mysql/tables.js'
-import { outcomeSchema } from '../protocol/messages.js'
+import { IS_OVERDUE } from './battle-rows.js'
 import { statusSchema } from './describe.js'
-import { summarySchema } from '../engine/summary.js'
-import { IS_OVERDUE } from './survey.js'
 
 type Status = z.infer<typeof statusSchema>
 

@@ -1,28 +1,31 @@
-import { LasthitError } from '../protocol/errors.js'
-import { battleKeys } from './redis-keys.js'
-import type { Refusal } from '../rules/rules.js'
 import type { Fold } from '../engine/fold.js'
 import { type Command, type Entrant, isUnknownFormat, type Order } from '../engine/log-format.js'
+import { isParked, parkedError } from '../engine/parking.js'
 import type { Effects, Reply } from '../engine/replies.js'
 import { BATTLE_OVER } from '../engine/seats.js'
 import { endsAs, type Verdict } from '../engine/verdict.js'
-import { decodeNews, type News } from './news.js'
-import { isParked, parkedError } from '../engine/parking.js'
-import type { BattleParts } from './parts.js'
-import { ProgressSaver } from './log/progress-saver.js'
+import { LasthitError } from '../protocol/errors.js'
+import type { Refusal } from '../rules/rules.js'
+import { waitUntil } from '../runtime/deadline.js'
 import { OutcomeWatcher } from './closing/outcome-watcher.js'
+import { type Client, Connections } from './connections/connections.js'
 import { LogAppender } from './log/log-appender.js'
 import { LogFollower } from './log/log-follower.js'
-import { type Client, Connections } from './connections/connections.js'
+import { ProgressSaver } from './log/progress-saver.js'
+import { WriteNotice } from './log/write-notice.js'
+import { decodeNews, type News } from './news.js'
+import type { BattleParts } from './parts.js'
+import { battleKeys } from './redis-keys.js'
 
 /** Clients are told that the battle waits once a command has gone unanswered for this long. */
 const WAITING_MS = 1000
+const DUE_WORK_MS = 2000
 
 /** A battle that this node has loaded. Any number of nodes may have it loaded, and none owns it. */
 export class LiveBattle {
   readonly fold: Fold
   readonly closing: OutcomeWatcher
-  readonly progress: ProgressSaver
+  readonly #progress: ProgressSaver
   readonly #parts: BattleParts
   readonly #follower: LogFollower
   readonly #appender: LogAppender
@@ -43,9 +46,10 @@ export class LiveBattle {
     this.#parts = parts
     this.#onUnusable = onUnusable
     const shard = parts.shards.of(fold.definition.id)
+    const notice = new WriteNotice(parts, fold.definition)
     this.#follower = new LogFollower(shard, fold, parts.runner)
-    this.progress = new ProgressSaver(shard, this.#follower, (work) => this.#background(work))
-    this.#appender = new LogAppender(parts, this.#follower, this.#fail)
+    this.#progress = new ProgressSaver(shard, this.#follower, notice, (work) => this.#background(work))
+    this.#appender = new LogAppender(parts, this.#follower, notice, this.#fail)
     this.#connections = new Connections(this.#follower, this.#fail)
     this.#follower.onSegment((effects) => this.#onFolded(effects))
     this.closing = new OutcomeWatcher(parts, fold, () => this.#conclude())
@@ -93,19 +97,20 @@ export class LiveBattle {
     if (!join || !this.#appender.outbox.withdraw(join)) this.submit(['leave', player, link])
   }
 
-  submit(command: Command): void {
+  /** `arrivedAt` is by `performance.now`, for a command that has waited elsewhere on this node. */
+  submit(command: Command, arrivedAt?: number): void {
     if (this.#stopped) return
-    if (!this.fold.ended) this.#appender.outbox.add(command)
+    if (!this.fold.ended) this.#appender.outbox.add(command, arrivedAt)
     else this.#guard(() => this.#answerAfterEnd([command]))
   }
 
   /** Resolves, once the log has the order, with the code that it was refused with or null. */
-  order(id: string, order: Order): Promise<string | null> {
+  order(id: string, order: Order, arrivedAt?: number): Promise<string | null> {
     if (this.#stopped) return Promise.resolve(this.#stopped.code)
     const link = this.#parts.nextSerial()
     return new Promise((resolve) => {
       this.#orders.set(link, resolve)
-      this.submit(['order', id, link, order])
+      this.submit(['order', id, link, order], arrivedAt)
     })
   }
 
@@ -119,13 +124,24 @@ export class LiveBattle {
     return this.#follower.reader.read(use).catch(this.#failAndThrow)
   }
 
+  saveProgress(): Promise<void> {
+    return this.#progress.save().catch(this.#failAndThrow)
+  }
+
   /** Does whatever time has made due. The node calls it every few tens of milliseconds. */
   poll(now: number): void {
     this.#appender.poll(now, this.hasClients)
     this.#connections.setWaiting(now - (this.#appender.outbox.waitingSince ?? now) > WAITING_MS)
     if (this.#follower.isStale(now)) this.#background(this.#follower.catchUp())
     if (this.fold.ended) this.#background(this.closing.poll(now, () => this.#connections.players))
-    this.progress.poll(now, this.closing.verdict !== null)
+    this.#progress.poll(now, this.closing.verdict !== null)
+  }
+
+  /** Resolves once what is due now is in the log and an ended battle has closed, or after a short wait for that. */
+  async doWhatIsDue(): Promise<void> {
+    this.poll(performance.now())
+    await waitUntil(() => this.settled || this.#stopped !== null, DUE_WORK_MS)
+    if (this.#stopped) throw this.#stopped
   }
 
   stop(why: LasthitError): void {
@@ -139,7 +155,7 @@ export class LiveBattle {
   #onNews(news: News): void {
     if (news.type === 'segment') this.#follower.accept(news.position, news.body)
     else if (news.type === 'closed') this.closing.learnVerdict(news.verdict)
-    else if (news.type === 'paid') this.closing.learnPaid(news.players)
+    else if (news.type === 'paid') this.closing.paid.learn(news.players)
     else this.#fail(parkedError())
   }
 
@@ -155,7 +171,7 @@ export class LiveBattle {
       )
     }
     this.#route(replies)
-    if (this.#appender.wroteLatest) this.progress.onWritten()
+    if (this.#appender.wroteLatest) this.#progress.onWritten()
     if (!this.fold.ended) {
       this.#connections.flushSoon()
       this.#conclude()
@@ -200,7 +216,7 @@ export class LiveBattle {
     if (!verdict) return
     const { fold } = this
     if (!fold.ended && fold.position < verdict.end.position) this.#follower.expect(verdict.end.position)
-    else if (endsAs(fold, verdict)) this.#connections.conclude(verdict, paid)
+    else if (endsAs(fold, verdict)) this.#connections.conclude(verdict, paid.known)
     else this.#fail(parkedError())
   }
 

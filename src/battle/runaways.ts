@@ -1,5 +1,5 @@
-import { RunawayError } from '../engine/time-limit.js'
 import { isParked, parkedError } from '../engine/parking.js'
+import { RunawayError } from '../engine/time-limit.js'
 
 /** A second action that has to be stopped within this time parks its battle, or one player could hold the node. */
 const TOLERATE_MS = 60_000

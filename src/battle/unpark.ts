@@ -1,10 +1,12 @@
 import type { Fold } from '../engine/fold.js'
-import { attemptOne, RunawayError } from '../engine/time-limit.js'
 import { faultOf, isParked, orPark, parkedError } from '../engine/parking.js'
-import type { BattleParts } from './parts.js'
-import { changeParkedReason, progressOf, type StoredBattle, saveProgress } from './battle-rows.js'
-import { dropCheckpoint, foldFromStart } from './log/log-rows.js'
 import { shownView, summarize } from '../engine/summary.js'
+import { attemptOne, RunawayError } from '../engine/time-limit.js'
+import { JobFailure } from '../store/jobs/job.js'
+import type { StoredBattle } from './battle-rows.js'
+import { dropCheckpoint, foldFromStart } from './log/log-rows.js'
+import type { BattleParts } from './parts.js'
+import { changeParkedReason, markUnparked, progressOf } from './status-rows.js'
 
 /** Lets a parked battle go on if this node's rules agree with its log and get past the fault. It throws if not. */
 export async function unpark(parts: BattleParts, stored: StoredBattle): Promise<void> {
@@ -30,8 +32,8 @@ async function resume(parts: BattleParts, { definition, parkedReason, dueAt }: S
     // From nothing, as a checkpoint may be the fault or lack what the mend added.
     const fold = await foldFromStart(shard, pinned, definition)
     const twin = await foldFromStart(shard, pinned, definition)
-    // Another node has let it go on.
-    if (twin.position !== fold.position) return
+    const lostRace = new JobFailure('another node wrote to the log meanwhile')
+    if (twin.position !== fold.position) throw lostRace
     orPark(() => {
       if (twin.hash() !== fold.hash())
         throw new Error('two folds of one log differ: are the rules deterministic?')
@@ -39,9 +41,9 @@ async function resume(parts: BattleParts, { definition, parkedReason, dueAt }: S
     const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? Date.now()))
     if (fold.ended) orPark(() => fold.verdict())
     const summary = orPark(() => summarize(fold, shownView(fold)))
-    if (body && !(await parts.homeOf(id).writer.append(id, fold.position, body))) return
+    if (body && !(await parts.homeOf(id).writer.append(id, fold.position, body))) throw lostRace
     await dropCheckpoint(shard, id)
-    await saveProgress(shard, progressOf(fold, summary), ['parked'])
+    if (!(await markUnparked(shard, progressOf(fold, summary)))) return
     // An action that ran away is not in the log, so it may well come again. This process tries only once.
     if (RunawayError.isMessage(parkedReason)) runaways.noteUnparked(id)
     log.warn({ battle: id }, 'a parked battle folds again, and goes on')

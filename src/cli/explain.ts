@@ -1,6 +1,6 @@
 import { Command } from 'commander'
-import { quoted } from '../ops/audit/report.js'
 import { withShards } from '../offline.js'
+import { quoted } from '../ops/audit/report.js'
 import type { BattleRecord } from '../ops/explain/evidence.js'
 import { type Explanation, explainPlayer, explainQuerySchema } from '../ops/explain/explain.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'

@@ -1,6 +1,6 @@
 import { Command } from 'commander'
-import { quoted } from '../ops/audit/report.js'
 import { withShards } from '../offline.js'
+import { quoted } from '../ops/audit/report.js'
 import { type Replay, replayBattle } from '../ops/explain/replay.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import type { Refusal, Rules } from '../rules/rules.js'
-import type { Definition } from './definition.js'
 import { checkAnswers, checksumsOf, disagreement } from './answers.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
+import type { Definition } from './definition.js'
 import {
   type Command,
   checkFormat,
@@ -25,8 +25,10 @@ import { judge, type Verdict } from './verdict.js'
 export interface Proposal {
   readonly batches: readonly RawBatch[]
   readonly outages: readonly Outage[]
-  /** Asked when an action or a join has to be stopped. If it says no, the draft fails. */
-  readonly mayRefuseRunaway?: () => boolean
+  /** Asked when an action or a join, given as JSON, has to be stopped. If it says no, the draft fails. */
+  readonly mayRefuseRunaway?: (command: string) => boolean
+  /** One that an earlier draft had to stop. It is refused without being run again. */
+  readonly runaway?: string
 }
 
 /**
@@ -76,12 +78,22 @@ export class Fold {
     return this.state.work === 0
   }
 
-  /** The stamp at which something happens without any command; null if nothing will. */
+  /** When a timer fires or a player goes offline; Infinity if neither will. */
+  get timerStamp(): number {
+    const { world, deadlineMs } = this.state
+    const timerMs = world.timers[0]?.atMs ?? deadlineMs
+    const fires = timerMs < deadlineMs ? this.#stampOf(timerMs) : Number.POSITIVE_INFINITY
+    return this.ended ? Number.POSITIVE_INFINITY : Math.min(fires, nextOfflineStamp(this.state))
+  }
+
+  get deadlineStamp(): number {
+    return this.#stampOf(this.state.deadlineMs)
+  }
+
+  /** When something happens without any command, the start included; null if nothing will. */
   get dueStamp(): number | null {
-    const { paused, world, deadlineMs, zeroStamp, nowMs } = this.state
-    const nextMs = Math.min(world.timers[0]?.atMs ?? deadlineMs, nowMs < 0 ? 0 : deadlineMs)
-    const due = Math.min(nextOfflineStamp(this.state), paused ? Number.POSITIVE_INFINITY : zeroStamp + nextMs)
-    return this.ended || due === Number.POSITIVE_INFINITY ? null : due
+    const due = Math.min(this.timerStamp, this.state.nowMs < 0 ? this.#stampOf(0) : this.deadlineStamp)
+    return due === Number.POSITIVE_INFINITY ? null : due
   }
 
   /**
@@ -102,25 +114,34 @@ export class Fold {
   }
 
   /** Folds a proposal, and gives the segment that vouches for the answers. Store it, then `apply` what is stored. */
-  drafting({ batches, outages: known, mayRefuseRunaway }: Proposal): Attempt<string> {
-    const hash = this.atCheckpoint ? this.hash() : undefined
+  drafting({ batches, outages: known, mayRefuseRunaway, runaway }: Proposal): Attempt<string> {
+    // Not before the first segment, or a deploy that adds to the state would park every new battle.
+    const hash = this.atCheckpoint && this.position > 0 ? this.hash() : undefined
     const after = outagesAfter(this.state.stamp, [...this.state.outages, ...known])
     const outages = after.length > 0 ? after : undefined
+    const commands = (): string[] =>
+      batches.flatMap((batch) =>
+        (JSON.parse(batch.commands) as Command[]).map((command) => JSON.stringify(command)),
+      )
+    const stopped = runaway === undefined ? [] : [commands().indexOf(runaway)].filter((index) => index !== -1)
     const parse = (): Segment => ({
       format: LOG_FORMAT,
       outages,
+      threw: stopped,
       batches: batches.map((batch) => [batch.node, batch.serial, batch.stamp, JSON.parse(batch.commands)]),
     })
     const seal = (effects: Effects): string => {
-      const threw = effects.faults.length > 0 ? effects.faults.map((fault) => fault.index) : undefined
+      const failed = [...stopped, ...effects.faults.map((fault) => fault.index)]
+      const threw = failed.length > 0 ? failed : undefined
       const answers = checksumsOf(effects.replies, this.#history.machine.state)
       this.#draft = { body: encodeSegment({ hash, outages, threw, answers }, batches), effects }
       return this.#draft.body
     }
-    const isFatal = (error: unknown): boolean => error instanceof RunawayError && !mayRefuseRunaway?.()
+    const fatal = ({ error, index }: RuleFault): unknown =>
+      error instanceof RunawayError && !mayRefuseRunaway?.(commands()[index] ?? '') ? error : undefined
     return {
       quickly: () => seal({ replies: this.#machine.step(parse()), faults: [] }),
-      carefully: () => seal(this.#stepGuarded(parse(), ({ error }) => (isFatal(error) ? error : undefined))),
+      carefully: () => seal(this.#stepGuarded(parse(), fatal)),
     }
   }
 
@@ -181,6 +202,11 @@ export class Fold {
   get #machine(): Machine {
     if (this.#draft) throw new Error('the state is ahead of the log')
     return this.#history.machine
+  }
+
+  /** Infinity while the clock stands still. */
+  #stampOf(timeMs: number): number {
+    return this.ended || this.state.paused ? Number.POSITIVE_INFINITY : this.state.zeroStamp + timeMs
   }
 
   #publish(): void {

@@ -6,8 +6,8 @@ import { obey } from './orders.js'
 import { outagesAfter, overlapMs } from './outages.js'
 import { noteBatch, refreshPresence } from './presence.js'
 import type { Reply } from './replies.js'
-import type { FoldState } from './state.js'
 import { Seats } from './seats.js'
+import type { FoldState } from './state.js'
 import { chargeCommand } from './usage.js'
 
 // A checkpoint falls after 20,000 commands or 1,000 segments, or a mix of the two.
@@ -32,7 +32,7 @@ export class Machine {
     checkFormat(format)
     const { state } = this
     const replies: Reply[] = []
-    const refused = threw && new Set(threw)
+    const refused = threw?.length ? new Set(threw) : null
     state.format = format
     state.position++
     state.work += SEGMENT_WORK

@@ -1,8 +1,8 @@
 import { MAX_DURATION_MS } from '../protocol/limits.js'
 import { type Order, unknownFormat } from './log-format.js'
 import type { Reply } from './replies.js'
-import type { FoldState } from './state.js'
 import { dropped, type Seats } from './seats.js'
+import type { FoldState } from './state.js'
 
 /** Carries out an operator's order once per ID. Returns the code that it was refused with, or null. */
 export function obey(

@@ -1,6 +1,6 @@
 import type { Rules } from '../rules/rules.js'
-import type { Definition } from './definition.js'
 import { checkAnswers } from './answers.js'
+import type { Definition } from './definition.js'
 import type { Segment } from './log-format.js'
 import { Machine } from './machine.js'
 import { loadState, saveState } from './state.js'

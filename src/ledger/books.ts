@@ -1,10 +1,10 @@
 import { type Selectable, sql } from 'kysely'
 import type { PoolConnection } from 'mysql2'
+import { LasthitError } from '../protocol/errors.js'
+import type { Item } from '../protocol/values.js'
 import { chunksOf } from '../store/mysql/chunks.js'
 import type { Shard } from '../store/mysql/shard.js'
 import { type Db, NOW_MS, type Tables } from '../store/mysql/tables.js'
-import { LasthitError } from '../protocol/errors.js'
-import type { Item } from '../protocol/values.js'
 import { addToChecksum, type LedgerRow } from './checksum.js'
 import { callHook, type OnGrant, type Posting } from './grant-hook.js'
 

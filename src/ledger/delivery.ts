@@ -1,15 +1,14 @@
 import pLimit, { type LimitFunction } from 'p-limit'
+import type { Metrics } from '../runtime/metrics.js'
+import type { Tasks } from '../runtime/tasks.js'
 import { chunksOf } from '../store/mysql/chunks.js'
 import { isConflict, isDuplicate, isUnavailable } from '../store/mysql/errors.js'
 import { barrier, type Shard, TRANSACTION_MS, TRANSACTIONS } from '../store/mysql/shard.js'
 import type { Shards } from '../store/mysql/shards.js'
-import type { Ranker } from '../features/rankings/ranker.js'
-import { writeResults } from '../features/rankings/results.js'
-import type { Metrics } from '../runtime/metrics.js'
-import type { Tasks } from '../runtime/tasks.js'
 import { post } from './books.js'
 import type { OnGrant, Posting } from './grant-hook.js'
 import { PlayerQueues } from './player-queues.js'
+import { type Payee, type Payout, PLAYERS_PER_READ, readPaid, type Scoring, writeResults } from './results.js'
 
 /** How many of a shard's transactions payouts may hold. The rest stay free for the API. */
 const PAYING_TRANSACTIONS = TRANSACTIONS - 2
@@ -19,48 +18,10 @@ const GRANTS_PER_BATCH = 1000
 const HOOK_MS_PER_BATCH = 250
 /** The longest that one player can hold up the others in a batch. */
 const BATCH_LIMIT_MS = 1000
-const PLAYERS_PER_READ = 1000
 
-export interface Payee {
-  readonly player: string
-  readonly team: string | null
-  readonly contribution: number
-  readonly rank: number | null
-  readonly grants: readonly { readonly item: string; readonly amount: number; readonly tier: string }[]
-}
-
-/** What a closed battle owes. */
-export interface Payout {
-  readonly battleId: string
-  readonly event: string | null
-  readonly endedAt: number
-  readonly payees: readonly Payee[]
-}
-
-export function postingOf(battleId: string, { player, grants }: Payee): Posting {
+function postingOf(battleId: string, { player, grants }: Payee): Posting {
   const items = grants.map(({ item, amount, tier }) => ({ item, amount, reason: tier }))
   return { player, source: { kind: 'battle', id: battleId }, items }
-}
-
-/** Which of these players, all of one shard, have their result and grants from a battle. */
-export async function readPaid(
-  shard: Shard,
-  battleId: string,
-  players: readonly string[],
-): Promise<string[]> {
-  const paid: string[] = []
-  for (const chunk of chunksOf(players, PLAYERS_PER_READ)) {
-    const rows = await shard.read((db) =>
-      db
-        .selectFrom('lasthit_results')
-        .select('player_id')
-        .where('player_id', 'in', chunk)
-        .where('battle_id', '=', battleId)
-        .execute(),
-    )
-    paid.push(...rows.map((row) => row.player_id))
-  }
-  return paid
 }
 
 type OnPaid = (players: string[]) => void
@@ -70,8 +31,7 @@ export interface DeliveryParts {
   readonly tasks: Tasks
   readonly metrics: Metrics
   readonly onGrant?: OnGrant
-  /** Without one, results wait for some node's ranker to find them. */
-  readonly ranker?: Ranker
+  readonly scoring?: Scoring
 }
 
 /** Takes a battle's results and grants to the players' shards. Their keys make it safe to repeat. */
@@ -81,7 +41,7 @@ export class Delivery {
   readonly #slots: readonly LimitFunction[]
   /** So that a stuck player takes one slot, however many battles owe them. */
   readonly #queues = new PlayerQueues()
-  readonly #underWay = new Map<string, Promise<boolean>>()
+  readonly #underWay = new Map<string, Promise<string | null>>()
   /** How long the latest call of `onGrant` took. */
   #hookMs = 0
 
@@ -91,11 +51,11 @@ export class Delivery {
   }
 
   /**
-   * Calls `onPaid` as each transaction is durable, and returns whether everyone is paid. A shard that is down,
+   * Calls `onPaid` as each transaction is durable, and returns why someone is not paid, or null. A shard that is down,
    * or a grant that fails or is slow, holds up only its own players. A call for a battle that this node is
    * paying already only waits for that.
    */
-  deliver(payout: Payout, attempt: 'first' | 'again', onPaid: OnPaid): Promise<boolean> {
+  deliver(payout: Payout, attempt: 'first' | 'again', onPaid: OnPaid): Promise<string | null> {
     const { battleId } = payout
     const delivery =
       this.#underWay.get(battleId) ??
@@ -104,14 +64,23 @@ export class Delivery {
     return delivery
   }
 
-  async #deliver(payout: Payout, attempt: 'first' | 'again', onPaid: OnPaid): Promise<boolean> {
-    const { shards, tasks } = this.#parts
+  async #deliver(payout: Payout, attempt: 'first' | 'again', onPaid: OnPaid): Promise<string | null> {
+    const { shards, tasks, metrics } = this.#parts
     let unpaid = payout.payees.length
     const paid: OnPaid = (players) => {
       unpaid -= players.length
       for (const chunk of chunksOf(players, PLAYERS_PER_READ)) onPaid(chunk)
     }
-    const report = (error: unknown): void => tasks.report('delivery', error, { battle: payout.battleId })
+    let failure = 'a player is not paid'
+    const report = (error: unknown, player?: string): void => {
+      const isPlayers = player !== undefined && !isUnavailable(error)
+      if (isPlayers) metrics.grantFailures.inc()
+      failure = `${isPlayers ? `player ${JSON.stringify(player)}: ` : ''}${(error as Error).message}`
+      tasks.report(isPlayers ? 'a grant stays pending: delivery' : 'delivery', error, {
+        battle: payout.battleId,
+        player,
+      })
+    }
     const payShard = async ([shard, payees]: [Shard, Payee[]]): Promise<void> => {
       const players = payees.map((payee) => payee.player)
       const done = new Set(attempt === 'again' ? await readPaid(shard, payout.battleId, players) : [])
@@ -120,14 +89,14 @@ export class Delivery {
       const payBatches = async (): Promise<void> => {
         while (owed.length > 0) {
           const left = await this.#payBatch(shard, payout, owed, paid)
-          await Promise.all(left.map((payee) => this.#payAlone(shard, payout, payee, paid)))
+          await Promise.all(left.map((payee) => this.#payAlone(shard, payout, payee, paid, report)))
         }
       }
       await Promise.all(Array.from({ length: PAYING_TRANSACTIONS }, () => payBatches().catch(report)))
     }
     const groups = shards.group(payout.payees, (payee) => payee.player)
     await Promise.all([...groups].map((group) => payShard(group).catch(report)))
-    return unpaid === 0
+    return unpaid === 0 ? null : failure
   }
 
   /** Takes the next players off `owed`, and returns those who have to be paid alone. It throws for an outage. */
@@ -149,8 +118,13 @@ export class Delivery {
   }
 
   /** It throws for an outage, and reports any other failure as this player's. */
-  async #payAlone(shard: Shard, payout: Payout, payee: Payee, paid: OnPaid): Promise<void> {
-    const { tasks, metrics } = this.#parts
+  async #payAlone(
+    shard: Shard,
+    payout: Payout,
+    payee: Payee,
+    paid: OnPaid,
+    report: (error: unknown, player: string) => void,
+  ): Promise<void> {
     const { player, grants } = payee
     // A millisecond for each grant, so that no list is too long to be paid.
     const commit = (): Promise<void> => this.#commit(shard, payout, [payee], TRANSACTION_MS + grants.length)
@@ -161,14 +135,11 @@ export class Delivery {
       if (isDuplicate(error)) {
         // The other commit may be visible and not yet durable, so this needs the barrier too.
         paid(await readPaid(shard, payout.battleId, [player]))
-      } else if (isUnavailable(error)) {
-        // If the shard answers, only this connection was lost, and the others go on.
-        await shard.use(barrier)
-        tasks.report('delivery', error, { battle: payout.battleId, player })
-      } else {
-        metrics.grantFailures.inc()
-        tasks.report('a grant stays pending: delivery', error, { battle: payout.battleId, player })
+        return
       }
+      // If the shard answers, only this connection was lost, and the others go on.
+      if (isUnavailable(error)) await shard.use(barrier)
+      report(error, player)
     }
   }
 
@@ -177,7 +148,7 @@ export class Delivery {
   }
 
   async #commit(shard: Shard, payout: Payout, payees: readonly Payee[], limitMs: number): Promise<void> {
-    const { onGrant, metrics, ranker } = this.#parts
+    const { onGrant, metrics, scoring } = this.#parts
     const postings = payees.map((payee) => postingOf(payout.battleId, payee))
     let over = false
     let slowHook = false
@@ -192,7 +163,7 @@ export class Delivery {
     try {
       await shard.transaction(async (db, connection) => {
         await post(db, connection, postings, onGrant && timedHook)
-        await writeResults(db, payout, payees)
+        await writeResults(db, payout, payees, scoring)
       }, limitMs)
     } catch (error) {
       // These come as `unavailable`, but the shard is well and the trouble is a player's.
@@ -203,7 +174,7 @@ export class Delivery {
       over = true
     }
     metrics.awards.inc(payees.length)
-    if (payout.event !== null) ranker?.wake(shard)
+    scoring?.onCommitted(shard, payout)
   }
 }
 

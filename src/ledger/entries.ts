@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
 import { z } from 'zod'
-import type { Shard } from '../store/mysql/shard.js'
 import { idSchema } from '../protocol/values.js'
+import type { Shard } from '../store/mysql/shard.js'
 import type { LedgerRow } from './checksum.js'
 
 const MAX_REASON_LENGTH = 500

@@ -1,6 +1,6 @@
+import { LasthitError } from '../protocol/errors.js'
 import type { Namespaces } from '../store/mysql/namespaces.js'
 import type { Shards } from '../store/mysql/shards.js'
-import { LasthitError } from '../protocol/errors.js'
 import type { ReplyCache } from '../store/redis/reply-cache.js'
 import type { Entry } from './entries.js'
 import type { OnGrant, Posting } from './grant-hook.js'

@@ -1,6 +1,6 @@
+import { LasthitError } from '../protocol/errors.js'
 import { isDuplicate } from '../store/mysql/errors.js'
 import type { Shard } from '../store/mysql/shard.js'
-import { LasthitError } from '../protocol/errors.js'
 import { post } from './books.js'
 import type { LedgerRow } from './checksum.js'
 import { type Entry, entryOf } from './entries.js'

@@ -45,6 +45,26 @@ export class Metrics {
     'Age of the oldest outcome not paid in full.',
     'shard',
   )
+  readonly jobsWaiting = this.#gauge('jobs_waiting', 'Jobs that are due and not done.', 'kind', 'shard')
+  readonly jobsFailing = this.#gauge('jobs_failing', 'Waiting jobs that have failed.', 'kind', 'shard')
+  readonly oldestJob = this.#gauge(
+    'oldest_job_seconds',
+    'How long the oldest waiting job has been due.',
+    'kind',
+    'shard',
+  )
+  readonly lastJobError = this.#gauge(
+    'job_last_error_timestamp_seconds',
+    'When a waiting job last failed; 0 if none has.',
+    'kind',
+    'shard',
+  )
+  readonly jobFailures = this.#counter(
+    'job_failures_total',
+    'Attempts at jobs that failed on this node.',
+    'kind',
+    'code',
+  )
   readonly webhooks = this.#counter('webhook_tries_total', 'Webhooks that this node sent.', 'result')
   readonly oldestUnsent = this.#gauge(
     'oldest_unsent_webhook_seconds',

@@ -31,14 +31,14 @@ export class Tasks {
           what,
           work().finally(() => this.#timers.has(timer) && timer.refresh()),
         ),
-      intervalMs * (0.8 + 0.4 * Math.random()),
+      intervalMs * (1 + 0.2 * Math.random()),
     )
     this.#timers.add(timer)
   }
 
   /** An outage fails every battle many times a second, so it is logged now and then, and without a stack. */
   report(what: string, error: unknown, about?: object): void {
-    // What was cut short by the stop is left to other nodes' sweepers.
+    // What was cut short by the stop is left to other nodes, through its job.
     if (this.#finished) return
     if (!isStoreFault(error)) {
       this.#log.error({ ...about, err: error }, `${what} failed`)

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { readLog } from '../../src/battle/log/log-rows.js'
 import { SegmentWriter } from '../../src/battle/log/segment-writer.js'
-import { Shards } from '../../src/store/mysql/shards.js'
 import { Housekeeper } from '../../src/ops/retention/jobs.js'
 import { Metrics } from '../../src/runtime/metrics.js'
+import { Shards } from '../../src/store/mysql/shards.js'
 import { bell, paidInFull, parkedBattle, rowOf } from '../support/desk.js'
 import { type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { Fold } from '../../src/engine/fold.js'
 import { fetchReplay } from '../../src/client/index.js'
+import { Fold } from '../../src/engine/fold.js'
 import { Lag } from '../../src/features/spectating/lag.js'
 import { raid } from '../../src/rules/raid/raid.js'
 import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { connectRedis } from '../../src/store/redis/connection.js'
-import { Mutex } from '../../src/store/redis/mutex.js'
 import { createLogger } from '../../src/runtime/log.js'
 import { Metrics } from '../../src/runtime/metrics.js'
 import { Tasks } from '../../src/runtime/tasks.js'
+import { connectRedis } from '../../src/store/redis/connection.js'
+import { Mutex } from '../../src/store/redis/mutex.js'
 import { uniqueId } from '../support/fleet.js'
 
 test.each(['before', 'while'])(

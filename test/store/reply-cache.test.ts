@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
-import { connectRedis, type RedisClient } from '../../src/store/redis/connection.js'
-import { Mutex } from '../../src/store/redis/mutex.js'
-import { ReplyCache } from '../../src/store/redis/reply-cache.js'
 import { createLogger } from '../../src/runtime/log.js'
 import { Metrics } from '../../src/runtime/metrics.js'
 import { Tasks } from '../../src/runtime/tasks.js'
+import { connectRedis, type RedisClient } from '../../src/store/redis/connection.js'
+import { Mutex } from '../../src/store/redis/mutex.js'
+import { ReplyCache } from '../../src/store/redis/reply-cache.js'
 import { uniqueId } from '../support/fleet.js'
 
 const metrics = new Metrics()

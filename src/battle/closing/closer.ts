@@ -1,18 +1,21 @@
+import type { Definition } from '../../engine/definition.js'
+import type { Summary } from '../../engine/summary.js'
+import type { Verdict } from '../../engine/verdict.js'
 import type { Delivery } from '../../ledger/delivery.js'
+import type { Logger } from '../../runtime/log.js'
+import type { Tasks } from '../../runtime/tasks.js'
+import { JobFailure } from '../../store/jobs/job.js'
+import { claimedJob, type JobQueue } from '../../store/jobs/job-queue.js'
 import { isDuplicate } from '../../store/mysql/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { Bus } from '../../store/redis/bus.js'
-import { battleKeys, mutexKey } from '../redis-keys.js'
 import type { Mutex } from '../../store/redis/mutex.js'
-import type { Logger } from '../../runtime/log.js'
-import type { Tasks } from '../../runtime/tasks.js'
-import type { Definition } from '../../engine/definition.js'
-import type { Verdict } from '../../engine/verdict.js'
+import { JOBS } from '../job-kinds.js'
 import { encodeNews, type News } from '../news.js'
-import { markEnded, markPaidInFull } from '../battle-rows.js'
+import { battleKeys, mutexKey } from '../redis-keys.js'
+import { markEnded } from '../status-rows.js'
 import { insertOutcome, readVerdict } from './outcome-rows.js'
-import type { Summary } from '../../engine/summary.js'
 
 const MUTEX_MS = 5000
 
@@ -23,8 +26,9 @@ export interface CloserParts {
   readonly delivery: Delivery
   readonly tasks: Tasks
   readonly log: Logger
-  /** Whether a new outcome is queued for the webhook. */
-  readonly notifies: boolean
+  readonly queue: JobQueue
+  /** The kinds of job that each ending queues beside its payout. */
+  readonly jobsAfterEnd: readonly string[]
 }
 
 /** Gives a battle its one outcome, and sees that it is paid. */
@@ -54,10 +58,10 @@ export class Closer {
   }
 
   async #store(shard: Shard, definition: Definition, verdict: Verdict, summary?: Summary): Promise<Verdict> {
-    const { tasks, log, notifies } = this.#parts
+    const { tasks, log } = this.#parts
     const { id } = definition
     try {
-      const form = await insertOutcome(shard, id, verdict, notifies)
+      const form = await insertOutcome(shard, id, verdict)
       // A large one would hold up the bus for every battle. Other nodes poll for the row, and find it there.
       if (form === 'whole') this.announce(definition, { type: 'closed', verdict })
     } catch (error) {
@@ -66,25 +70,38 @@ export class Closer {
       throw error
     }
     log.info({ battle: id, player: verdict.outcome.winner, reason: verdict.outcome.reason }, 'battle closed')
-    tasks.run('payout', this.settle(definition, verdict, 'first', summary), { battle: id })
+    tasks.run('closing', this.settle(definition, verdict, 'first', summary), { battle: id })
     return verdict
   }
 
-  /** Delivers what a stored outcome owes. Until all of it is delivered, sweepers come back to the battle. */
+  /** Marks a battle that has its outcome as ended, and starts paying. It resolves without waiting for the payout. */
   async settle(
     definition: Definition,
     verdict: Verdict,
     attempt: 'first' | 'again',
     summary?: Summary,
   ): Promise<void> {
-    const { shards, delivery } = this.#parts
+    const { shards, queue, jobsAfterEnd } = this.#parts
+    const { id } = definition
+    const shard = shards.of(id)
+    const payout = claimedJob({ owner: id, kind: JOBS.pay, key: '' })
+    const others = jobsAfterEnd.map((kind) => ({ owner: id, kind, key: '' }))
+    const marked = markEnded(shard, id, verdict, summary, [payout, ...others])
+    // The job's row comes with the mark, so the job can't be finished before that.
+    const paid = this.pay(definition, verdict, attempt).finally(() => Promise.allSettled([marked]))
+    queue.finishClaimed(payout, paid)
+    await marked
+    queue.wake(shard, jobsAfterEnd)
+  }
+
+  /** Delivers what an outcome owes. It rejects unless all of it is delivered. */
+  async pay(definition: Definition, verdict: Verdict, attempt: 'first' | 'again'): Promise<undefined> {
     const { id, event } = definition
     const payout = { battleId: id, event, endedAt: verdict.end.stamp, payees: verdict.awards }
-    const [paidInFull] = await Promise.all([
-      delivery.deliver(payout, attempt, (players) => this.announce(definition, { type: 'paid', players })),
-      markEnded(shards.of(id), id, verdict, summary),
-    ])
-    if (paidInFull) await markPaidInFull(shards.of(id), id)
+    const failure = await this.#parts.delivery.deliver(payout, attempt, (players) =>
+      this.announce(definition, { type: 'paid', players }),
+    )
+    if (failure !== null) throw new JobFailure(failure)
   }
 
   announce(definition: Definition, news: News): void {

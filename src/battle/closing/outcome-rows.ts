@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
+import type { Verdict } from '../../engine/verdict.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
-import type { Verdict } from '../../engine/verdict.js'
 
 /** Escaped, a part still fits in a `max_allowed_packet` of 1 MiB. */
 const PART_BYTES = 256 * 1024
@@ -22,16 +22,12 @@ export async function insertOutcome(
   shard: Shard,
   id: string,
   verdict: Verdict,
-  notifies: boolean,
 ): Promise<'whole' | 'in parts'> {
   const text = JSON.stringify(verdict)
   const whole = Buffer.byteLength(text) <= PART_BYTES
   const stored = whole ? text : JSON.stringify(await insertParts(shard, id, Buffer.from(text)))
   await shard.use((db) =>
-    db
-      .insertInto('lasthit_outcomes')
-      .values({ battle_id: id, verdict: stored, closed_at: NOW_MS, notify_at: notifies ? NOW_MS : null })
-      .execute(),
+    db.insertInto('lasthit_outcomes').values({ battle_id: id, verdict: stored, closed_at: NOW_MS }).execute(),
   )
   return whole ? 'whole' : 'in parts'
 }

@@ -1,9 +1,9 @@
-import { readPaid } from '../../ledger/delivery.js'
 import type { Fold } from '../../engine/fold.js'
-import type { Verdict } from '../../engine/verdict.js'
 import { orPark } from '../../engine/parking.js'
-import type { BattleParts } from '../parts.js'
 import { summarize } from '../../engine/summary.js'
+import type { Verdict } from '../../engine/verdict.js'
+import { PaidPlayers } from '../../ledger/paid-players.js'
+import type { BattleParts } from '../parts.js'
 
 const CLOSE_AGAIN_MS = 200
 const MAX_CLOSE_AGAIN_MS = 10_000
@@ -15,7 +15,7 @@ const ASK_AGAIN_MS = 1000
  */
 export class OutcomeWatcher {
   verdict: Verdict | null = null
-  readonly paid = new Set<string>()
+  readonly paid: PaidPlayers
   readonly #parts: BattleParts
   readonly #fold: Fold
   readonly #onChange: () => void
@@ -27,17 +27,13 @@ export class OutcomeWatcher {
     this.#parts = parts
     this.#fold = fold
     this.#onChange = onChange
+    this.paid = new PaidPlayers(parts, fold.definition.id, onChange)
   }
 
   learnVerdict(verdict: Verdict): void {
     if (this.verdict) return
     this.verdict = verdict
     this.#onChange()
-  }
-
-  learnPaid(players: readonly string[]): void {
-    for (const player of players) this.paid.add(player)
-    if (players.length > 0) this.#onChange()
   }
 
   /** Has the next poll ask at once, as when a player joins late. */
@@ -50,7 +46,7 @@ export class OutcomeWatcher {
     if (this.#busy || now < this.#nextAt) return
     this.#busy = true
     try {
-      if (this.verdict) await this.#askWhoIsPaid(this.verdict, new Set(interested()))
+      if (this.verdict) this.#askWhoIsPaid(this.verdict, new Set(interested()))
       else await this.#close()
     } finally {
       this.#busy = false
@@ -73,18 +69,8 @@ export class OutcomeWatcher {
     if (verdict) this.learnVerdict(verdict)
   }
 
-  async #askWhoIsPaid({ awards }: Verdict, interested: Set<string>): Promise<void> {
-    const owed = awards.filter(
-      ({ player, grants }) => grants.length > 0 && interested.has(player) && !this.paid.has(player),
-    )
-    const groups = this.#parts.shards.group(
-      owed.map((award) => award.player),
-      (player) => player,
-    )
-    await Promise.all(
-      [...groups].map(async ([shard, players]) =>
-        this.learnPaid(await readPaid(shard, this.#fold.definition.id, players)),
-      ),
-    )
+  #askWhoIsPaid({ awards }: Verdict, interested: Set<string>): void {
+    const owed = awards.filter(({ player, grants }) => grants.length > 0 && interested.has(player))
+    void this.paid.ask(owed.map((award) => award.player))
   }
 }

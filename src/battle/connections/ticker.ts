@@ -1,9 +1,9 @@
+import type { Fold } from '../../engine/fold.js'
+import { clockOf } from '../../engine/summary.js'
 import { encodeCompactTick } from '../../protocol/compact.js'
 import { SharedFrame, shareMessage } from '../../protocol/frame.js'
 import type { Clock } from '../../protocol/messages.js'
 import { changesOf, Mirror } from '../../protocol/patch.js'
-import type { Fold } from '../../engine/fold.js'
-import { clockOf } from '../../engine/summary.js'
 
 /** The frames that bring a client up to date, in either encoding. Ask for them before the next tick. */
 export type Tick = (compact: boolean) => readonly SharedFrame[]

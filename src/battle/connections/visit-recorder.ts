@@ -1,9 +1,9 @@
 import { sql } from 'kysely'
+import type { Fold } from '../../engine/fold.js'
+import type { Tasks } from '../../runtime/tasks.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { Tables } from '../../store/mysql/tables.js'
-import type { Tasks } from '../../runtime/tasks.js'
-import type { Fold } from '../../engine/fold.js'
 
 /** Nothing is noted later than this after the end, so visits to old battles add no rows. */
 export const LATE_LIMIT_MS = 5 * 60 * 1000

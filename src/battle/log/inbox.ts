@@ -1,22 +1,16 @@
 import { readFileSync } from 'node:fs'
+import type { RawBatch } from '../../engine/log-format.js'
 import { type RedisClient, redisUnavailable } from '../../store/redis/connection.js'
 import type { BattleKeys } from '../redis-keys.js'
 
 /** The longest that a dead or frozen holder keeps the others from writing. */
 const TURN_MS = 150
 
-export interface InboxBatch {
-  readonly node: string
-  readonly serial: number
-  readonly stamp: number
-  readonly commands: string
-}
-
 export interface Offer {
   readonly position: number
   readonly batch: { readonly serial: number; readonly commands: string; readonly latestStamp: number } | null
   /** Batches that are in the log, to drop from the inbox. */
-  readonly logged: readonly InboxBatch[]
+  readonly logged: readonly RawBatch[]
   /** A message for the battle's channel, or ''. */
   readonly news: string
   readonly wantsTurn: boolean
@@ -29,7 +23,7 @@ export interface Answer {
   /** The news went out, and no other node listens to the battle. */
   readonly unheard: boolean
   /** In order of arrival. Empty unless this node has the turn. */
-  readonly batches: InboxBatch[]
+  readonly batches: RawBatch[]
 }
 
 interface Scripts {
@@ -68,7 +62,7 @@ export class Inbox {
       .catch((error) => {
         throw redisUnavailable(error)
       })
-    const batches: (InboxBatch & { order: number })[] = []
+    const batches: (RawBatch & { order: number })[] = []
     for (let at = 0; at < slots.length; at += 2) {
       const [node = '', slot = ''] = [slots[at], slots[at + 1]]
       const start = slot.indexOf('[')

@@ -6,6 +6,7 @@ import { Outbox } from './outbox.js'
 import { SegmentAuthor } from './segment-author.js'
 import { StallTimer } from './stall-timer.js'
 import { StampClock } from './stamp-clock.js'
+import type { WriteNotice } from './write-notice.js'
 
 const PUSH_AGAIN_MS = 60
 const AFTER_FAILURE_MS = 200
@@ -27,13 +28,18 @@ export class LogAppender {
   #retryAt: number | null = 0
   #aloneUntil = 0
 
-  constructor(parts: BattleParts, follower: LogFollower, onError: (error: unknown) => void) {
+  constructor(
+    parts: BattleParts,
+    follower: LogFollower,
+    notice: WriteNotice,
+    onError: (error: unknown) => void,
+  ) {
     const clock = new StampClock()
     this.#parts = parts
     this.#onError = onError
     this.#stalls = new StallTimer(clock)
     this.outbox = new Outbox(parts, follower.fold, clock, () => this.#start())
-    const author = new SegmentAuthor(parts, follower, this.#stalls)
+    const author = new SegmentAuthor(parts, follower, this.#stalls, notice)
     this.#writing = { follower, outbox: this.outbox, author, clock }
     this.#turns = new InboxTurns(parts, this.#writing)
     follower.onSegment(() => {
@@ -79,6 +85,7 @@ export class LogAppender {
       },
       (error) => {
         this.#retryAt = performance.now() + AFTER_FAILURE_MS
+        this.#stalls.onFailure()
         this.#onError(error)
       },
     )

@@ -1,9 +1,10 @@
-import type { Shard } from '../../store/mysql/shard.js'
 import type { Fold } from '../../engine/fold.js'
-import type { Effects } from '../../engine/replies.js'
 import { orPark } from '../../engine/parking.js'
-import { readLog, type SegmentRow } from './log-rows.js'
+import type { Effects } from '../../engine/replies.js'
+import type { SegmentRow } from '../../engine/stored-log.js'
+import type { Shard } from '../../store/mysql/shard.js'
 import { FoldReader } from './fold-reader.js'
+import { foldStored } from './log-rows.js'
 import type { RuleRunner } from './rule-runner.js'
 
 const SILENCE_MS = 1000
@@ -45,15 +46,10 @@ export class LogFollower {
       if (this.#early.size < MAX_EARLY) this.#early.set(position, body)
       return
     }
-    for (let next: string | undefined = body; next !== undefined && !fold.ended; ) {
-      const text = next
-      const effects = this.#change(() => fold.apply(text, 'live'))
-      this.latest = { position: fold.position, body: text }
-      this.#heardAt = performance.now()
-      this.#early.delete(fold.position)
-      for (const listener of this.#listeners) listener(effects)
-      next = this.#early.get(fold.position + 1)
-    }
+    this.#onFolded(
+      { position, body },
+      this.#change(() => fold.apply(body, 'live')),
+    )
   }
 
   /** For a draft that did not become the log's next segment, or is not known to have. */
@@ -97,12 +93,20 @@ export class LogFollower {
     }
   }
 
+  readonly #onFolded = (segment: SegmentRow, effects: Effects): void => {
+    this.latest = segment
+    this.#heardAt = performance.now()
+    this.#early.delete(segment.position)
+    this.reader.resume()
+    for (const listener of this.#listeners) listener(effects)
+    const next = this.#early.get(segment.position + 1)
+    if (next !== undefined) this.accept(segment.position + 1, next)
+  }
+
   async #read(): Promise<void> {
-    const { fold } = this
     this.#head = 0
-    if (fold.ended) return
-    for await (const { position, body } of readLog(this.#shard, fold.definition.id, fold.position)) {
-      this.accept(position, body)
-    }
+    await foldStored(this.#shard, this.fold, { onFolded: this.#onFolded, age: 'live' }).finally(() =>
+      this.reader.resume(),
+    )
   }
 }

@@ -1,17 +1,16 @@
 import { sql } from 'kysely'
-import { checkFitsPacket } from '../../store/mysql/packet.js'
-import type { Shard } from '../../store/mysql/shard.js'
-import type { Rules } from '../../rules/rules.js'
-import type { Definition } from '../../engine/definition.js'
 import type { Checkpoint } from '../../engine/checkpoints.js'
+import type { Definition } from '../../engine/definition.js'
 import { Fold } from '../../engine/fold.js'
 import { isParked, orPark } from '../../engine/parking.js'
+import { type FoldLogOptions, foldLog, type SegmentRow } from '../../engine/stored-log.js'
+import type { Rules } from '../../rules/rules.js'
+import { checkFitsPacket } from '../../store/mysql/packet.js'
+import type { Shard } from '../../store/mysql/shard.js'
 import { isRunaway } from '../runaways.js'
-import { type SegmentRow, unpack } from './packing.js'
+import { unpack } from './packing.js'
 
 const PAGE = 256
-
-export type { SegmentRow }
 
 /** A battle's durable segments after a position, in order, read a page at a time. */
 export async function* readLog(shard: Shard, id: string, after: number): AsyncGenerator<SegmentRow> {
@@ -40,17 +39,8 @@ export async function* readLog(shard: Shard, id: string, after: number): AsyncGe
 }
 
 /** Folds whatever the log has beyond the fold, up to the ending. */
-export async function foldStored(shard: Shard, fold: Fold): Promise<Fold> {
-  if (fold.ended) return fold
-  for await (const { position, body } of readLog(shard, fold.definition.id, fold.position)) {
-    orPark(() => {
-      if (position !== fold.position + 1)
-        throw new Error(`segment ${fold.position + 1} is missing from the log`)
-      fold.apply(body)
-    })
-    if (fold.ended) break
-  }
-  return fold
+export function foldStored(shard: Shard, fold: Fold, options?: FoldLogOptions): Promise<Fold> {
+  return foldLog(fold, (after) => readLog(shard, fold.definition.id, after), options)
 }
 
 /** Folds a battle from its first segment, trusting no checkpoint. */

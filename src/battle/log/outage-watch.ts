@@ -1,16 +1,19 @@
 import { sql } from 'kysely'
+import type { Outage } from '../../engine/log-format.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 import type { RedisClient } from '../../store/redis/connection.js'
 import { redisUnavailable } from '../../store/redis/connection.js'
-import type { Outage } from '../../engine/log-format.js'
 
 export const PULSE_MS = 1000
-/** A gap between pulses that is longer than this is an outage. */
-const OUTAGE_MS = 3000
+/** A longer gap between pulses is an outage, if a node saw a pulse fail or hang in it. */
+const OUTAGE_MS = 1500
+const HANG_MS = 400
 /** Longer than a battle that is not paused can go without a segment. */
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000
 const MAX_KNOWN = 1000
+
+type Store = 'redis' | 'mysql'
 
 /**
  * Learns when no battle of one shard could commit. Each node that reaches Redis and the shard writes the time there
@@ -21,7 +24,8 @@ export class OutageWatch {
   readonly #redis: RedisClient
   /** Latest end first. */
   #known: Outage[] = []
-  #cause: 'redis' | 'mysql' = 'mysql'
+  /** Since the last good pulse: when the first try began, the store that failed or hung, and the one being asked. */
+  #trying: { readonly since: number; failed?: Store; asking: Store } | null = null
   /** When this node's last good pulse began, or else when the node did. */
   #pulsedAt = performance.now()
   #loaded = false
@@ -42,16 +46,15 @@ export class OutageWatch {
   }
 
   async pulse(): Promise<void> {
-    await this.#redis.ping().catch((error) => {
-      this.#cause = 'redis'
-      throw redisUnavailable(error)
-    })
+    await this.#ask('redis', () =>
+      this.#redis.ping().catch((error) => Promise.reject(redisUnavailable(error))),
+    )
     await this.refresh()
   }
 
   /** A pulse, for a caller whom Redis has just answered. */
   refresh(): Promise<void> {
-    this.#refreshing ??= this.#write().finally(() => {
+    this.#refreshing ??= this.#ask('mysql', () => this.#write()).finally(() => {
       this.#refreshing = null
     })
     return this.#refreshing
@@ -72,7 +75,25 @@ export class OutageWatch {
     })
     this.#pulsedAt = startedAt
     this.#loaded = true
-    this.#cause = 'mysql'
+    this.#trying = null
+  }
+
+  async #ask(store: Store, work: () => Promise<unknown>): Promise<void> {
+    this.#trying ??= { since: performance.now(), asking: store }
+    const trying = this.#trying
+    trying.failed = this.#culprit
+    trying.asking = store
+    await work().catch((error) => {
+      trying.failed ??= store
+      throw error
+    })
+  }
+
+  /** The store that failed or hung since the last good pulse, if one did. */
+  get #culprit(): Store | undefined {
+    if (!this.#trying) return undefined
+    const { since, failed, asking } = this.#trying
+    return failed ?? (performance.now() - since > HANG_MS ? asking : undefined)
   }
 
   /** Only what this node saw fail counts, so time in which no node was running does not. */
@@ -82,10 +103,11 @@ export class OutageWatch {
       .select(['pulse_at', NOW_MS.as('now')])
       .executeTakeFirstOrThrow()
     const from = Math.max(pulse_at, Math.floor(now - (performance.now() - this.#pulsedAt)))
-    if (now - from > OUTAGE_MS) {
+    const cause = this.#culprit
+    if (cause && now - from > OUTAGE_MS) {
       await db
         .insertInto('lasthit_outages')
-        .values({ ended_at: now, started_at: from, cause: this.#cause })
+        .values({ ended_at: now, started_at: from, cause })
         .onDuplicateKeyUpdate({ started_at: sql`LEAST(started_at, VALUES(started_at))` })
         .execute()
       await db

@@ -51,8 +51,8 @@ export class Outbox {
   }
 
   /** With no command, asks for a batch all the same: its stamp moves battle time on. */
-  add(command?: Command): void {
-    this.#since ??= performance.now()
+  add(command?: Command, arrivedAt = performance.now()): void {
+    this.#since = Math.min(this.#since ?? arrivedAt, arrivedAt)
     if (command) this.#queue.push(command)
     this.#askForBeat()
   }
@@ -73,9 +73,12 @@ export class Outbox {
     }
     this.cutAt = performance.now()
     const since = this.#since ?? this.cutAt
-    const { zeroStamp, deadlineMs, paused } = this.#fold.state
-    const inTime = list.length > 0 && !paused && this.#clock.stampAt(since) < zeroStamp + deadlineMs
-    const latestStamp = inTime ? zeroStamp + deadlineMs - 1 : Number.MAX_SAFE_INTEGER
+    const { deadlineStamp } = this.#fold
+    const inTime = list.length > 0 && this.#clock.stampAt(since) < deadlineStamp
+    const latestStamp = Math.min(
+      inTime ? deadlineStamp - 1 : Number.POSITIVE_INFINITY,
+      Number.MAX_SAFE_INTEGER,
+    )
     this.outstanding = { serial: this.#parts.nextSerial(), commands, list, since, latestStamp }
     this.#queue = this.#queue.slice(list.length)
     if (this.#queue.length === 0) this.#since = null

@@ -1,8 +1,6 @@
 import { promisify } from 'node:util'
 import { gunzip, gzip } from 'node:zlib'
-import type { Tables } from '../../store/mysql/tables.js'
-
-export type SegmentRow = Pick<Tables['lasthit_segments'], 'position' | 'body'>
+import type { SegmentRow } from '../../engine/stored-log.js'
 
 // In a compacted log, the last row of a run of segments holds the whole run and the others are empty. Every key
 // stays taken, and a reader that starts anywhere comes to the run's text by reading on.

@@ -1,51 +1,70 @@
-import type { Shard } from '../../store/mysql/shard.js'
-import type { Fold } from '../../engine/fold.js'
-import { progressOf, saveProgress } from '../battle-rows.js'
-import { saveCheckpoint } from './log-rows.js'
+import type { Checkpoint } from '../../engine/checkpoints.js'
 import { summarize } from '../../engine/summary.js'
-import type { FoldReader } from './fold-reader.js'
+import type { Shard } from '../../store/mysql/shard.js'
+import { progressOf, saveProgress } from '../status-rows.js'
 import type { LogFollower } from './log-follower.js'
+import { saveCheckpoint } from './log-rows.js'
+import type { WriteNotice } from './write-notice.js'
 
 const PROGRESS_MS = 2000
 /** The last checkpoint waits until players have their outcome and grants, but not until the battle is unloaded. */
 const LAST_CHECKPOINT_MS = 2000
 
-/** What the writer of a log leaves beside it for other nodes: checkpoints, and its progress for sweepers and lists. */
+/** What the writer of a log leaves beside it for other nodes: checkpoints, and its progress for jobs and lists. */
 export class ProgressSaver {
   readonly #shard: Shard
-  readonly #fold: Fold
-  readonly #reader: FoldReader
+  readonly #follower: LogFollower
+  readonly #notice: WriteNotice
   readonly #background: (work: Promise<void>) => void
-  #unsaved = false
-  #savedAt = 0
+  /** The last position that this node wrote, and the last whose progress it has saved. */
+  #written = 0
+  #saved = 0
+  #triedAt = Number.NEGATIVE_INFINITY
   #lastCheckpointAt = Number.POSITIVE_INFINITY
 
-  constructor(shard: Shard, { fold, reader }: LogFollower, background: (work: Promise<void>) => void) {
+  constructor(
+    shard: Shard,
+    follower: LogFollower,
+    notice: WriteNotice,
+    background: (work: Promise<void>) => void,
+  ) {
     this.#shard = shard
-    this.#fold = fold
-    this.#reader = reader
+    this.#follower = follower
+    this.#notice = notice
     this.#background = background
   }
 
   /** This node has written a segment, or tried to, and has folded it. */
   onWritten(): void {
-    this.#unsaved = true
-    if (this.#fold.ended) this.#lastCheckpointAt = performance.now() + LAST_CHECKPOINT_MS
-    const checkpoint = this.#fold.checkpoints.take()
-    if (checkpoint) this.#background(saveCheckpoint(this.#shard, this.#fold.definition.id, checkpoint))
+    const { fold } = this.#follower
+    this.#written = fold.position
+    if (fold.ended) this.#lastCheckpointAt = performance.now() + LAST_CHECKPOINT_MS
+    const checkpoint = fold.checkpoints.take()
+    if (checkpoint) this.#saveCheckpoint(checkpoint)
   }
 
   poll(now: number, closed: boolean): void {
-    if (this.#unsaved && !closed && now - this.#savedAt > PROGRESS_MS) this.#background(this.saveProgress())
-    if (now < this.#lastCheckpointAt) return
-    this.#lastCheckpointAt = Number.POSITIVE_INFINITY
-    this.#background(saveCheckpoint(this.#shard, this.#fold.definition.id, this.#fold.checkpoint()))
+    if (now >= this.#lastCheckpointAt) {
+      this.#lastCheckpointAt = Number.POSITIVE_INFINITY
+      this.#saveCheckpoint(this.#follower.fold.checkpoint())
+    }
+    // Closing writes the battle's row, and deletes its notices.
+    if (closed) return
+    if (this.#saved < this.#written) {
+      if (now - this.#triedAt > PROGRESS_MS) this.#background(this.save())
+    } else if (now - this.#notice.usedAt > PROGRESS_MS && !this.#follower.fold.hasDraft)
+      this.#notice.withdraw()
   }
 
-  async saveProgress(): Promise<void> {
-    this.#unsaved = false
-    this.#savedAt = performance.now()
-    const progress = await this.#reader.read((view) => progressOf(this.#fold, summarize(this.#fold, view)))
+  async save(): Promise<void> {
+    const { fold, reader } = this.#follower
+    this.#triedAt = performance.now()
+    const progress = await reader.read((view) => progressOf(fold, summarize(fold, view)))
     await saveProgress(this.#shard, progress)
+    this.#saved = Math.max(this.#saved, progress.position)
+  }
+
+  #saveCheckpoint(checkpoint: Checkpoint): void {
+    this.#background(saveCheckpoint(this.#shard, this.#follower.fold.definition.id, checkpoint))
   }
 }

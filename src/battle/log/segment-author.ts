@@ -4,6 +4,7 @@ import type { BattleParts, ShardParts } from '../parts.js'
 import type { LogFollower } from './log-follower.js'
 import type { StallTimer } from './stall-timer.js'
 import { believable } from './stamp-clock.js'
+import type { WriteNotice } from './write-notice.js'
 
 const MAX_SEGMENT_CHARS = 512 * 1024
 
@@ -15,12 +16,16 @@ export class SegmentAuthor {
   readonly #home: ShardParts
   readonly #follower: LogFollower
   readonly #stalls: StallTimer
+  readonly #notice: WriteNotice
+  /** A command that had to be stopped, until a segment of this node's is stored. */
+  #runaway: string | undefined
 
-  constructor(parts: BattleParts, follower: LogFollower, stalls: StallTimer) {
+  constructor(parts: BattleParts, follower: LogFollower, stalls: StallTimer, notice: WriteNotice) {
     this.#parts = parts
     this.#home = parts.homeOf(follower.fold.definition.id)
     this.#follower = follower
     this.#stalls = stalls
+    this.#notice = notice
   }
 
   /** Afterwards the fold has whatever is stored at that position. True if it surely was these batches. */
@@ -28,12 +33,14 @@ export class SegmentAuthor {
     const follower = this.#follower
     const { fold } = follower
     const { outages, writer } = this.#home
+    await this.#notice.give()
     if (outages.stale) await outages.refresh()
     const draft = await this.#draft(batches)
     if (!draft) return false
     try {
       const committed = await writer.append(fold.definition.id, draft.position, draft.body)
       this.written = draft.position
+      if (committed) this.#runaway = undefined
       if (committed) follower.accept(draft.position, draft.body)
       else await follower.catchUp()
       return committed
@@ -57,7 +64,11 @@ export class SegmentAuthor {
           return fold.drafting({
             batches: fitIntoSegment(offered),
             outages: [...this.#home.outages.after(stamp), ...this.#stalls.stallsAfter(stamp)],
-            mayRefuseRunaway: () => runaways.tolerate(fold.definition.id),
+            runaway: this.#runaway,
+            mayRefuseRunaway: (command) => {
+              this.#runaway = command
+              return runaways.tolerate(fold.definition.id)
+            },
           })
         },
         onDone(result) {

@@ -1,6 +1,6 @@
 import type { ResultSetHeader } from 'mysql2'
-import type { Shard } from '../../store/mysql/shard.js'
 import type { Metrics } from '../../runtime/metrics.js'
+import type { Shard } from '../../store/mysql/shard.js'
 
 /** With escapes and UTF-8 this stays under the smallest default `max_allowed_packet`, 16 MB. */
 const MAX_STATEMENT_CHARS = 2 * 1024 * 1024

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Outcome } from '../../client/index.js'
-import { readPaid } from '../../ledger/delivery.js'
+import { readPaid } from '../../ledger/results.js'
 import { withShards } from '../../offline.js'
 import type { ServerOptions } from '../../options.js'
 import type { GuildWarView, RaidView } from '../../rules/index.js'

@@ -1,7 +1,7 @@
 import type { RuleBook } from '../../engine/rule-book.js'
-import type { Fault } from '../spreadsheets/fault.js'
 import { raidConfigSchema } from '../../rules/raid/config.js'
 import { tierSchema } from '../../rules/rewards.js'
+import type { Fault } from '../spreadsheets/fault.js'
 import { type Boss, BossReader } from './bosses.js'
 import { Findings } from './findings.js'
 import type { CatalogFile, Folder } from './folder.js'

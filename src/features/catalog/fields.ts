@@ -1,9 +1,9 @@
 import { z } from 'zod'
+import { nestsDeeperThan } from '../../protocol/json.js'
+import { MAX_JSON_DEPTH } from '../../protocol/limits.js'
 import { type DecimalMark, readInteger, readNumber, refuseExponent } from '../spreadsheets/cells.js'
 import { CellError } from '../spreadsheets/fault.js'
 import { columnKey } from '../spreadsheets/table.js'
-import { nestsDeeperThan } from '../../protocol/json.js'
-import { MAX_JSON_DEPTH } from '../../protocol/limits.js'
 
 type JsonSchema = z.core.JSONSchema.JSONSchema
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import { readdir, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Fault } from '../spreadsheets/fault.js'
 import { LasthitError } from '../../protocol/errors.js'
+import type { Fault } from '../spreadsheets/fault.js'
 import { readSheet, type Sheet, unreadable } from './sheet.js'
 
 const MAX_FILE_BYTES = 1024 * 1024

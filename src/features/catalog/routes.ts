@@ -1,10 +1,10 @@
 import { z } from 'zod'
+import { type Route, route } from '../../protocol/route.js'
+import type { Shards } from '../../store/mysql/shards.js'
 import { bossSchema } from './bosses.js'
 import { Revisions } from './revisions.js'
-import { type Route, route } from '../../protocol/route.js'
-import type { Services } from '../../api/services.js'
 
-export function catalogRoutes({ shards }: Services): Route[] {
+export function catalogRoutes({ shards }: { shards: Shards }): Route[] {
   const revisions = new Revisions(shards)
   return [
     route({

@@ -1,9 +1,9 @@
+import { nestsDeeperThan } from '../../protocol/json.js'
+import { MAX_JSON_DEPTH } from '../../protocol/limits.js'
 import type { DecimalMark } from '../spreadsheets/cells.js'
 import type { Fault, Place } from '../spreadsheets/fault.js'
 import { columnKey, notUtf8, readTable } from '../spreadsheets/table.js'
 import { writeCsv } from '../spreadsheets/write.js'
-import { nestsDeeperThan } from '../../protocol/json.js'
-import { MAX_JSON_DEPTH } from '../../protocol/limits.js'
 
 const REMARK = /^(#|(notes?|comments?|remarks?|memo|メモ|備考)$)/
 

@@ -1,10 +1,10 @@
-import type { Fault } from '../spreadsheets/fault.js'
+import { lockPlayers, post } from '../../ledger/books.js'
+import type { OnGrant, Posting } from '../../ledger/grant-hook.js'
 import { isUnavailable } from '../../store/mysql/errors.js'
 import { barrier, type Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { Db } from '../../store/mysql/tables.js'
-import { lockPlayers, post } from '../../ledger/books.js'
-import type { OnGrant, Posting } from '../../ledger/grant-hook.js'
+import type { Fault } from '../spreadsheets/fault.js'
 import type { Gift } from './gift-file.js'
 import { planGifts, type Recipient } from './plan.js'
 

@@ -1,11 +1,11 @@
 import type { z } from 'zod'
+import { reasonSchema } from '../../ledger/entries.js'
+import { LasthitError } from '../../protocol/errors.js'
+import { idSchema, itemSchema, parseOrThrow } from '../../protocol/values.js'
+import type { ShardMap } from '../../store/mysql/shard-map.js'
 import { readInteger, refuseExponent } from '../spreadsheets/cells.js'
 import type { Fault } from '../spreadsheets/fault.js'
 import { readTable } from '../spreadsheets/table.js'
-import type { ShardMap } from '../../store/mysql/shard-map.js'
-import { LasthitError } from '../../protocol/errors.js'
-import { idSchema, itemSchema, parseOrThrow } from '../../protocol/values.js'
-import { reasonSchema } from '../../ledger/entries.js'
 
 /** One row of a compensation file. */
 export interface Gift {

@@ -1,6 +1,6 @@
-import type { Fault } from '../spreadsheets/fault.js'
-import type { Db } from '../../store/mysql/tables.js'
 import { REVERSED_BY } from '../../ledger/entries.js'
+import type { Db } from '../../store/mysql/tables.js'
+import type { Fault } from '../spreadsheets/fault.js'
 import type { Gift } from './gift-file.js'
 
 /** One player's rows of a file. */

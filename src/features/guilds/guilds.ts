@@ -1,9 +1,9 @@
 import { z } from 'zod'
+import { LasthitError } from '../../protocol/errors.js'
+import { idSchema } from '../../protocol/values.js'
 import { barrier } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
-import { LasthitError } from '../../protocol/errors.js'
-import { idSchema } from '../../protocol/values.js'
 
 export const guildSchema = z.object({
   id: idSchema,

@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
+import { LasthitError } from '../../protocol/errors.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
-import { LasthitError } from '../../protocol/errors.js'
 import { lockGuild } from './guilds.js'
 import { Coordinator } from './xa/coordinator.js'
 

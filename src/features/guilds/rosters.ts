@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import type { Shards } from '../../store/mysql/shards.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { idSchema } from '../../protocol/values.js'
+import type { Shards } from '../../store/mysql/shards.js'
 import { readGuild } from './guilds.js'
 
 const MAX_GUILDS = 20

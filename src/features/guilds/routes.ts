@@ -1,9 +1,9 @@
 import { z } from 'zod'
+import { type Route, route } from '../../protocol/route.js'
+import { idSchema } from '../../protocol/values.js'
+import type { Shards } from '../../store/mysql/shards.js'
 import { deleteGuild, guildSchema, putGuild, readGuild } from './guilds.js'
 import { MAX_MEMBERS, Membership } from './membership.js'
-import { idSchema } from '../../protocol/values.js'
-import { type Route, route } from '../../protocol/route.js'
-import type { Services } from '../../api/services.js'
 
 const nameSchema = z
   .string()
@@ -11,7 +11,7 @@ const nameSchema = z
   .max(100)
   .refine((name) => name.isWellFormed(), 'must be valid Unicode')
 
-export function guildRoutes({ shards }: Services): Route[] {
+export function guildRoutes({ shards }: { shards: Shards }): Route[] {
   const membership = new Membership(shards)
   const params = z.object({ id: idSchema })
   const memberParams = z.object({ id: idSchema, player: idSchema })

@@ -1,32 +1,13 @@
-export interface GuildTables {
-  /** The row that a join locks, to count the members. */
-  lasthit_guilds: { guild_id: string; name: string | null; created_at: number }
-  lasthit_guild_members: { guild_id: string; player_id: string; joined_at: number }
-  /** On the player's shard. An undecided XA branch keeps its lock, so delivery reads it without locking. */
-  lasthit_guild_pointers: { player_id: string; guild_id: string | null }
-  /** One row for each XA transaction that committed, on the shard that decided it. */
-  lasthit_xa_decisions: { xid: string; decided_at: number }
+declare module '../../store/mysql/tables.js' {
+  interface Tables {
+    /** The row that a join locks, to count the members. */
+    lasthit_guilds: { guild_id: string; name: string | null; created_at: number }
+    lasthit_guild_members: { guild_id: string; player_id: string; joined_at: number }
+    /** On the player's shard. An undecided XA branch keeps its lock, so delivery reads it without locking. */
+    lasthit_guild_pointers: { player_id: string; guild_id: string | null }
+    /** One row for each XA transaction that committed, on the shard that decided it. */
+    lasthit_xa_decisions: { xid: string; decided_at: number }
+  }
 }
 
-export const GUILD_DDL: readonly string[] = [
-  `lasthit_guilds (
-    guild_id VARBINARY(128) NOT NULL PRIMARY KEY,
-    name VARBINARY(400),
-    created_at BIGINT NOT NULL
-  )`,
-  `lasthit_guild_members (
-    guild_id VARBINARY(128) NOT NULL,
-    player_id VARBINARY(128) NOT NULL,
-    joined_at BIGINT NOT NULL,
-    PRIMARY KEY (guild_id, player_id)
-  )`,
-  `lasthit_guild_pointers (
-    player_id VARBINARY(128) NOT NULL PRIMARY KEY,
-    guild_id VARBINARY(128)
-  )`,
-  `lasthit_xa_decisions (
-    xid VARBINARY(64) NOT NULL PRIMARY KEY,
-    decided_at BIGINT NOT NULL,
-    KEY to_prune (decided_at)
-  )`,
-]
+export {}

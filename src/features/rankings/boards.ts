@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
-import type { BoardKind } from './tables.js'
 import { type RedisClient, redisUnavailable } from '../../store/redis/connection.js'
+import type { BoardKind } from './tables.js'
 import type { Score } from './totals.js'
 
 /** A board that nobody reads or writes for this long goes, and is rebuilt if it is wanted again. */

@@ -1,15 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
-import type { Shard } from '../../store/mysql/shard.js'
-import type { Shards } from '../../store/mysql/shards.js'
-import type { BoardKind } from './tables.js'
 import { LasthitError } from '../../protocol/errors.js'
-import type { Mutex } from '../../store/redis/mutex.js'
 import { within } from '../../runtime/deadline.js'
 import type { Tasks } from '../../runtime/tasks.js'
+import type { Shard } from '../../store/mysql/shard.js'
+import type { Shards } from '../../store/mysql/shards.js'
+import type { Mutex } from '../../store/redis/mutex.js'
 import type { Board, Boards, Span } from './boards.js'
-import { scanTotals, timeOf } from './totals.js'
-import { countRanked } from './unranked.js'
+import type { BoardKind } from './tables.js'
+import { countRanked, scanTotals, timeOf } from './totals.js'
 
 const SCAN_PAGE = 500
 const SCAN_TIMEOUT_MS = 60_000

@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { LasthitError } from '../../protocol/errors.js'
+import { type Route, route } from '../../protocol/route.js'
 import { idSchema } from '../../protocol/values.js'
 import { type Rankings, rankingSchema } from './rankings.js'
 import { BOARD_KINDS } from './totals.js'
-import { type Route, route } from '../../protocol/route.js'
 
 export function rankingRoutes({ rankings }: { rankings: Rankings }): Route[] {
   const params = z.object({ event: idSchema })

@@ -1,4 +1,5 @@
 import { sql } from 'kysely'
+import type { Shard } from '../../store/mysql/shard.js'
 import type { Db } from '../../store/mysql/tables.js'
 import type { BoardKind, Total } from './tables.js'
 
@@ -78,4 +79,16 @@ export async function scanTotals(
     SELECT ${sql.ref(id)} AS id, event, total, arrival, results FROM ${sql.table(table)}
     WHERE ${sql.ref(id)} > ${after} AND event = ${event} ORDER BY ${sql.ref(id)} LIMIT ${limit}`.execute(db)
   return rows
+}
+
+export async function countRanked(shard: Shard, board: BoardKind, event: string): Promise<number> {
+  const row = await shard.use((db) =>
+    db
+      .selectFrom('lasthit_ranked')
+      .select('results')
+      .where('event', '=', event)
+      .where('board', '=', board)
+      .executeTakeFirst(),
+  )
+  return row?.results ?? 0
 }

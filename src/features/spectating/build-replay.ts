@@ -1,8 +1,8 @@
+import { foldStored } from '../../battle/log/log-rows.js'
 import type { Definition } from '../../engine/definition.js'
 import { Fold } from '../../engine/fold.js'
-import type { Verdict } from '../../engine/verdict.js'
 import { orPark } from '../../engine/parking.js'
-import { readLog } from '../../battle/log/log-rows.js'
+import type { Verdict } from '../../engine/verdict.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { ReplayBody } from '../../protocol/feed.js'
 import { Mirror } from '../../protocol/patch.js'
@@ -18,7 +18,11 @@ export function prunedError(): LasthitError {
 }
 
 /** Folds an ended battle from its start, and returns a `ReplayBody` as JSON. */
-export async function buildReplay(parts: FeedParts, definition: Definition, verdict: Verdict): Promise<string> {
+export async function buildReplay(
+  parts: FeedParts,
+  definition: Definition,
+  verdict: Verdict,
+): Promise<string> {
   const { id, rules } = definition
   const pinned = parts.rules.pinnedBy(definition)
   const fold = orPark(() => new Fold(pinned, definition))
@@ -36,18 +40,16 @@ export async function buildReplay(parts: FeedParts, definition: Definition, verd
 
   const gapMs = Math.max(LEAST_GAP_MS, verdict.timeMs / (MAX_FRAMES - 1))
   let nextMs = 0
-  for await (const { position, body } of readLog(parts.shards.of(id), id, 0)) {
-    if (position !== fold.position + 1) break
-    await parts.slicer.pause()
-    orPark(() => fold.apply(body))
-    if (fold.ended) break
+  const onFolded = (): void => {
     const { nowMs } = fold.state
-    if (nowMs < nextMs || nowMs >= verdict.timeMs) continue
+    if (fold.ended || nowMs < nextMs || nowMs >= verdict.timeMs) return
     // The bytes are spread over the battle, so a large view gets fewer frames and still reaches the end.
-    if (bytes + lastBytes > (MAX_FRAME_BYTES * nowMs) / verdict.timeMs) continue
+    if (bytes + lastBytes > (MAX_FRAME_BYTES * nowMs) / verdict.timeMs) return
     orPark(() => addFrame(nowMs, fold.view()))
     nextMs = nowMs + gapMs
   }
+  const mayFold = (): Promise<boolean> => parts.slicer.pause().then(() => true)
+  await foldStored(parts.shards.of(id), fold, { mayFold, onFolded })
   // Pruning began after the battle's row was read.
   if (!fold.ended) throw prunedError()
   addFrame(Math.max(0, verdict.timeMs), verdict.state)

@@ -1,10 +1,10 @@
 import { LasthitError } from '../../protocol/errors.js'
 import type { Viewer } from './audience.js'
-import { TimeSlicer } from './time-slicer.js'
 import { Lobby } from './lobby.js'
 import type { FeedParts } from './parts.js'
 import { Replays } from './replays.js'
 import { SpectatorStream } from './spectator-stream.js'
+import { TimeSlicer } from './time-slicer.js'
 
 /** A load waits for the same MySQL connections as the log, and goes on though its spectator has left. */
 export const MAX_LOADING = 256
@@ -25,20 +25,20 @@ export class Feed {
 
   /** Returns the function that stops watching. */
   watch(id: string, viewer: Viewer): () => void {
-    const show = this.#streams.get(id) ?? this.#start(id)
-    show.enter(viewer)
-    return () => show.leave(viewer)
+    const stream = this.#streams.get(id) ?? this.#start(id)
+    stream.enter(viewer)
+    return () => stream.leave(viewer)
   }
 
   #start(id: string): SpectatorStream {
     if (this.#loading >= MAX_LOADING)
       throw new LasthitError('rate_limited', 'This node is loading too many battles. Try again.')
     this.#loading++
-    const show = new SpectatorStream(this.#parts, id, {
+    const stream = new SpectatorStream(this.#parts, id, {
       onLoaded: () => this.#loading--,
       onOver: () => this.#streams.delete(id),
     })
-    this.#streams.set(id, show)
-    return show
+    this.#streams.set(id, stream)
+    return stream
   }
 }

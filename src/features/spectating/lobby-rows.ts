@@ -1,6 +1,6 @@
 import type { Summary } from '../../engine/summary.js'
-import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 import type { Outcome } from '../../protocol/messages.js'
+import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 
 export const MAX_LIVE = 168
 export const MAX_RECENT = 72

@@ -1,7 +1,7 @@
 import type { Battles } from '../../battle/battles.js'
 import type { BattleParts } from '../../battle/parts.js'
-import type { Rankings } from '../rankings/rankings.js'
 import type { Settings } from '../../runtime/settings.js'
+import type { Rankings } from '../rankings/rankings.js'
 import type { TimeSlicer } from './time-slicer.js'
 
 /** What everything that a node shows to spectators is made from. */

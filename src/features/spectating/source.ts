@@ -1,11 +1,12 @@
+import { readBattle } from '../../battle/battle-rows.js'
+import { readVerdict } from '../../battle/closing/outcome-rows.js'
+import { foldStored } from '../../battle/log/log-rows.js'
 import { finalFold } from '../../engine/final-fold.js'
 import { Fold } from '../../engine/fold.js'
 import type { Segment } from '../../engine/log-format.js'
-import type { Verdict } from '../../engine/verdict.js'
 import { orPark } from '../../engine/parking.js'
-import { readBattle } from '../../battle/battle-rows.js'
-import { readLog, type SegmentRow } from '../../battle/log/log-rows.js'
-import { readVerdict } from '../../battle/closing/outcome-rows.js'
+import type { SegmentRow } from '../../engine/stored-log.js'
+import type { Verdict } from '../../engine/verdict.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { type FeedParts, horizon } from './parts.js'
 
@@ -44,9 +45,8 @@ class DelayedFold {
   readonly #id: string
   readonly #shard: Shard
   #fold: Fold | null = null
-  #log: AsyncGenerator<SegmentRow> | null = null
-  #held: SegmentRow | null = null
-  #readAt = 0
+  /** The log is read again once the horizon has come this far. */
+  #readAt = Number.NEGATIVE_INFINITY
 
   constructor(parts: FeedParts, id: string) {
     this.#parts = parts
@@ -58,13 +58,17 @@ class DelayedFold {
     this.#fold ??= await this.#load()
     const fold = this.#fold
     const until = horizon(this.#parts)
-    while (!fold.ended) {
-      this.#held ??= await this.#read(fold.position)
-      const segment = this.#held
-      if (!segment || lastStampOf(segment) > until) break
+    const mayFold = async (segment: SegmentRow): Promise<boolean> => {
       await this.#parts.slicer.pause()
-      orPark(() => fold.apply(segment.body))
-      this.#held = null
+      const stamp = lastStampOf(segment)
+      if (stamp > until) this.#readAt = stamp
+      return stamp <= until
+    }
+    if (until >= this.#readAt) {
+      await foldStored(this.#shard, fold, { mayFold })
+      // Unless a segment is waiting, the next has yet to be written, and is then held back for the whole delay.
+      if (this.#readAt <= until)
+        this.#readAt = until + Math.min(READ_AGAIN_MS, this.#parts.settings.spectatorDelayMs / 2)
     }
     return { fold, verdict: (fold.ended && (await readVerdict(this.#shard, this.#id))) || null }
   }
@@ -84,19 +88,5 @@ class DelayedFold {
       const restored = saved && new Fold(rules, definition, saved.state)
       return restored && restored.state.stamp <= horizon(this.#parts) ? restored : new Fold(rules, definition)
     })
-  }
-
-  async #read(after: number): Promise<SegmentRow | null> {
-    if (!this.#log && performance.now() < this.#readAt) return null
-    // Forgotten while it is read, since a reader that has thrown gives nothing more.
-    const log = this.#log ?? readLog(this.#shard, this.#id, after)
-    this.#log = null
-    const { done, value } = await log.next()
-    if (done) {
-      this.#readAt = performance.now() + Math.min(READ_AGAIN_MS, this.#parts.settings.spectatorDelayMs / 2)
-      return null
-    }
-    this.#log = log
-    return value
   }
 }

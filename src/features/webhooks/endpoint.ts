@@ -7,6 +7,14 @@ import type { Message } from './event.js'
 const PREFIX = 'whsec_'
 const MAKE_ONE = `make one with: echo ${PREFIX}$(openssl rand -base64 32)`
 
+const MAX_RETRY_AFTER_MS = 60 * 60 * 1000
+
+interface Refusal {
+  readonly reason: string
+  /** The least wait that the receiver asked for. */
+  readonly retryAfterMs: number
+}
+
 /** The studio's receiver, spoken to by the Standard Webhooks convention. */
 export class Endpoint {
   readonly timeoutMs: number
@@ -37,7 +45,7 @@ export class Endpoint {
   }
 
   /** Returns why the message was not accepted, or null if it was. */
-  async send({ id, body }: Message): Promise<string | null> {
+  async send({ id, body }: Message): Promise<Refusal | null> {
     const now = new Date()
     try {
       const response = await fetch(this.#url, {
@@ -54,13 +62,26 @@ export class Endpoint {
         signal: AbortSignal.timeout(this.timeoutMs),
       })
       await response.body?.cancel()
-      return response.ok ? null : `status ${response.status}`
+      if (response.ok) return null
+      return {
+        reason: `status ${response.status}`,
+        retryAfterMs: retryAfterMs(response.headers.get('retry-after')),
+      }
     } catch (error) {
       const { name, message, cause } = error as Error & { cause?: NodeJS.ErrnoException }
-      if (name === 'TimeoutError') return `no answer in ${this.timeoutMs} ms`
-      return cause?.code ?? cause?.message ?? message
+      const reason =
+        name === 'TimeoutError'
+          ? `no answer in ${this.timeoutMs} ms`
+          : (cause?.code ?? cause?.message ?? message)
+      return { reason, retryAfterMs: 0 }
     }
   }
+}
+
+/** The header holds seconds or a date. */
+function retryAfterMs(header: string | null): number {
+  const waitMs = Number(header) * 1000 || Date.parse(header ?? '') - Date.now()
+  return waitMs > 0 ? Math.min(Math.ceil(waitMs), MAX_RETRY_AFTER_MS) : 0
 }
 
 function isSecret(secret: string): boolean {

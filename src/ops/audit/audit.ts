@@ -1,13 +1,13 @@
-import type { RuleBook } from '../../engine/rule-book.js'
-import { readBattle } from '../../battle/battle-rows.js'
+import { IS_OVERDUE, IS_PAID, readBattle } from '../../battle/battle-rows.js'
 import { DamagedVerdictError } from '../../battle/closing/outcome-rows.js'
-import { IS_OVERDUE } from '../../battle/survey.js'
+import type { RuleBook } from '../../engine/rule-book.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
 import { auditBooks } from './books.js'
 import { GrantAudit } from './grants.js'
 import { auditGuilds } from './guilds.js'
+import { auditJobs } from './jobs.js'
 import { auditOutcome } from './outcome.js'
 import { auditPlacement } from './placement.js'
 import { auditRankings } from './rankings.js'
@@ -24,7 +24,7 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
   const report: AuditReport = { battles: 0, outcomes: 0, ledgerRows: 0, breaches: [], notes: [] }
   const grants = await GrantAudit.begin(shards, report)
   for (const shard of shards.all) {
-    for await (const { id, status, overdue, sweep_at, due_at, now } of battlesOn(shard)) {
+    for await (const { id, status, overdue, paid, due_at, now } of battlesOn(shard)) {
       report.battles++
       const stored = await readBattle(shard, id).catch((error) => {
         if (!(error instanceof DamagedVerdictError)) throw error
@@ -39,11 +39,12 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
         report.outcomes++
         await auditOutcome(shard, rules, stored, verdict, report)
         const late = status === 'ended' && now - (due_at ?? now) > PENDING_TOO_LONG_MS
-        await grants.check(stored.definition, verdict, sweep_at === null ? 'paid' : late ? 'late' : 'paying')
+        await grants.check(stored.definition, verdict, paid ? 'paid' : late ? 'late' : 'paying')
       } else if (status === 'ended') report.breaches.push(`${battle} has ended, and its outcome is gone`)
       else if (status === 'parked') report.notes.push(`${battle} is parked: ${stored.parkedReason}`)
       else if (overdue) report.breaches.push(`${battle} is overdue: no node has taken it`)
     }
+    await auditJobs(shards, shard, report)
     await auditBooks(shard, report)
     await auditPlacement(shards, shard, report)
     await auditRankings(shards, shard, report)
@@ -57,7 +58,7 @@ interface BattleRow {
   readonly id: string
   readonly status: string
   readonly overdue: number
-  readonly sweep_at: number | null
+  readonly paid: number
   readonly due_at: number | null
   readonly now: number
 }
@@ -68,7 +69,7 @@ async function* battlesOn(shard: Shard): AsyncGenerator<BattleRow> {
     const page = await shard.use((db) =>
       db
         .selectFrom('lasthit_battles')
-        .select(['id', 'status', 'sweep_at', 'due_at', IS_OVERDUE.as('overdue'), NOW_MS.as('now')])
+        .select(['id', 'status', 'due_at', IS_PAID.as('paid'), IS_OVERDUE.as('overdue'), NOW_MS.as('now')])
         .where('id', '>', from)
         .orderBy('id')
         .limit(PAGE)

@@ -1,10 +1,11 @@
 import { type RawBuilder, sql } from 'kysely'
+import type { Credit } from '../../features/rankings/guild-credits.js'
+import { rankJobOf } from '../../features/rankings/jobs.js'
+import { ARRIVAL } from '../../features/rankings/totals.js'
+import { canonicalJson } from '../../protocol/json.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
-import { canonicalJson } from '../../protocol/json.js'
-import type { Credit } from '../../features/rankings/guild-credits.js'
-import { ARRIVAL } from '../../features/rankings/totals.js'
 import { type AuditReport, quoted, SCAN_TIMEOUT_MS } from './report.js'
 
 const PAGE = 500
@@ -48,8 +49,8 @@ export async function auditCredits(shards: Shards, shard: Shard, report: AuditRe
 function resultsAfter(last?: Credit): RawBuilder<unknown> {
   const { member_id = '', battle_id = '' } = last ?? {}
   return sql`
-    SELECT ${CREDIT_OF_RESULT}, ${NOW_MS} - paid_at AS ageMs, EXISTS (SELECT 1 FROM lasthit_unranked AS u
-      WHERE u.player_id = r.player_id AND u.battle_id = r.battle_id AND board = 'guilds') AS pending
+    SELECT ${CREDIT_OF_RESULT}, ${NOW_MS} - paid_at AS ageMs, EXISTS (SELECT 1 FROM lasthit_jobs
+      WHERE owner_id = r.player_id AND kind = ${rankJobOf('guilds')} AND job_key = r.battle_id) AS pending
     FROM lasthit_results AS r
     WHERE player_id >= ${member_id} AND (player_id, battle_id) > (${member_id}, ${battle_id}) AND guild IS NOT NULL
     ORDER BY player_id, battle_id`

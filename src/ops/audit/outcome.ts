@@ -1,12 +1,12 @@
-import type { Verdict } from '../../engine/verdict.js'
-import { faultOf, isParked, orPark } from '../../engine/parking.js'
-import type { RuleBook } from '../../engine/rule-book.js'
 import type { StoredBattle } from '../../battle/battle-rows.js'
 import { foldFromStart, readLog } from '../../battle/log/log-rows.js'
 import { stampOfVoid } from '../../engine/logged-void.js'
-import type { Shard } from '../../store/mysql/shard.js'
+import { faultOf, isParked, orPark } from '../../engine/parking.js'
+import type { RuleBook } from '../../engine/rule-book.js'
+import type { Verdict } from '../../engine/verdict.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { canonicalJson } from '../../protocol/json.js'
+import type { Shard } from '../../store/mysql/shard.js'
 import { type AuditReport, quoted } from './report.js'
 
 /** Folds a battle's log from its start, and says how the result differs from its outcome; null if it does not. */

@@ -1,8 +1,8 @@
 import { type RawBuilder, sql } from 'kysely'
-import type { Shard } from '../../store/mysql/shard.js'
-import type { Shards } from '../../store/mysql/shards.js'
 import type { BoardKind } from '../../features/rankings/tables.js'
 import { ARRIVAL, BOARD_KINDS, MAX_TOTAL, TOTALS } from '../../features/rankings/totals.js'
+import type { Shard } from '../../store/mysql/shard.js'
+import type { Shards } from '../../store/mysql/shards.js'
 import { auditCredits } from './guild-credits.js'
 import { type AuditReport, quoted, SCAN_TIMEOUT_MS } from './report.js'
 

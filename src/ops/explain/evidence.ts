@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { outcomeSchema } from '../../protocol/messages.js'
 import { grantSchema } from '../../features/webhooks/event.js'
+import { outcomeSchema } from '../../protocol/messages.js'
 import { loggedActionSchema, loggedOrderSchema, loggedOutageSchema, logStateSchema } from './history.js'
 
 const lateSchema = z.object({

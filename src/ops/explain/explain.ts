@@ -1,13 +1,13 @@
 import { z } from 'zod'
-import type { RuleBook } from '../../engine/rule-book.js'
 import { LATE_LIMIT_MS } from '../../battle/connections/visit-recorder.js'
-import type { Shards } from '../../store/mysql/shards.js'
+import type { RuleBook } from '../../engine/rule-book.js'
 import { idSchema } from '../../protocol/values.js'
+import type { Shards } from '../../store/mysql/shards.js'
+import { UnreachableShards, unreachableSchema } from '../unreachable-shards.js'
 import { type Evidence, evidenceSchema } from './evidence.js'
 import { type Finding, findingSchema, findingsOf } from './findings.js'
 import { gatherEvidence } from './gather.js'
 import { isoOf } from './history.js'
-import { UnreachableShards, unreachableSchema } from '../unreachable-shards.js'
 import { findBattles } from './search.js'
 
 const DAY_MS = 24 * 60 * 60 * 1000

@@ -1,25 +1,25 @@
 import { sql } from 'kysely'
+import { IS_PAID, readBattle } from '../../battle/battle-rows.js'
 import type { Fold } from '../../engine/fold.js'
-import type { EndMark } from '../../engine/state.js'
 import type { RuleBook } from '../../engine/rule-book.js'
-import { readBattle } from '../../battle/battle-rows.js'
+import type { EndMark } from '../../engine/state.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
+import type { UnreachableShards } from '../unreachable-shards.js'
 import type { BattleRecord, Evidence, Payment } from './evidence.js'
 import { isoOf, readHistory } from './history.js'
-import type { UnreachableShards } from '../unreachable-shards.js'
 
 export async function gatherEvidence(
   shards: Shards,
   rules: RuleBook,
-  outages: UnreachableShards,
+  unreachable: UnreachableShards,
   id: string,
   player: string,
 ): Promise<Evidence> {
   const [home, own] = [shards.of(id), shards.of(player)]
-  const record = await outages.around(home, () => readRecord(home, rules, id, player))
+  const record = await unreachable.around(home, () => readRecord(home, rules, id, player))
   // Second, so that a battle which reads as paid in full has its rows here.
-  const paid = await outages.around(own, () => readPayment(own, id, player))
+  const paid = await unreachable.around(own, () => readPayment(own, id, player))
   const payment = { shard: own.index, shardName: own.name, reachable: paid !== undefined }
   return { record: record ?? null, payment: { ...payment, paidAt: null, grants: [], reversals: [], ...paid } }
 }
@@ -33,13 +33,13 @@ async function readRecord(shard: Shard, rules: RuleBook, id: string, player: str
     stored,
     player,
   )
-  const { sweep_at, late_at } = await shard.use((db) =>
+  const { paid, late_at } = await shard.use((db) =>
     db
       .selectFrom('lasthit_battles')
       .leftJoin('lasthit_sightings', (join) =>
         join.onRef('battle_id', '=', 'id').on('player_id', '=', player),
       )
-      .select(['sweep_at', 'late_at'])
+      .select([IS_PAID.as('paid'), 'late_at'])
       .where('id', '=', id)
       .executeTakeFirstOrThrow(),
   )
@@ -59,7 +59,7 @@ async function readRecord(shard: Shard, rules: RuleBook, id: string, player: str
     award: award
       ? { contribution: award.contribution, rank: award.rank, grants: award.grants, missed: award.missed }
       : null,
-    paidInFull: sweep_at === null,
+    paidInFull: Boolean(paid),
     log,
     play: fold && { joined: seat?.joined ?? false, kicked: seat?.kicked ?? false, counted, refused, last },
     late:

@@ -1,11 +1,14 @@
 import { z } from 'zod'
+import type { StoredBattle } from '../../battle/battle-rows.js'
+import { foldStored, readLog } from '../../battle/log/log-rows.js'
+import type { Definition } from '../../engine/definition.js'
 import { Fold } from '../../engine/fold.js'
 import type { Command, Outage, Segment } from '../../engine/log-format.js'
-import type { Reply } from '../../engine/replies.js'
 import { faultOf, isParked, orPark } from '../../engine/parking.js'
+import type { Effects, Reply } from '../../engine/replies.js'
 import type { RuleBook } from '../../engine/rule-book.js'
-import type { StoredBattle } from '../../battle/battle-rows.js'
-import { readLog } from '../../battle/log/log-rows.js'
+import type { SegmentRow } from '../../engine/stored-log.js'
+import type { Rules } from '../../rules/rules.js'
 import type { Shard } from '../../store/mysql/shard.js'
 
 export const loggedOrderSchema = z.object({
@@ -70,54 +73,68 @@ export async function readHistory(
   const none = { fault: null, segments: 0, fold: null, counted: 0, refused: 0, last: null, late: null }
   const history: History = { ...none, log: pruned ? 'pruned' : 'read', orders: [], outages: [] }
   if (pruned) return history
-  const attempt = <T>(run: () => T): T | undefined => {
-    try {
-      return orPark(run)
-    } catch (error) {
-      if (!isParked(error)) throw error
-      Object.assign(history, { log: 'broken', fault: history.fault ?? faultOf(error), fold: null })
-      return undefined
-    }
-  }
   const rules = book.all.find(
     ({ name, version }) => name === definition.rules && version === definition.version,
   )
-  if (rules) history.fold = attempt(() => new Fold(rules, definition)) ?? null
+  const noteFault = (error: unknown): null => {
+    if (!isParked(error)) throw error
+    Object.assign(history, { log: 'broken', fault: history.fault ?? faultOf(error) })
+    return null
+  }
+  if (rules) history.fold = await foldPlayer(shard, rules, definition, history, player).catch(noteFault)
   else history.log = 'rules_unavailable'
 
+  // Orders need no rules, and a void may follow the fault, so this reads on past any damage.
   const orderIds = new Set<string>()
   let stamp = definition.createdAt
-  for await (const { position, body } of readLog(shard, definition.id, 0)) {
-    const wasOver = history.fold?.ended
-    const replies = attempt(() => {
-      if (position !== ++history.segments)
-        throw new Error(`segment ${history.segments} is missing from the log`)
-      return history.fold?.apply(body).replies
-    })
-    const { fold } = history
-    const segment = attempt(() => JSON.parse(body) as Segment)
+  for await (const { body } of readLog(shard, definition.id, 0)) {
+    history.segments++
+    const segment = await parse(body).catch(noteFault)
     for (const outage of segment?.outages ?? []) noteOutage(history, outage)
-    for (const [node, , batchStamp, commands] of segment?.batches ?? []) {
+    for (const [, , batchStamp, commands] of segment?.batches ?? []) {
       stamp = Math.max(stamp, batchStamp)
       for (const command of commands) {
-        if (command[0] === 'order' && !orderIds.has(command[1])) {
-          orderIds.add(command[1])
-          const answer = fold && command[3].kind !== 'void' ? fold.state.orders.get(command[1]) : null
-          const refused = answer === undefined ? 'battle_over' : (answer ?? undefined)
-          history.orders.push({ at: isoOf(stamp), ...command[3], refused })
-        } else if (command[0] === 'act' && command[1] === player && fold) {
-          const answer = answerTo(
-            node,
-            command,
-            wasOver ? fold.answerAfterEnd(node, command) : (replies ?? []),
-          )
-          if (answer)
-            tally(history, { at: isoOf(stamp), position, seq: command[3], action: command[4], ...answer })
-        }
+        if (command[0] !== 'order' || orderIds.has(command[1])) continue
+        orderIds.add(command[1])
+        const answer =
+          history.fold && command[3].kind !== 'void' ? history.fold.state.orders.get(command[1]) : null
+        const refused = answer === undefined ? 'battle_over' : (answer ?? undefined)
+        history.orders.push({ at: isoOf(stamp), ...command[3], refused })
       }
     }
   }
   return history
+}
+
+async function parse(body: string): Promise<Segment> {
+  return orPark(() => JSON.parse(body))
+}
+
+/** Folds the log from its start, and tallies one player's actions on the way. */
+async function foldPlayer(
+  shard: Shard,
+  rules: Rules,
+  definition: Definition,
+  history: History,
+  player?: string,
+): Promise<Fold> {
+  let stamp = definition.createdAt
+  const onFolded = ({ position, body }: SegmentRow, { replies }: Effects): void => {
+    for (const [node, , batchStamp, commands] of (JSON.parse(body) as Segment).batches) {
+      stamp = Math.max(stamp, batchStamp)
+      for (const command of commands) {
+        if (command[0] !== 'act' || command[1] !== player) continue
+        const answer = answerTo(node, command, replies)
+        if (answer)
+          tally(history, { at: isoOf(stamp), position, seq: command[3], action: command[4], ...answer })
+      }
+    }
+  }
+  return foldStored(
+    shard,
+    orPark(() => new Fold(rules, definition)),
+    { onFolded },
+  )
 }
 
 /** Several nodes log one outage, each as it saw it. They become one, which names the store if any of them does. */

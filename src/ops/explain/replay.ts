@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import { compareWithLog } from '../audit/outcome.js'
-import type { RuleBook } from '../../engine/rule-book.js'
 import { readBattle, type StoredBattle } from '../../battle/battle-rows.js'
-import type { Shards } from '../../store/mysql/shards.js'
+import type { RuleBook } from '../../engine/rule-book.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { outcomeSchema } from '../../protocol/messages.js'
+import type { Shards } from '../../store/mysql/shards.js'
+import { compareWithLog } from '../audit/outcome.js'
 import { loggedOrderSchema, readHistory } from './history.js'
 
 export const replaySchema = z.object({

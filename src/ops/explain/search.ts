@@ -1,4 +1,5 @@
 import { sql } from 'kysely'
+import { JOBS } from '../../battle/job-kinds.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { Db } from '../../store/mysql/tables.js'
@@ -18,7 +19,11 @@ interface Found {
 }
 
 /** The IDs of a player's battles around a time, nearest first, from indexes. It reads no log. */
-export async function findBattles(shards: Shards, unreachable: UnreachableShards, search: Search): Promise<string[]> {
+export async function findBattles(
+  shards: Shards,
+  unreachable: UnreachableShards,
+  search: Search,
+): Promise<string[]> {
   const ask = (
     shard: Shard,
     query: (db: Db, search: Search) => Promise<Found[]>,
@@ -67,13 +72,13 @@ function byDebt(db: Db, { player, at, withinMs, limit }: Search): Promise<Found[
   const named = sql<boolean>`(LOCATE(${award}, verdict) > 0 OR EXISTS (
     SELECT 1 FROM lasthit_outcome_parts AS p LEFT JOIN lasthit_outcome_parts AS n
       ON n.battle_id = p.battle_id AND n.digest = p.digest AND n.part = p.part + 1
-    WHERE p.battle_id = id AND LOCATE(p.digest, verdict) > 0
+    WHERE p.battle_id = owner_id AND LOCATE(p.digest, verdict) > 0
       AND LOCATE(${award}, CONCAT(p.body, COALESCE(LEFT(n.body, ${award.length}), ''))) > 0))`
   return db
-    .selectFrom('lasthit_battles')
-    .innerJoin('lasthit_outcomes', 'battle_id', 'id')
-    .select(['id', offMs.as('offMs')])
-    .where('sweep_at', 'is not', null)
+    .selectFrom('lasthit_jobs')
+    .innerJoin('lasthit_outcomes', 'battle_id', 'owner_id')
+    .select(['owner_id as id', offMs.as('offMs')])
+    .where('kind', '=', JOBS.pay)
     .where(offMs, '<=', withinMs)
     .where(named)
     .orderBy('offMs')

@@ -1,14 +1,14 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Battles } from '../../battle/battles.js'
-import type { Order } from '../../engine/log-format.js'
 import type { LiveBattle } from '../../battle/live-battle.js'
 import type { BattleParts } from '../../battle/parts.js'
-import { isUnavailable } from '../../store/mysql/errors.js'
+import type { Order } from '../../engine/log-format.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { canonicalJson } from '../../protocol/json.js'
 import { MAX_DURATION_MS } from '../../protocol/limits.js'
 import { within } from '../../runtime/deadline.js'
+import { isUnavailable } from '../../store/mysql/errors.js'
 
 const ORDER_MS = 10_000
 const AGAIN_MS = 200
@@ -55,7 +55,7 @@ export async function giveOrder(
   { log }: OperatorParts,
   battle: LiveBattle,
   order: Order,
-  key: string = randomUUID(),
+  { key = randomUUID(), arrivedAt }: { key?: string; arrivedAt?: number } = {},
 ): Promise<void> {
   const digest = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 16)
   const prefix = `${digest(key)}.`
@@ -64,9 +64,9 @@ export async function giveOrder(
   if (earlier.some((other) => other.startsWith(prefix) && other !== id))
     throw new LasthitError('key_conflict', 'This Idempotency-Key was used for another order to this battle.')
 
-  const refusal = await within(ORDER_MS, battle.order(id, order), () => refusalOf('unavailable'))
+  const refusal = await within(ORDER_MS, battle.order(id, order, arrivedAt), () => refusalOf('unavailable'))
   if (refusal !== null) throw refusalOf(refusal)
   log.info({ battle: battle.fold.definition.id, ...order }, 'order obeyed')
   // So that lists show it at once.
-  await battle.progress.saveProgress()
+  await battle.saveProgress()
 }

@@ -1,9 +1,9 @@
 import pLimit from 'p-limit'
 import { z } from 'zod'
-import type { Shard } from '../../store/mysql/shard.js'
 import { LasthitError } from '../../protocol/errors.js'
-import { giveOrder, type OperatorParts, openCurrent } from './give-order.js'
+import type { Shard } from '../../store/mysql/shard.js'
 import { UnreachableShards, unreachableSchema } from '../unreachable-shards.js'
+import { giveOrder, type OperatorParts, openCurrent } from './give-order.js'
 
 const CONCURRENCY = 32
 const SCAN_MS = 30_000

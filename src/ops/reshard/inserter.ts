@@ -1,6 +1,6 @@
+import { LasthitError } from '../../protocol/errors.js'
 import { isDuplicate } from '../../store/mysql/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
-import { LasthitError } from '../../protocol/errors.js'
 import { quoteName, type RawRow, withRaw } from './raw.js'
 import type { Shape } from './shape.js'
 

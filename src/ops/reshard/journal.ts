@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
+import { LasthitError } from '../../protocol/errors.js'
 import { barrier, type Shard } from '../../store/mysql/shard.js'
 import type { Db } from '../../store/mysql/tables.js'
-import { LasthitError } from '../../protocol/errors.js'
 import { PATIENT_MS } from './raw.js'
 import type { Owners } from './tables.js'
 

@@ -1,10 +1,17 @@
 import { randomBytes } from 'node:crypto'
+import { JOBS } from '../../battle/job-kinds.js'
 import { listBranches } from '../../features/guilds/xa/xid.js'
-import { checkDurable, checkIdentity, checkMigrated, notMigrated, readIdentity } from '../../store/mysql/identity.js'
+import { LasthitError } from '../../protocol/errors.js'
+import {
+  checkDurable,
+  checkIdentity,
+  checkMigrated,
+  notMigrated,
+  readIdentity,
+} from '../../store/mysql/identity.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { assignBuckets, BUCKETS, ShardMap, type ShardOf } from '../../store/mysql/shard-map.js'
 import type { Shards } from '../../store/mysql/shards.js'
-import { LasthitError } from '../../protocol/errors.js'
 import type { Move } from './journal.js'
 import { hasRows, readShape } from './shape.js'
 import { type Owners, sortTables } from './tables.js'
@@ -113,9 +120,9 @@ async function describeUnfinished(old: readonly Shard[], say: Say): Promise<void
   for (const shard of old) {
     const { unfinished } = await shard.use((db) =>
       db
-        .selectFrom('lasthit_battles')
+        .selectFrom('lasthit_jobs')
         .select(({ fn }) => fn.countAll<number>().as('unfinished'))
-        .where('sweep_at', 'is not', null)
+        .where('kind', 'in', [JOBS.deadline, JOBS.unpark, JOBS.pay])
         .executeTakeFirstOrThrow(),
     )
     battles += unfinished

@@ -1,11 +1,11 @@
 import { hostname } from 'node:os'
 import { sql } from 'kysely'
+import { within } from '../../runtime/deadline.js'
+import type { ShutdownStack } from '../../runtime/shutdown-stack.js'
+import type { Tasks } from '../../runtime/tasks.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
-import type { ShutdownStack } from '../../runtime/shutdown-stack.js'
-import { within } from '../../runtime/deadline.js'
-import type { Tasks } from '../../runtime/tasks.js'
 
 export const HEARTBEAT_MS = 5000
 /** A node that has been silent for this long is taken for dead. */
@@ -30,10 +30,6 @@ export async function announceNode(
         .values({ node, host: hostname(), pid: process.pid, seen_at: NOW_MS })
         .onDuplicateKeyUpdate({ seen_at: NOW_MS })
         .execute()
-      await db
-        .deleteFrom('lasthit_nodes')
-        .where('seen_at', '<', sql<number>`${NOW_MS} - ${FORGET_MS}`)
-        .execute()
     })
   shutdown.add(() => {
     const goodbye = shard.use((db) => db.deleteFrom('lasthit_nodes').where('node', '=', node).execute())
@@ -41,5 +37,11 @@ export async function announceNode(
     return within(GOODBYE_MS, goodbye, () => new Error('no answer')).catch(() => {})
   })
   tasks.every('the heartbeat', HEARTBEAT_MS, beat)
-  await beat().catch((error) => tasks.report('the heartbeat', error))
+  const forgetDead = (): Promise<unknown> =>
+    shard.use((db) =>
+      db.deleteFrom('lasthit_nodes').where('seen_at', '<', sql<number>`${NOW_MS} - ${FORGET_MS}`).execute(),
+    )
+  await beat()
+    .then(forgetDead)
+    .catch((error) => tasks.report('the heartbeat', error))
 }

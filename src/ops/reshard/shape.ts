@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
 import type { RowDataPacket } from 'mysql2'
-import type { Shard } from '../../store/mysql/shard.js'
 import { LasthitError } from '../../protocol/errors.js'
+import type { Shard } from '../../store/mysql/shard.js'
 import { quoteName, withRaw } from './raw.js'
 
 const OWNER_TYPES = /^(varbinary|(var)?char|(tiny|medium|long)?text|(tiny|small|medium|big)?int)$/

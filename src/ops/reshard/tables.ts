@@ -1,12 +1,12 @@
 import { sql } from 'kysely'
+import { LasthitError } from '../../protocol/errors.js'
 import { MIGRATION_TABLE } from '../../store/migrations/index.js'
 import type { Shard } from '../../store/mysql/shard.js'
-import { LasthitError } from '../../protocol/errors.js'
 
 /** For each table that moves, the column with the ID that decides a row's shard. */
 export type Owners = Readonly<Record<string, string>>
 
-const OWNER_COLUMNS = ['player_id', 'guild_id', 'battle_id']
+const OWNER_COLUMNS = ['player_id', 'guild_id', 'battle_id', 'owner_id']
 
 /** Their rows belong to the shard itself, and stay on it. */
 const LOCAL_TABLES = [

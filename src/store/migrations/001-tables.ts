@@ -1,5 +1,5 @@
 import type { Migration } from 'kysely'
-import { createTables } from './create-tables.js'
+import { createTables } from './ddl.js'
 
 const TABLES = [
   `lasthit_shard (

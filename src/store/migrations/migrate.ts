@@ -1,11 +1,11 @@
 import { Migrator } from 'kysely'
 import { LasthitError } from '../../protocol/errors.js'
 import { checkIdentity, readIdentity } from '../mysql/identity.js'
-import { MIGRATION_TABLE, MIGRATIONS } from './index.js'
 import type { Shard } from '../mysql/shard.js'
 import type { ShardOf } from '../mysql/shard-map.js'
 import { type MysqlSettings, Shards } from '../mysql/shards.js'
 import type { Db } from '../mysql/tables.js'
+import { MIGRATION_TABLE, MIGRATIONS } from './index.js'
 
 const MIGRATION_TIMEOUT_MS = 6 * 60 * 60 * 1000
 

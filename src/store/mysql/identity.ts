@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
 import { LasthitError } from '../../protocol/errors.js'
-import { errnoOf } from './errors.js'
 import { MIGRATION_TABLE, MIGRATIONS } from '../migrations/index.js'
+import { errnoOf } from './errors.js'
 import type { ShardMap } from './shard-map.js'
 import type { Db, Tables } from './tables.js'
 

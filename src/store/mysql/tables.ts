@@ -1,19 +1,10 @@
 import { type Kysely, sql } from 'kysely'
-import type { BattleTables } from '../../battle/tables.js'
-import type { CatalogTables } from '../../features/catalog/revision-tables.js'
-import type { GuildTables } from '../../features/guilds/tables.js'
-import type { OutageTables } from './tables/outages.js'
-import type { PlayerTables } from '../../ledger/tables.js'
-import type { ReshardTables } from '../../ops/reshard/journal-tables.js'
 
-/** IDs and JSON are stored as bytes, so they compare and come back exactly. Times are epoch milliseconds. */
-export interface Tables
-  extends BattleTables,
-    PlayerTables,
-    CatalogTables,
-    GuildTables,
-    ReshardTables,
-    OutageTables {
+/**
+ * Each part of the product adds its own tables to this. IDs and JSON are stored as bytes, so they compare and come
+ * back exactly. Times are epoch milliseconds.
+ */
+export interface Tables {
   /** One row. While `notice` is set the shard is closed to nodes, which report it. */
   lasthit_shard: {
     id: number
@@ -23,21 +14,9 @@ export interface Tables
     notice: string | null
   }
   lasthit_barrier: { slot: number; writes: number }
+  /** One row: a random name under which Redis keeps copies of what this database holds. */
+  lasthit_namespace: { id: number; name: string }
 }
-
-export const SHARD_DDL: readonly string[] = [
-  `lasthit_shard (
-    id INT NOT NULL PRIMARY KEY,
-    shard_index INT NOT NULL,
-    shard_count INT NOT NULL,
-    fingerprint VARBINARY(16) NOT NULL,
-    notice VARBINARY(500)
-  )`,
-  `lasthit_barrier (
-    slot INT NOT NULL PRIMARY KEY,
-    writes BIGINT NOT NULL
-  )`,
-]
 
 export type Db = Kysely<Tables>
 

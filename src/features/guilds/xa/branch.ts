@@ -1,8 +1,8 @@
 import { type RawBuilder, sql } from 'kysely'
 import type { PoolConnection } from 'mysql2'
+import { LasthitError } from '../../../protocol/errors.js'
 import type { Shard } from '../../../store/mysql/shard.js'
 import type { Db } from '../../../store/mysql/tables.js'
-import { LasthitError } from '../../../protocol/errors.js'
 import { isUnknownXid } from './xid.js'
 
 /** The branch of a change that gets prepared. Its connection ends up outside any branch, or closed. */

@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit'
-import type { Shard } from '../../../store/mysql/shard.js'
 import { LasthitError } from '../../../protocol/errors.js'
+import type { Shard } from '../../../store/mysql/shard.js'
 
 /** Of a shard's 16 connections, ordinary transactions take up to 8. With these, the log still has some. */
 const PER_SHARD = 4

@@ -1,14 +1,14 @@
 import { sql } from 'kysely'
+import { LasthitError } from '../../../protocol/errors.js'
+import type { Logger } from '../../../runtime/log.js'
+import type { Tasks } from '../../../runtime/tasks.js'
 import { isConflict } from '../../../store/mysql/errors.js'
 import { barrier, type Shard } from '../../../store/mysql/shard.js'
 import type { Shards } from '../../../store/mysql/shards.js'
 import { NOW_MS } from '../../../store/mysql/tables.js'
-import { LasthitError } from '../../../protocol/errors.js'
-import type { Logger } from '../../../runtime/log.js'
-import type { Tasks } from '../../../runtime/tasks.js'
 import { isUnknownXid, listBranches, recover, type Xid, xidSql } from './xid.js'
 
-const RESOLVE_MS = 1000
+const RESOLVE_MS = 3000
 const PRUNE_MS = 60_000
 const KEEP_DECISIONS_MS = 24 * 60 * 60 * 1000
 const DECISIONS_PER_PRUNE = 10_000

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto'
 import { type RawBuilder, sql } from 'kysely'
+import { LasthitError } from '../../../protocol/errors.js'
 import { errnoOf } from '../../../store/mysql/errors.js'
 import type { Shard } from '../../../store/mysql/shard.js'
 import type { Db } from '../../../store/mysql/tables.js'
-import { LasthitError } from '../../../protocol/errors.js'
 
 /** A missing privilege, as MySQL reports it for XA RECOVER. */
 const DENIED = [1227, 1401]

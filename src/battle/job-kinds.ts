@@ -1,0 +1,18 @@
+import type { Definition } from '../engine/definition.js'
+
+/** The kinds of job that a battle can have. */
+export const JOBS = {
+  /** A timer of the rules is due, or a silent node's players go offline. */
+  timer: 'timer',
+  /** Apart from timers, so that a crowd of those keeps no battle from closing. */
+  deadline: 'deadline',
+  /** A node was writing the log, and did not come back to save the battle's progress. Its name is the key. */
+  takeover: 'takeover',
+  unpark: 'unpark',
+  pay: 'pay',
+} as const
+
+/** A job that folds a battle is left to the nodes that have its rules. */
+export function needsOf({ rules, version }: Pick<Definition, 'rules' | 'version'>): string {
+  return `${rules} ${version}`
+}

@@ -1,0 +1,47 @@
+import type { Fold } from './fold.js'
+import { orPark, parkedError } from './parking.js'
+import type { Effects } from './replies.js'
+
+export interface SegmentRow {
+  readonly position: number
+  readonly body: string
+}
+
+type Segments = AsyncIterable<SegmentRow>
+
+/** Passes on the segments after a position. Nothing can be made of a log past a gap, so one parks the battle. */
+export async function* withoutGaps(segments: Segments, after: number): AsyncGenerator<SegmentRow> {
+  let expected = after + 1
+  for await (const segment of segments) {
+    if (segment.position !== expected)
+      throw parkedError(new Error(`segment ${expected} is missing from the log`))
+    expected++
+    yield segment
+  }
+}
+
+export interface FoldLogOptions {
+  /** Asked before each segment, and may take its time. False stops there. */
+  readonly mayFold?: (segment: SegmentRow) => Promise<boolean>
+  /** Called after each segment, before anything else can touch the fold. */
+  readonly onFolded?: (segment: SegmentRow, effects: Effects) => void
+  readonly age?: 'live' | 'stored'
+}
+
+/** Folds a stored log from the fold's position up to its ending. The fold may also move on by other means meanwhile. */
+export async function foldLog(
+  fold: Fold,
+  readAfter: (position: number) => Segments,
+  { mayFold, onFolded, age }: FoldLogOptions = {},
+): Promise<Fold> {
+  if (fold.ended) return fold
+  for await (const segment of withoutGaps(readAfter(fold.position), fold.position)) {
+    if (mayFold && !(await mayFold(segment))) break
+    if (fold.ended) break
+    if (segment.position <= fold.position) continue
+    const effects = orPark(() => fold.apply(segment.body, age))
+    onFolded?.(segment, effects)
+    if (fold.ended) break
+  }
+  return fold
+}

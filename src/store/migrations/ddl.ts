@@ -1,0 +1,13 @@
+import { type Kysely, sql } from 'kysely'
+
+/** Each table is its name and its definition. */
+export async function createTables(db: Kysely<unknown>, tables: readonly string[]): Promise<void> {
+  for (const table of tables) await sql.raw(`CREATE TABLE IF NOT EXISTS ${table} ENGINE=InnoDB`).execute(db)
+}
+
+/** MySQL has no IF EXISTS for columns and keys, so a migration that may run again asks first. */
+export async function hasColumn(db: Kysely<unknown>, table: string, column: string): Promise<boolean> {
+  const { rows } = await sql`SELECT 1 FROM information_schema.COLUMNS
+    WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ${table} AND COLUMN_NAME = ${column}`.execute(db)
+  return rows.length > 0
+}
