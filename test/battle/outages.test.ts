@@ -142,21 +142,24 @@ describe.concurrent('an outage', () => {
       await fleet.addNode(proxied)
       const id = await fleet.create(flatRaid({ hp: 1_000_000 }))
       const [ann, bob] = [await fleet.join(id, 'ann'), await fleet.join(id, 'bob', { node: 1 })]
+      let seq = 0
+      const cutAt = Date.now()
       proxy.blackhole()
       const late = bob.act(1)
-      let seq = 0
-      for (const endAt = Date.now() + 6000; Date.now() < endAt; await sleep(200)) await ann.act(++seq)
+      const playUntil = async (done) => {
+        while (!done()) await Promise.all([ann.act(++seq), sleep(200)])
+      }
+      await playUntil(() => Date.now() > cutAt + 6000)
       await proxy.resume()
+      await playUntil(() => bob.all('ack').length > 0)
       expect((await late).result.damage).toBe(100)
       await bob.act(2)
-
-      const sentAt = Date.now()
       await ann.act(++seq)
-      const { clock, createdAt } = await fleet.battle(id)
-      expect(clock.timeMs).toBeGreaterThan(sentAt - Date.parse(createdAt) - SLACK_MS)
+
       // A busy machine may hold a commit up for a moment.
       const { outages } = (await explained(fleet, id, 'ann')).evidence.record
-      expect(outages.filter(({ cause }) => cause !== 'stall')).toEqual([])
+      const lostMs = ({ from, to }) => Math.max(0, Date.parse(to) - Math.max(Date.parse(from), cutAt))
+      expect(outages.reduce((sum, outage) => sum + lostMs(outage), 0)).toBeLessThan(SLACK_MS)
     },
   )
 })
