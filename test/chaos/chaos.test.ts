@@ -11,6 +11,7 @@ const ROUND: FaultName[] = [
   ...(['kill-at@store-outcome', 'kill-at@xa-commit', 'freeze-at@segment', 'usurp-at@store-outcome'] as const),
   ...(['drop-reply-at@commit', 'cut-links', 'fail-redis-over', 'kill-shard'] as const),
   ...(['skew-node', 'skew-redis', 'lose-clients'] as const),
+  ...(['change-rules', 'loop-action', 'swap-devices'] as const),
 ]
 
 describe('a short run under faults', () => {
@@ -45,7 +46,7 @@ describe('a short run under faults', () => {
       'a grant to a stranger': ({ stored, grant }) => stored.ledger.push({ ...grant, player_id: 'stranger' }),
     },
     'nothing shown is taken back': {
-      'an ack that the log does not bear out': ({ heard }) => heard('ack').result.damage++,
+      'an ack that the log does not bear out': ({ heard }) => heard('ack').result.readyAtMs++,
       'an HP that the boss never had': ({ battle }) => battle.views[0].hp[0]++,
       'a lost segment': ({ stored, battle }) => {
         stored.segments = stored.segments.filter((row) => row.battle_id !== battle.id || row.position !== 1)
@@ -75,11 +76,15 @@ describe('a short run under faults', () => {
 
   test.each(cases)('the checker takes %s for a breach of "%s"', (_, guarantee, forge) => {
     const { record, stored } = structuredClone(run)
-    const battle = record.battles.find(({ request, outcomes }) => !request.teams && outcomes[0]?.winner)
-    const { heard } = battle.transcripts.find(({ player }) => player === battle.outcomes[0].winner)
+    const battle = record.battles.find(
+      ({ request, outcomes }) => request.rules === 'raid' && outcomes[0]?.winner,
+    )
+    const heard = battle.transcripts
+      .filter(({ player }) => player === battle.outcomes[0].winner)
+      .flatMap((transcript) => transcript.heard)
     forge({
       ...{ record, stored, battle },
-      heard: (type) => heard.find((message) => message.type === type),
+      heard: (type) => heard.find((message) => message.type === type && !message.error),
       outcome: stored.outcomes.find((row) => row.battle_id === battle.id),
       grant: stored.ledger.find((row) => row.source_id === battle.id),
     })

@@ -3,34 +3,53 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { BattlePlayer, BattleWatcher } from '../../src/client/index.js'
 import { signTicket } from '../../src/index.js'
 import type { Backend } from './backend.js'
-import { castBattle } from './cast.js'
+import { type Cast, castBattle, STUDIO_RULES } from './cast.js'
 import type { BattleRecord, Transcript } from './checker/record.js'
+import { createDevice, type Device } from './device.js'
 import { diceFor } from './dice.js'
+import { giveOrders } from './operator.js'
 import type { Rig } from './rig.js'
 import { tapWire } from './wire.js'
 
 export type Crowd = ReturnType<typeof createCrowd>
 
+interface OpenBattle {
+  cast: Cast
+  record: BattleRecord
+  exit: AbortController
+  ordersGiven: Promise<void>
+  /** All that must be over before the battle is. Faults add to it. */
+  work: Promise<void>[]
+  viewsSeen: Set<string>
+}
+
 const TICKET_LIFE_MS = 24 * 60 * 60 * 1000
-/** Acts do not wait for acks, so an outage finds several in flight. */
-const MAX_UNANSWERED = 8
+const FIND_DEVICE_MS = 20_000
 
 /** Plays battles through the client library, and keeps all that the server tells anyone about them. */
 export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: number, signal: AbortSignal) {
   const wire = tapWire()
   const battles: BattleRecord[] = []
-  const exits = new Map<string, AbortController>()
-  const desert = (id: string) => exits.get(id)?.abort()
+  const open = new Map<string, OpenBattle>()
+  const devices = new Set<Device>()
+  const desert = (id: string) => open.get(id)?.exit.abort()
   globalThis.WebSocket = wire.Socket as never
   signal.addEventListener('abort', () => {
-    for (const id of exits.keys()) desert(id)
+    for (const id of open.keys()) desert(id)
     for (const socket of wire.sockets) socket.terminate()
   })
 
   async function playBattle(index: number) {
     const cast = castBattle(seed, index)
-    const { id, request, attacks } = cast.plan
-    const record: BattleRecord = { ...cast.plan, created: false, transcripts: [], views: [], outcomes: [] }
+    const { id, request, stats } = cast.plan
+    const record: BattleRecord = {
+      ...cast.plan,
+      created: false,
+      transcripts: [],
+      views: [],
+      outcomes: [],
+      orders: [],
+    }
     battles.push(record)
     const { status, body } = await call('PUT', `/v1/battles/${id}`, request)
     if (status !== 200 && status !== 201) throw new Error(`Creating ${id} gave ${JSON.stringify(body)}`)
@@ -38,45 +57,39 @@ export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: numbe
 
     const exit = new AbortController()
     setMaxListeners(0, exit.signal)
-    exits.set(id, exit)
+    const ordersGiven = giveOrders(call, record, cast.orders)
+    const battle: OpenBattle = { cast, record, exit, ordersGiven, work: [ordersGiven], viewsSeen: new Set() }
+    open.set(id, battle)
     if (cast.desertAfterMs) setTimeout(desert, cast.desertAfterMs, id)
-    const seen = new Set<string>()
-    const see = (position: number, state) => {
-      const hp = state.teams?.map((team) => team.hp) ?? [state.hp]
-      if (!seen.has(`${position} ${hp}`)) record.views.push({ position, hp })
-      seen.add(`${position} ${hp}`)
+    for (const player of Object.keys(stats)) admit(id, player)
+    if (cast.watched) battle.work.push(watch(battle))
+    for (let awaited = 0; awaited < battle.work.length; ) {
+      awaited = battle.work.length
+      await Promise.all(battle.work)
     }
-    const seat = (player: string) => ({
-      cast,
-      record,
-      player,
-      see,
-      exit: exit.signal,
-      dice: diceFor(seed, `${id} ${player}`),
-    })
-    await Promise.all([
-      ...Object.keys(attacks).map(seat).map(play),
-      cast.watched && watch(seat('a spectator')),
-    ])
-    exits.delete(id)
+    open.delete(id)
     // Asking about an open battle would load it, and a deserted one must end without that help.
-    if (!exit.signal.aborted) record.outcomes.push((await call('GET', `/v1/battles/${id}`)).body.outcome)
+    const heardEnd = record.transcripts.some(({ heard }) => heard.some(({ type }) => type === 'ended'))
+    if (heardEnd) record.outcomes.push((await call('GET', `/v1/battles/${id}`)).body.outcome)
   }
 
   async function connect<Client extends BattleWatcher>(
     Kind: new (options) => Client,
-    { cast, record, player, dice, see, exit },
+    { cast, record, exit: { signal: exit }, viewsSeen }: OpenBattle,
+    player: string,
     claims: object,
   ) {
     const { id } = record
+    const transcript: Transcript = { player, heard: [], sent: {}, stayed: true }
+    // It tells two tickets of one player apart.
+    const name = `client ${record.transcripts.push(transcript)}`
+    const dice = diceFor(seed, `${id} ${name}`)
     const ticket = await signTicket(
       settings.tokenSecret,
-      { sub: player, battle: id, ...claims },
+      { sub: player, battle: id, name, ...claims },
       TICKET_LIFE_MS,
     )
-    const transcript: Transcript = { player, heard: [], lastSeqSent: 0, stayed: true }
     wire.follow(ticket, transcript)
-    record.transcripts.push(transcript)
     const route = new Set([nodes[cast.homeNode], ...dice.shuffle(nodes)].filter(Boolean))
     const client = new Kind({
       url: [...route].map((node) => node.url),
@@ -86,7 +99,13 @@ export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: numbe
       // An impatient client gives a frozen node up while that still holds its actions.
       silenceMs: dice.chance(0.3) ? 1200 : undefined,
     })
-    client.on('state', (state) => see(client.position, state))
+    client.on('state', (state) => {
+      // A voided battle has none.
+      if (state === null) return
+      const view = { position: client.position, hp: state.teams?.map((team) => team.hp) ?? [state.hp] }
+      if (!viewsSeen.has(JSON.stringify(view))) record.views.push(view)
+      viewsSeen.add(JSON.stringify(view))
+    })
     client.on('error', ({ code }) => {
       transcript.refused = code
     })
@@ -95,42 +114,49 @@ export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: numbe
       transcript.stayed = signal.aborted
       client.close()
     })
-    return { client, transcript, left }
+    return { client, transcript, left, dice }
   }
 
-  async function watch(seat) {
-    const { client } = await connect(BattleWatcher, seat, { role: 'spectator' })
+  async function watch(battle: OpenBattle) {
+    const { client } = await connect(BattleWatcher, battle, 'a spectator', { role: 'spectator' })
     await client.ended.catch(() => {})
     client.close()
   }
 
-  async function play(seat) {
-    const { cast, record, player, dice } = seat
-    const stats = { attack: record.attacks[player] }
-    const { client, transcript, left } = await connect(BattlePlayer, seat, { stats })
-    const granted = new Promise((resolve) => client.on('granted', resolve))
-
-    const unanswered = new Set<Promise<unknown>>()
-    let dealt = false
-    await client.ready.catch(() => {})
-    for (await sleep(dice.between(0, cast.actEveryMs)); !client.outcome && client.status !== 'closed'; ) {
-      if (unanswered.size < MAX_UNANSWERED) {
-        const answer = client.act({ type: 'attack' }).then(
-          (ack) => {
-            dealt ||= !ack.error
-            unanswered.delete(answer)
-          },
-          () => {},
-        )
-        unanswered.add(answer)
-      }
-      await sleep(dice.between(0, 2 * cast.actEveryMs))
-    }
-    await Promise.all(unanswered)
-    // In these battles every hit earns something.
-    if (dealt && !transcript.refused) await Promise.race([granted, left])
-    client.close()
+  async function play(battle: OpenBattle, player: string, stats: object) {
+    const connection = await connect(BattlePlayer, battle, player, { stats })
+    const device = createDevice(connection, battle, connection.dice)
+    devices.add(device)
+    await device.play()
+    devices.delete(device)
   }
 
-  return { battles, pauses: wire.pauses, playBattle, desert, sockets: () => [...wire.sockets] }
+  /** Has a player join a battle on a new device, and play it to its end. */
+  function admit(id: string, player: string, stats?: object) {
+    const battle = open.get(id)
+    battle.work.push(play(battle, player, stats ?? battle.record.stats[player]))
+  }
+
+  /** Waits until some are in play. Gives none if that takes too long. */
+  async function liveDevices(fits = (_: Device) => true) {
+    const deadlineMs = performance.now() + FIND_DEVICE_MS
+    for (; ; await sleep(100)) {
+      const found = [...devices].filter((device) => device.isLive() && fits(device))
+      if (found.length > 0 || performance.now() > deadlineMs) return found
+    }
+  }
+
+  /** Marks every battle of the studio's that nobody has seen end before `deploy`, or that begins during it. */
+  async function underChangedRules(deploy: () => Promise<void>) {
+    const ended = new Set(battles.filter(({ outcomes }) => outcomes.length > 0))
+    await deploy()
+    for (const record of battles) {
+      if (record.request.rules === STUDIO_RULES && !ended.has(record)) record.metChangedRules = true
+    }
+  }
+
+  return {
+    ...{ battles, pauses: wire.pauses, sockets: () => [...wire.sockets] },
+    ...{ playBattle, desert, admit, liveDevices, underChangedRules },
+  }
 }

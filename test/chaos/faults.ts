@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
+import { STUDIO_RULES } from './cast.js'
 import type { Crowd } from './crowd.js'
+import type { Device } from './device.js'
 import type { Dice } from './dice.js'
 import type { ChaosNode } from './node.js'
 import type { Rig } from './rig.js'
@@ -10,7 +12,7 @@ export interface Injected {
   kind: string
   step?: Step
   /** What it harms. A pause is put down to the faults that were at work during it. */
-  harms: 'node' | 'store' | 'clock' | 'clients'
+  harms: 'node' | 'store' | 'clock' | 'clients' | 'rules'
   /** The node whose own players are not expected to play on. */
   victim?: string
   battle?: string
@@ -33,11 +35,15 @@ interface Turn {
 
 /** Of four nodes, so that there are always some to play on. */
 const MAX_VICTIMS = 2
+/** Long enough for a few of the studio's battles to begin. */
+const CHANGED_RULES_MS = 3000
+/** Every node that follows the battle may run into the loop, one after another. */
+const LOOP_MS = 2500
 
 /** Every kind of fault. Each waits until what it harms is free, strikes, and resolves once it has healed it. */
 export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) {
   const victims = pLimit(MAX_VICTIMS)
-  const [onRedis, onShard, onClock] = [pLimit(1), pLimit(1), pLimit(1)]
+  const [onRedis, onShard, onClock, onRules] = [pLimit(1), pLimit(1), pLimit(1), pLimit(1)]
 
   const onNode = (harm: (node: ChaosNode, turn: Turn) => Promise<void>) => (turn: Turn) =>
     victims(async () => {
@@ -54,6 +60,18 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
         await harm(caught, turn)
         caught.node.taken = false
       })
+  const onLoop =
+    (setOff: (device: Device) => void) =>
+    async ({ dice, strike }: Turn) => {
+      const device = dice.pick(
+        await crowd.liveDevices(({ record }) => record.request.rules === STUDIO_RULES && !record.looped),
+      )
+      if (!device) return
+      strike({ harms: 'rules', battle: device.record.id })
+      device.record.looped = true
+      setOff(device)
+      await sleep(LOOP_MS)
+    }
   /** The long ones outlast the mutex, and the server's patience with an idle transaction. */
   const freezeMs = (dice: Dice) => (dice.chance(0.35) ? dice.between(5200, 6500) : dice.between(600, 1500))
   const skewMs = (dice: Dice) => dice.pick([-1, 1]) * dice.pick([500, 5000, 60_000, 3_600_000])
@@ -201,6 +219,39 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
       // Some never say goodbye, so their old node still takes them for connected when they join again.
       for (const socket of sockets) socket.vanish(dice.chance(0.5))
     },
+    /** Players pick up a second device. Half of the first ones have lost their link, and come back by themselves. */
+    'swap-devices': async ({ dice, strike }: Turn) => {
+      const devices = dice.shuffle(await crowd.liveDevices()).slice(0, 12)
+      if (devices.length > 0) strike({ harms: 'clients', detail: `${devices.length} players` })
+      const cutOff = new Set(devices.filter(() => dice.chance(0.5)).map(({ transcript }) => transcript))
+      const sockets = crowd.sockets().filter(({ transcript }) => cutOff.has(transcript))
+      for (const socket of sockets) socket.deafen()
+      for (const { record, transcript } of devices) crowd.admit(record.id, transcript.player)
+      await sleep(300)
+      for (const socket of sockets) socket.vanish(dice.chance(0.5))
+    },
+    /** One node gets other damage under the same version, and is then rolled back. */
+    'change-rules': (turn: Turn) =>
+      onRules(
+        onNode(async (node, { strike }) => {
+          const { release } = node
+          strike({ harms: 'node', victim: node.name })
+          await crowd.underChangedRules(async () => {
+            await node.deploy('changed')
+            await sleep(CHANGED_RULES_MS)
+            await node.deploy(release)
+          })
+        }),
+        turn,
+      ),
+    /** One node gains or loses a field of the state that changes no answer, and stays so. */
+    'mend-rules': onNode(async (node, { strike }) => {
+      strike({ harms: 'node', victim: node.name })
+      await node.deploy(node.release === 'mended' ? 'first' : 'mended')
+    }),
+    'loop-action': onLoop((device) => device.act({ type: 'loop' })),
+    'loop-join': onLoop(({ record }) => crowd.admit(record.id, 'stranger', { loops: true })),
+    'loop-timer': onLoop((device) => device.act({ type: 'loop-later' })),
   }
 }
 

@@ -18,10 +18,10 @@ const program = new Command('npm run chaos --')
 
 program
   .command('run', { isDefault: true })
-  .description('play battles under faults, and check the six guarantees')
+  .description('play battles under faults, and check the guarantees')
   .option('--seed <n>', 'decides the battles and the faults (default: random)', wholeNumber)
   .option('--battles <n>', 'the least number of battles', wholeNumber, 100)
-  .option('--faults <n>', 'the number of faults', wholeNumber, 31)
+  .option('--faults <n>', 'the number of faults', wholeNumber, 40)
   .option('--only <faults>', 'these kinds alone, such as flush-redis,kill-at@commit', (text) =>
     text.split(','),
   )

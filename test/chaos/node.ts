@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { fileURLToPath } from 'node:url'
 import { Child } from '../../src/cli/stack/child.js'
 import { freePort } from '../../src/cli/stack/free-port.js'
 import { environmentOf } from '../support/node-process.js'
@@ -8,6 +9,11 @@ import { startProxy } from '../support/proxy.js'
 
 export type ChaosNode = Awaited<ReturnType<typeof createNode>>
 
+/** The studio's rules as first released, with a harmless mend, and with other damage. See studio-config.js. */
+export const RELEASES = ['first', 'mended', 'changed'] as const
+export type Release = (typeof RELEASES)[number]
+
+const CONFIG = fileURLToPath(new URL('studio-config.js', import.meta.url))
 const PRELOAD = new URL('preload.js', import.meta.url).href
 const START_TIMEOUT_MS = 90_000
 
@@ -19,21 +25,23 @@ export async function createNode({ name, dir, binary, settings, redisServers, my
   const links = [...redisLinks, ...mysqlLinks]
   const detours = [...redisServers, ...mysqlServers].map((server, at) => [server.port, links[at].port])
   const skewFile = join(dir, `${name}.skew`)
-  const logPath = join(dir, `${name}.log`)
+  const logPathOf = (release: Release) => join(dir, `${name}.${release}.log`)
   const env = {
     ...environmentOf({ ...settings, port }),
     CHAOS_DETOURS: JSON.stringify(Object.fromEntries(detours)),
     CHAOS_SKEW_FILE: skewFile,
   }
-  const args = ['--import', PRELOAD, binary, 'serve']
+  const args = ['--import', PRELOAD, binary, 'serve', '--config', CONFIG]
   let child: Child | undefined
   let listening = false
   writeFileSync(skewFile, '0')
+  for (const release of RELEASES) writeFileSync(logPathOf(release), '')
 
   const node = {
     name,
     url: `http://127.0.0.1:${port}`,
-    logPath,
+    logPathOf,
+    release: 'first' as Release,
     links,
     linksTo: { redis: redisLinks, mysql: mysqlLinks },
     /** Whether a fault is at work on it. */
@@ -43,10 +51,10 @@ export async function createNode({ name, dir, binary, settings, redisServers, my
     /** A node refuses to start while Redis is away, so this tries again, as a supervisor would. */
     async start() {
       const deadlineMs = performance.now() + START_TIMEOUT_MS
+      const program = { path: process.execPath, env: { ...env, CHAOS_RELEASE: node.release } }
       while (!child?.running || !child.output().includes('"msg":"listening')) {
         if (performance.now() > deadlineMs) throw child.failure('did not start')
-        if (!child?.running)
-          child = new Child({ program: { path: process.execPath, env }, args, cwd: dir, logPath })
+        if (!child?.running) child = new Child({ program, args, cwd: dir, logPath: logPathOf(node.release) })
         await sleep(50)
       }
       listening = true
@@ -56,6 +64,11 @@ export async function createNode({ name, dir, binary, settings, redisServers, my
     async kill() {
       listening = false
       await child?.kill()
+    },
+    async deploy(release: Release) {
+      await node.kill()
+      node.release = release
+      await node.start()
     },
     freeze: () => child.signal('SIGSTOP'),
     thaw: () => child.signal('SIGCONT'),

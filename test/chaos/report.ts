@@ -20,10 +20,18 @@ export function describeRun(result: ChaosResult) {
   const { seed, record, stored, injected, missed, breaches, crashes, loggedErrors } = result
   const wars = record.battles.filter(({ request }) => request.teams).length
   const heard = record.battles.flatMap(({ transcripts }) => transcripts.flatMap(({ heard }) => heard))
-  const acks = heard.filter(({ type }) => type === 'ack').length
+  const acks = heard.filter((message) => message.type === 'ack')
+  const obeyed = record.battles.flatMap(({ orders }) => orders.filter(({ reply }) => reply?.status === 200))
+  const refusals = record.battles.flatMap(({ transcripts }) =>
+    transcripts.flatMap(({ refused }) => refused ?? []),
+  )
   return [
     `Seed ${seed}, ${number(result.tookMs / 1000)} s`,
-    `${number(record.battles.length)} battles (${wars} of them 50v50), ${number(acks)} acks, ${number(stored.ledger.length)} ledger rows`,
+    `${number(record.battles.length)} battles (${wars} of them 50v50), ${number(acks.length)} acks, ${number(stored.ledger.length)} ledger rows`,
+    `  endings: ${tally(stored.outcomes.map(({ verdict }) => JSON.parse(verdict).outcome.reason))}`,
+    `  actions refused: ${tally(acks.flatMap(({ error }) => error?.code ?? []))}`,
+    `  clients turned away: ${tally(refusals)}`,
+    `  orders obeyed: ${tally(obeyed.map(({ order }) => order.kind))}`,
     `${number(record.postings.length)} grants, spends and exchanges, ${number(record.reversals.length)} reversals, ${number(record.guildSteps.length)} guild joins and leaves`,
     `${injected.length} faults: ${tally(injected.map(({ kind }) => kind))}`,
     `  aimed at: ${tally(injected.flatMap(({ step }) => step ?? []))}`,
@@ -53,19 +61,25 @@ function tally(names: string[]) {
   return [...counts].map(([name, count]) => `${name} ${count}`).join(', ') || 'none'
 }
 
-function describePauses({ pauses, injected, urls }: ChaosResult) {
-  const waits = { node: [], store: [], other: [] }
+function describePauses({ record, pauses, injected, urls }: ChaosResult) {
+  const waits = { node: [], store: [], rules: [], other: [] }
+  // These wait for a sweeper or an operator.
+  const mayPark = new Set(
+    record.battles.filter((one) => one.looped || one.metChangedRules).map(({ id }) => id),
+  )
   for (const pause of pauses) {
+    if (mayPark.has(pause.battle)) continue
     const during = injected.filter((fault) => overlaps(fault, pause))
     const used = (name?: string) =>
       pause.urls.some((url) => name && new URL(url).port === new URL(urls[name]).port)
     if (during.some(({ victim }) => victim && used(victim))) continue
-    const cause = ['store', 'node'].find((harmed) => during.some(({ harms }) => harms === harmed))
+    const cause = ['store', 'rules', 'node'].find((harmed) => during.some(({ harms }) => harms === harmed))
     waits[cause ?? 'other'].push(pause.until - pause.from)
   }
   const labels = {
     node: 'while only nodes failed',
     store: 'while a store or link failed',
+    rules: 'while another battle looped',
     other: 'otherwise',
   }
   return Object.entries(waits).map(([cause, all]) => {

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createBackend } from './backend.js'
@@ -8,6 +7,8 @@ import { readShards } from './checker/stored.js'
 import { createClerks } from './clerks.js'
 import { createCrowd } from './crowd.js'
 import { createFaults } from './faults.js'
+import { followErrors, isExpected } from './node-errors.js'
+import { voidWhatCannotGoOn } from './operator.js'
 import { type Rig, startRig } from './rig.js'
 import { ROUNDS, runSchedule } from './schedule.js'
 import { settle } from './settle.js'
@@ -31,6 +32,8 @@ export type ChaosResult = Awaited<ReturnType<typeof runChaos>>
 const BATTLE_EVERY_MS = 400
 const MAX_BATTLES_AT_ONCE = 30
 const SETTLE_MS = 90_000
+/** A little under the wait for a commit that a node counts as an outage. */
+const STALL_MS = 400
 
 /** Plays battles under faults on a rig of its own, heals it, and has the checker judge the run. */
 export async function runChaos(options: ChaosOptions) {
@@ -68,6 +71,10 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
   schedule.then(stopStriking, (error) => stopStriking(errors.push(error)))
   const clerks = createClerks(call, seed)
   track(clerks.work(() => striking))
+  const readErrors = followErrors(rig.nodes)
+  voidWhatCannotGoOn(call, readErrors, crowd, over.signal).catch(
+    (error) => over.signal.aborted || errors.push(error),
+  )
   let launchedAt = Date.now()
   // A server that lets no battle end must not hold the run up for ever.
   const wantsMore = () => crowd.battles.length < options.battles && Date.now() - launchedAt < settleMs
@@ -84,7 +91,11 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
   lag.disable()
   const last = await settle(rig, () => playing.size > 0, settleMs)
   if (errors[0]) throw errors[0]
-  const record: RunRecord = { battles: crowd.battles, ...clerks.record, ...last }
+  const troubles = [
+    ...injected.filter(({ harms }) => harms !== 'clients'),
+    ...crowd.pauses.filter(({ from, until }) => until - from > STALL_MS),
+  ].map(({ from, until }) => ({ from, until }))
+  const record: RunRecord = { battles: crowd.battles, troubles, ...clerks.record, ...last }
   over.abort()
   const stored = await readShards(rig.settings.mysqlUrls)
   return {
@@ -96,9 +107,9 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
     missed,
     breaches: check(record, stored),
     crashes: rig.nodes.flatMap((node) => node.crashes),
-    loggedErrors: rig.nodes.flatMap(
-      ({ logPath }) => readFileSync(logPath, 'utf8').match(/^.*"level":(50|"error").*$/gm) ?? [],
-    ),
+    loggedErrors: readErrors()
+      .filter((error) => !isExpected(error, crowd.battles))
+      .map(({ line }) => line),
     pauses: crowd.pauses,
     urls: Object.fromEntries(rig.nodes.map(({ name, url }) => [name, url])),
     driverLagMs: lag.max / 1e6,

@@ -21,6 +21,10 @@ export const ROUNDS: readonly (readonly FaultName[])[] = [
     ...(['kill', 'kill-at', 'freeze-at', 'usurp-at', 'drop-reply-at', 'kill-shard-at'] as const),
     ...(['flush-redis', 'skew-node', 'lose-clients'] as const),
   ],
+  [
+    ...(['change-rules', 'mend-rules', 'loop-action', 'loop-join', 'loop-timer'] as const),
+    ...(['swap-devices', 'swap-devices', 'kill-at', 'flush-redis'] as const),
+  ],
 ]
 
 const ALL_STEPS = Object.keys(STEPS) as Step[]

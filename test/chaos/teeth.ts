@@ -52,6 +52,12 @@ export const SAFEGUARDS: Record<string, Safeguard> = {
     breaks: 'nothing shown is taken back',
     finding: /was answered .* and then|the log says/,
   },
+  'answers-hash': {
+    patches: [['battle/fold/fold.js', 'checkAnswers(', 'void (']],
+    fault: 'change-rules',
+    breaks: 'nothing shown is taken back',
+    finding: /was told .*damage.* and the log says/,
+  },
 }
 
 /** A fault can find a battle that no other node has loaded, where nothing races. Six make that negligible. */

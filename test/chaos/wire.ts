@@ -2,6 +2,7 @@ import { WebSocket } from 'ws'
 import type { Transcript } from './checker/record.js'
 
 export interface Pause {
+  battle: string
   /** Every node that the action was sent to. */
   urls: string[]
   from: number
@@ -21,6 +22,7 @@ export function tapWire() {
   class Socket extends WebSocket {
     #client: ReturnType<typeof byTicket.get>
     #heardBefore = 0
+    #attempt: number | undefined
     #deaf = false
     #mute = false
 
@@ -35,11 +37,15 @@ export function tapWire() {
       if (message.type === 'join') {
         this.#client = byTicket.get(message.token)
         this.#heardBefore = this.#client.transcript.heard.length
+        this.#client.transcript.session = message.session
+        this.#attempt = message.attempt
       } else {
         const { transcript, waiting } = this.#client
-        transcript.lastSeqSent = Math.max(transcript.lastSeqSent, message.seq)
-        if (!waiting.has(message.seq)) waiting.set(message.seq, { urls: [], from: Date.now() })
-        waiting.get(message.seq).urls.push(this.url)
+        const [seq, action] = Array.isArray(message) ? message : [message.seq, message.action]
+        const battle = new URL(this.url).searchParams.get('battle')
+        transcript.sent[seq] ??= action
+        if (!waiting.has(seq)) waiting.set(seq, { battle, urls: [], from: Date.now() })
+        waiting.get(seq).urls.push(this.url)
       }
       super.send(text)
     }
@@ -55,10 +61,14 @@ export function tapWire() {
     #record({ state: _, ...message }) {
       const { transcript, waiting } = this.#client ?? {}
       if (message.type === 'joined') message.heardBefore = this.#heardBefore
-      if (RECORDED.includes(message.type)) transcript.heard.push(message)
+      if (RECORDED.includes(message.type)) transcript.heard.push({ ...message, attempt: this.#attempt })
       if (message.type !== 'ack' || !waiting.has(message.seq)) return
       pauses.push({ ...waiting.get(message.seq), until: Date.now() })
       waiting.delete(message.seq)
+    }
+
+    get transcript() {
+      return this.#client?.transcript
     }
 
     override close(...args) {

@@ -20,7 +20,9 @@ export function check(record: RunRecord, stored: Stored): Breach[] {
   })
   for (const battle of record.battles) {
     const rows = Object.fromEntries(tables.map(([table, rowsOf]) => [table, rowsOf(battle.id)]))
-    checkBattle(battle, rows as Stored, (guarantee, what) => flag(guarantee, `${battle.id}: ${what}`))
+    checkBattle(battle, rows as Stored, record.troubles, (guarantee, what) =>
+      flag(guarantee, `${battle.id}: ${what}`),
+    )
   }
   const played = new Set(record.battles.map(({ id }) => id))
   for (const { player_id, source_id } of grants) {

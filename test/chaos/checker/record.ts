@@ -1,7 +1,7 @@
 // The checker's whole input is plain data: this record of a run, and the rows of the shards. Nothing in this
 // folder imports the server's code, so a mistake in the server can't hide by being made here too.
 
-/** The six guarantees, and what guilds and rankings promise. */
+/** The six guarantees, and what sessions, guilds and rankings promise. */
 export const GUARANTEES = [
   'one outcome',
   'the first lethal hit wins',
@@ -9,6 +9,7 @@ export const GUARANTEES = [
   'nothing shown is taken back',
   'every battle ends',
   'the books balance',
+  'the device in use keeps the seat',
   'guilds agree',
   'rankings add up',
 ] as const
@@ -19,6 +20,12 @@ export type Flag = (guarantee: Guarantee, what: string) => void
 
 export type Item = { item: string; amount: number }
 export type Outcome = { reason: string; winner: string | null; winningTeam: string | null }
+/** Epoch milliseconds. */
+export type Span = { from: number; until: number }
+export type Action = { type: string; target?: string }
+export type Answer = { result?: object | null; error?: { code: string } }
+/** Each has a reason of its own, which tells it from the battle's other orders. */
+export type Order = { kind: string; reason: string; byMs?: number; player?: string }
 
 /** A battle as it was asked for. */
 export interface Plan {
@@ -27,24 +34,38 @@ export interface Plan {
     rules: string
     event: string
     teams?: { id: string; players: string[] }[]
-    config: { hp: number; durationMs: number; rewards: Record<string, Item[]> }
+    config: {
+      hp: number
+      durationMs: number
+      cooldownMs: number
+      knockOutMs?: number
+      skills?: Record<string, Record<string, number>>
+      phases?: { hpPercent: number; blast: number }[]
+      rewards: Record<string, Item[]>
+    }
   }
-  /** What each player's ticket says that a hit of theirs does. */
-  attacks: Record<string, number>
+  /** What each player's ticket says. */
+  stats: Record<string, { attack: number; hp: number }>
 }
 
-export type Heard =
-  /** `heardBefore` counts the messages that had come when the join was sent. */
+/** `attempt` tells the client's connections apart. */
+export type Heard = {
+  attempt?: number
+} /** `heardBefore` counts the messages that had come when the join was sent. */ & (
   | { type: 'joined'; lastSeq: number; heardBefore: number }
-  | { type: 'ack'; seq: number; result?: { damage: number }; error?: { code: string } }
+  | ({ type: 'ack'; seq: number } & Answer)
   | { type: 'ended'; outcome: Outcome }
   | { type: 'granted'; items: Item[] }
+)
 
 /** One client's side of the wire, over all its connections. */
 export interface Transcript {
   player: string
+  /** A spectator has none. */
+  session?: string
   heard: Heard[]
-  lastSeqSent: number
+  /** By seq. */
+  sent: Record<number, Action>
   /** False if it chose to leave before it had heard everything. */
   stayed: boolean
   /** The code with which the server turned it away for good. */
@@ -59,6 +80,11 @@ export interface BattleRecord extends Plan {
   views: { position: number; hp: number[] }[]
   /** What the API said once the players had heard the end. */
   outcomes: Outcome[]
+  orders: { order: Order; reply?: Reply }[]
+  /** Someone set off a hook that never returns. */
+  looped?: boolean
+  /** It was being played while a node had other rules under the same version. */
+  metChangedRules?: boolean
 }
 
 export interface Reply {
@@ -83,6 +109,8 @@ export type GuildStep = { player: string; move: 'join' | 'leave'; guild: string;
 
 export interface RunRecord {
   battles: BattleRecord[]
+  /** When a fault was at work, or a client waited long for an ack. */
+  troubles: Span[]
   postings: Posting[]
   reversals: Reversal[]
   /** A player's next step waits for the reply to the last. */

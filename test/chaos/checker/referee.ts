@@ -1,80 +1,109 @@
-import type { Item, Outcome, Plan } from './record.js'
+import { startClock } from './clock.js'
+import { createCombat } from './combat.js'
+import type { Action, Answer, Item, Order, Outcome, Plan } from './record.js'
+import { createSeats } from './seats.js'
 
 export type Ruling = ReturnType<typeof referee>
 
-interface Seat {
-  /** The connection that speaks for the player. */
-  via: string | null
-  session?: string
-  attempt: number
-  /** The damage of each action that counted; the nth has seq n. */
-  hits: number[]
-  total: number
-  /** Which hit of the battle was this player's latest. */
-  lastHit: number
+interface Terms {
+  createdAt: number
+  damageFactor: number
+  /** Whether the stored outcome is a void. One that is in the log overrides an ending that was never stored. */
+  storedAsVoid: boolean
 }
 
-/** What the protocol and the manual of the two modes say that a log amounts to, when every action is a plain hit. */
-export function referee({ request, attacks }: Plan, createdAt: number, segments: readonly string[]) {
-  const { teams, config } = request
-  const hp = (teams ?? [null]).map(() => config.hp)
-  const hpAt = [[...hp]]
-  const seats = new Map<string, Seat>()
+/** What the protocol and the manual say that a log amounts to. */
+export function referee(plan: Plan, segments: readonly string[], terms: Terms) {
+  const { teams, config } = plan.request
+  const clock = startClock(terms.createdAt, config.durationMs)
+  const combat = createCombat(plan, terms.damageFactor)
+  const table = createSeats()
+  const hpAt = [[...combat.hp]]
+  /** By its reason, each order and the code that it was refused with, or null. */
+  const orders = new Map<string, { order: Order; refusal: string | null }>()
+  /** The commands that the log blames on the rules, though they hold no loop. */
+  const misblamed: unknown[] = []
   const batchesSeen = new Set<string>()
-  const sideOf = (player: string) => teams?.findIndex(({ players }) => players.includes(player))
-  let ending: { reason: string; killer: string | null } | undefined
-  let hitCount = 0
+  let ending: { reason: string; killer?: string } | undefined
 
-  function obey(node: string, [type, player, link, detail]) {
+  function carryOut({ kind, byMs, player }: Order) {
+    if (kind === 'cancel') ending = { reason: 'cancelled' }
+    else if (kind === 'extend') clock.deadlineMs += byMs
+    else if (kind !== 'kick') clock.paused = kind === 'pause'
+    else if (teams || table.seats.has(player)) table.kick(player)
+    else return 'player_not_found'
+    return null
+  }
+
+  function answer(player: string, action: Action, threw: boolean): Answer {
+    if (clock.paused) return { error: { code: 'paused' } }
+    if (threw || action.type === 'loop') return { error: { code: 'rule_error' } }
+    if (action.type === 'loop-later') return { result: null }
+    const given = combat.act(player, action, clock.nowMs)
+    if (combat.hp.includes(0)) ending = { reason: 'killed', killer: player }
+    return given
+  }
+
+  function obey(node: string, command, threw: boolean) {
+    const [type, player, link, detail, action] = command
     const via = `${node} ${link}`
-    if (type === 'join' && !seats.has(player))
-      seats.set(player, { via, attempt: 0, hits: [], total: 0, lastHit: 0 })
-    const seat = seats.get(player)
-    if (type === 'join') {
-      const abandoned = detail.session === seat.session && detail.attempt < seat.attempt
-      if (!abandoned) Object.assign(seat, { via, session: detail.session, attempt: detail.attempt })
+    const seat = table.seats.get(player)
+    if (threw && action?.type !== 'loop' && !detail?.stats?.loops) misblamed.push(command)
+    if (type === 'order') {
+      if (!orders.has(detail.reason)) orders.set(detail.reason, { order: detail, refusal: carryOut(detail) })
+    } else if (type === 'join') {
+      if (table.join(player, via, detail, threw)) combat.enter(player)
     } else if (seat?.via !== via) return
     else if (type === 'leave') seat.via = null
-    else if (detail === seat.hits.length + 1) {
-      const target = teams ? 1 - sideOf(player) : 0
-      const damage = Math.min(attacks[player], hp[target])
-      hp[target] -= damage
-      seat.hits.push(damage)
-      seat.total += damage
-      seat.lastHit = ++hitCount
-      if (hp[target] === 0) ending = { reason: 'killed', killer: player }
+    else if (detail === seat.turns.length + 1) {
+      seat.turns.push({ session: seat.session, action, answer: answer(player, action, threw) })
     }
   }
 
   for (const body of segments) {
-    for (const [node, serial, stamp, commands] of JSON.parse(body).batches) {
-      if (batchesSeen.has(`${node} ${serial}`)) continue
+    const { batches, outages = [], threw = [] } = JSON.parse(body)
+    const spans = outages.map(([from, until]) => ({ from, until }))
+    let index = 0
+    for (const [node, serial, stamp, commands] of batches) {
+      const first = index
+      index += commands.length
+      if (commands[0]?.[3]?.kind === 'void' && (!ending || terms.storedAsVoid)) ending = { reason: 'void' }
+      if (ending || batchesSeen.has(`${node} ${serial}`)) continue
       batchesSeen.add(`${node} ${serial}`)
-      if (stamp >= createdAt + config.durationMs) ending ??= { reason: 'timeout', killer: null }
-      for (const command of commands) if (!ending) obey(node, command)
+      clock.advance(stamp, spans)
+      if (clock.nowMs >= clock.deadlineMs) ending = { reason: 'timeout' }
+      for (const [at, command] of commands.entries())
+        if (!ending) obey(node, command, threw.includes(first + at))
     }
-    hpAt.push([...hp])
+    hpAt.push([...combat.hp])
   }
 
-  function decide({ reason, killer }): Outcome {
-    if (!teams) return { reason, winner: killer, winningTeam: null }
+  const pays = ending?.reason === 'killed' || ending?.reason === 'timeout'
+  const ranking = [...combat.fighters.values()]
+    .filter(({ player }) => !table.kicked.has(player))
+    .sort((a, b) => b.contribution - a.contribution || a.lastCredit - b.lastCredit)
+
+  function decide({ reason, killer = null }): Outcome {
+    const [first, second] = combat.hp
     // Only crystals are hit here, so the guild with the higher score is the one with more HP left.
-    if (hp[0] === hp[1]) return { reason, winner: null, winningTeam: null }
-    const team = teams[hp[0] > hp[1] ? 0 : 1]
-    const members = [...seats].filter(([player]) => team.players.includes(player))
-    const [[best]] = members.sort(([, a], [, b]) => b.total - a.total || a.lastHit - b.lastHit)
-    return { reason, winner: killer ?? best, winningTeam: team.id }
+    if (!pays || !teams || first === second) return { reason, winner: killer, winningTeam: null }
+    const side = first > second ? 0 : 1
+    const best = ranking.find((fighter) => fighter.side === side)?.player ?? null
+    return { reason, winner: killer ?? best, winningTeam: teams[side].id }
   }
   const outcome = ending && decide(ending)
+  const contributionOf = (player: string) =>
+    ranking.find((fighter) => fighter.player === player)?.contribution
 
   function owedTo(player: string): Item[] {
-    if (!outcome) return []
+    if (!pays || table.kicked.has(player)) return []
+    const team = teams?.find(({ players }) => players.includes(player))
     const tiers = player === outcome.winner ? ['winner'] : []
-    if (seats.get(player)?.total > 0) tiers.push(teams || outcome.winner ? 'participation' : 'consolation')
-    if (teams && outcome.winningTeam === null) tiers.push('draw')
-    else if (teams) tiers.push(teams[sideOf(player)].id === outcome.winningTeam ? 'victory' : 'defeat')
+    if (contributionOf(player) > 0) tiers.push(teams || outcome.winner ? 'participation' : 'consolation')
+    if (team && outcome.winningTeam === null) tiers.push('draw')
+    else if (team) tiers.push(team.id === outcome.winningTeam ? 'victory' : 'defeat')
     return tiers.flatMap((tier) => config.rewards[tier])
   }
 
-  return { outcome, hpAt, seats, owedTo }
+  return { outcome, hpAt, clock, table, orders, misblamed, contributionOf, owedTo }
 }
