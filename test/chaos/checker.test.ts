@@ -38,6 +38,7 @@ function honestRun() {
     },
     stats: { ann: { attack: 100, hp: 1 }, bob: { attack: 100, hp: 1 } },
     orders: [],
+    releasesMet: [],
     created: true,
     transcripts: [transcript('ann', 50, [...gems(10), ...gems(1)]), transcript('bob', 100, gems(1))],
     views: [{ position: 1, hp: [50] }],
@@ -323,7 +324,7 @@ test.each([
 test.each([
   [
     'other damage where no rules were changed',
-    ({ battle }) => (battle.metChangedRules = false),
+    ({ battle }) => (battle.releasesMet = ['mended']),
     /log says {"damage":100/,
   ],
   [

@@ -7,6 +7,7 @@ import { type Cast, castBattle, STUDIO_RULES } from './cast.js'
 import type { BattleRecord, Transcript } from './checker/record.js'
 import { createDevice, type Device } from './device.js'
 import { diceFor } from './dice.js'
+import type { Release } from './node.js'
 import { giveOrders } from './operator.js'
 import type { Rig } from './rig.js'
 import { tapWire } from './wire.js'
@@ -49,6 +50,7 @@ export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: numbe
       views: [],
       outcomes: [],
       orders: [],
+      releasesMet: [],
     }
     battles.push(record)
     const { status, body } = await call('PUT', `/v1/battles/${id}`, request)
@@ -147,16 +149,16 @@ export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: numbe
   }
 
   /** Marks every battle of the studio's that nobody has seen end before `deploy`, or that begins during it. */
-  async function underChangedRules(deploy: () => Promise<void>) {
+  async function whileDeployed(release: Release, deploy: () => Promise<void>) {
     const ended = new Set(battles.filter(({ outcomes }) => outcomes.length > 0))
     await deploy()
     for (const record of battles) {
-      if (record.request.rules === STUDIO_RULES && !ended.has(record)) record.metChangedRules = true
+      if (record.request.rules === STUDIO_RULES && !ended.has(record)) record.releasesMet.push(release)
     }
   }
 
   return {
     ...{ battles, pauses: wire.pauses, sockets: () => [...wire.sockets] },
-    ...{ playBattle, desert, admit, liveDevices, underChangedRules },
+    ...{ playBattle, desert, admit, liveDevices, whileDeployed },
   }
 }

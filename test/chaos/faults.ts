@@ -4,7 +4,7 @@ import { STUDIO_RULES } from './cast.js'
 import type { Crowd } from './crowd.js'
 import type { Device } from './device.js'
 import type { Dice } from './dice.js'
-import type { ChaosNode } from './node.js'
+import type { ChaosNode, Release } from './node.js'
 import type { Rig } from './rig.js'
 import { ambush, type Step } from './steps.js'
 
@@ -35,8 +35,8 @@ interface Turn {
 
 /** Of four nodes, so that there are always some to play on. */
 const MAX_VICTIMS = 2
-/** Long enough for a few of the studio's battles to begin. */
-const CHANGED_RULES_MS = 3000
+/** How long another release stays once a battle has begun beside it. */
+const DEPLOYED_MS = 2000
 /** Every node that follows the battle may run into the loop, one after another. */
 const LOOP_MS = 2500
 
@@ -60,6 +60,23 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
         await harm(caught, turn)
         caught.node.taken = false
       })
+  /** One node gets another release of the studio's rules under the same version, and is then rolled back. */
+  const tryRelease = (release: Release) => (turn: Turn) =>
+    onRules(
+      onNode(async (node, { strike }) => {
+        strike({ harms: 'node', victim: node.name })
+        await crowd.whileDeployed(release, async () => {
+          await node.deploy(release)
+          const earlier = new Set(crowd.battles)
+          await crowd.liveDevices(
+            ({ record }) => record.request.rules === STUDIO_RULES && !earlier.has(record),
+          )
+          await sleep(DEPLOYED_MS)
+          await node.deploy('first')
+        })
+      }),
+      turn,
+    )
   const onLoop =
     (setOff: (device: Device) => void) =>
     async ({ dice, strike }: Turn) => {
@@ -230,25 +247,8 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
       await sleep(300)
       for (const socket of sockets) socket.vanish(dice.chance(0.5))
     },
-    /** One node gets other damage under the same version, and is then rolled back. */
-    'change-rules': (turn: Turn) =>
-      onRules(
-        onNode(async (node, { strike }) => {
-          const { release } = node
-          strike({ harms: 'node', victim: node.name })
-          await crowd.underChangedRules(async () => {
-            await node.deploy('changed')
-            await sleep(CHANGED_RULES_MS)
-            await node.deploy(release)
-          })
-        }),
-        turn,
-      ),
-    /** One node gains or loses a field of the state that changes no answer, and stays so. */
-    'mend-rules': onNode(async (node, { strike }) => {
-      strike({ harms: 'node', victim: node.name })
-      await node.deploy(node.release === 'mended' ? 'first' : 'mended')
-    }),
+    'change-rules': tryRelease('changed'),
+    'mend-rules': tryRelease('mended'),
     'loop-action': onLoop((device) => device.act({ type: 'loop' })),
     'loop-join': onLoop(({ record }) => crowd.admit(record.id, 'stranger', { loops: true })),
     'loop-timer': onLoop((device) => device.act({ type: 'loop-later' })),

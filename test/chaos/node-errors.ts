@@ -1,12 +1,18 @@
 import { readFileSync, statSync } from 'node:fs'
-import { STUDIO_RULES } from './cast.js'
 import type { BattleRecord } from './checker/record.js'
 import { type ChaosNode, RELEASES, type Release } from './node.js'
+
+const CAUSES = {
+  loop: /hook did not return/,
+  'other answers': /the rules disagree|rules do not end the battle/,
+  'other state': /differs between nodes/,
+}
 
 export interface NodeError {
   line: string
   msg: string
   battle?: string
+  cause?: keyof typeof CAUSES
   /** Of the rules that the node had. */
   release: Release
 }
@@ -26,7 +32,8 @@ export function followErrors(nodes: readonly ChaosNode[]) {
         []) {
         // Not parsed, since a kill can cut a line short.
         const [msg, battle] = ['msg', 'battle'].map((key) => line.match(`"${key}":"(.*?)"`)?.[1])
-        errors.push({ line, msg, battle, release: log.release })
+        const cause = Object.keys(CAUSES).find((name) => CAUSES[name].test(line)) as NodeError['cause']
+        errors.push({ line, msg, battle, cause, release: log.release })
       }
       log.bytesRead = end
     }
@@ -35,9 +42,10 @@ export function followErrors(nodes: readonly ChaosNode[]) {
 }
 
 /** Whether a node is right to report this, given what was done to the battle's rules. */
-export function isExpected({ msg, battle: id, release }: NodeError, battles: readonly BattleRecord[]) {
+export function isExpected({ battle: id, cause, release }: NodeError, battles: readonly BattleRecord[]) {
   const battle = battles.find((one) => one.id === id)
-  if (battle?.request.rules !== STUDIO_RULES) return false
-  if (msg === 'the rules threw') return battle.looped
-  return msg === 'battle parked' && (battle.looped || battle.metChangedRules || release === 'changed')
+  if (cause === 'loop') return battle?.looped
+  if (cause === 'other state') return battle?.releasesMet.length > 0
+  // Changed rules also fail on a battle that was over before they came.
+  return cause === 'other answers' && (release === 'changed' || battle?.releasesMet.includes('changed'))
 }

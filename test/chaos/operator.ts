@@ -26,7 +26,7 @@ export async function giveOrders(call: Backend, record: BattleRecord, script: Ca
   }
 }
 
-/** Voids each battle that a node with the right rules has parked. The checker decides whether that was called for. */
+/** Voids each battle that is parked for a loop, or whose log the right rules reject. The checker judges each void. */
 export async function voidWhatCannotGoOn(
   call: Backend,
   readErrors: () => NodeError[],
@@ -35,8 +35,9 @@ export async function voidWhatCannotGoOn(
 ) {
   const dueAt = new Map<string, number>()
   for (; !signal.aborted; await sleep(AGAIN_MS)) {
-    for (const { msg, battle, release } of readErrors()) {
-      if (msg === 'battle parked' && release !== 'changed' && !dueAt.has(battle))
+    for (const { msg, battle, cause, release } of readErrors()) {
+      const hopeless = cause === 'loop' || (cause === 'other answers' && release !== 'changed')
+      if (msg === 'battle parked' && hopeless && !dueAt.has(battle))
         dueAt.set(battle, performance.now() + PATIENCE_MS)
     }
     for (const [id, atMs] of dueAt) {
@@ -44,6 +45,7 @@ export async function voidWhatCannotGoOn(
       const { status, body } = await call('POST', `/v1/battles/${id}/void`, { reason: 'no rules fit' })
       const code = body.error?.code
       if (code === 'not_parked') continue
+      // Nodes turn the players of an ended battle away for as long as their rules reject its log.
       if (code === 'battle_over') crowd.desert(id)
       else if (status !== 200) throw new Error(`Voiding ${id} gave ${JSON.stringify(body)}`)
       dueAt.set(id, Number.POSITIVE_INFINITY)

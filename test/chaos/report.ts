@@ -29,6 +29,7 @@ export function describeRun(result: ChaosResult) {
     `Seed ${seed}, ${number(result.tookMs / 1000)} s`,
     `${number(record.battles.length)} battles (${wars} of them 50v50), ${number(acks.length)} acks, ${number(stored.ledger.length)} ledger rows`,
     `  endings: ${tally(stored.outcomes.map(({ verdict }) => JSON.parse(verdict).outcome.reason))}`,
+    `  parked at some time: ${record.battles.filter(({ parked }) => parked).length}`,
     `  actions refused: ${tally(acks.flatMap(({ error }) => error?.code ?? []))}`,
     `  clients turned away: ${tally(refusals)}`,
     `  orders obeyed: ${tally(obeyed.map(({ order }) => order.kind))}`,
@@ -64,11 +65,9 @@ function tally(names: string[]) {
 function describePauses({ record, pauses, injected, urls }: ChaosResult) {
   const waits = { node: [], store: [], rules: [], other: [] }
   // These wait for a sweeper or an operator.
-  const mayPark = new Set(
-    record.battles.filter((one) => one.looped || one.metChangedRules).map(({ id }) => id),
-  )
+  const parked = new Set(record.battles.filter((battle) => battle.parked).map(({ id }) => id))
   for (const pause of pauses) {
-    if (mayPark.has(pause.battle)) continue
+    if (parked.has(pause.battle)) continue
     const during = injected.filter((fault) => overlaps(fault, pause))
     const used = (name?: string) =>
       pause.urls.some((url) => name && new URL(url).port === new URL(urls[name]).port)
@@ -79,7 +78,7 @@ function describePauses({ record, pauses, injected, urls }: ChaosResult) {
   const labels = {
     node: 'while only nodes failed',
     store: 'while a store or link failed',
-    rules: 'while another battle looped',
+    rules: 'while a hook looped',
     other: 'otherwise',
   }
   return Object.entries(waits).map(([cause, all]) => {

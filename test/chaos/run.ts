@@ -91,6 +91,9 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
   lag.disable()
   const last = await settle(rig, () => playing.size > 0, settleMs)
   if (errors[0]) throw errors[0]
+  const nodeErrors = readErrors()
+  for (const battle of crowd.battles)
+    battle.parked = nodeErrors.some((error) => error.battle === battle.id && error.msg === 'battle parked')
   const troubles = [
     ...injected.filter(({ harms }) => harms !== 'clients'),
     ...crowd.pauses.filter(({ from, until }) => until - from > STALL_MS),
@@ -107,9 +110,8 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
     missed,
     breaches: check(record, stored),
     crashes: rig.nodes.flatMap((node) => node.crashes),
-    loggedErrors: readErrors()
-      .filter((error) => !isExpected(error, crowd.battles))
-      .map(({ line }) => line),
+    nodeErrors,
+    loggedErrors: nodeErrors.filter((error) => !isExpected(error, crowd.battles)).map(({ line }) => line),
     pauses: crowd.pauses,
     urls: Object.fromEntries(rig.nodes.map(({ name, url }) => [name, url])),
     driverLagMs: lag.max / 1e6,

@@ -143,7 +143,7 @@ export function eventfulRun() {
     bob: { attack: 100, hp: 900 },
     cat: { attack: 100, hp: 200 },
   }
-  const battle = { request: { config }, stats, orders, transcripts: Object.values(clients) }
+  const battle = { request: { config }, stats, orders, releasesMet: [], transcripts: Object.values(clients) }
   const run = runOf(battle, log, outcome, results)
   run.record.troubles.push({ from: 2000, until: 6000 })
   return { ...run, ...clients }
@@ -161,7 +161,7 @@ export function voidedRun() {
   const battle = {
     request: { config: { hp: 1000, durationMs: 9000, cooldownMs: 0 } },
     stats: { ann: { attack: 100, hp: 100 } },
-    ...{ orders: [], transcripts: [ann.transcript], metChangedRules: true },
+    ...{ orders: [], transcripts: [ann.transcript], releasesMet: ['changed'] },
   }
   return { ...runOf(battle, log, outcome, []), ann: ann.transcript }
 }

@@ -22,7 +22,7 @@ export function checkBattle(battle: BattleRecord, rows: Rows, troubles: readonly
   const odd = segments.find(({ position }, index) => position !== index + 1)
   if (odd) flag('nothing shown is taken back', `has a fork or a gap in its log at segment ${odd.position}`)
   // Either set of rules may have written the log, but one of them must account for everything.
-  const [fewest] = (battle.metChangedRules ? [1, CHANGED_DAMAGE_FACTOR] : [1])
+  const [fewest] = (battle.releasesMet.includes('changed') ? [1, CHANGED_DAMAGE_FACTOR] : [1])
     .map((damageFactor) => breachesUnder(damageFactor, battle, { ...rows, segments }, troubles))
     .sort((a, b) => a.length - b.length)
   for (const { guarantee, what } of fewest) flag(guarantee, what)
@@ -46,7 +46,7 @@ function breachesUnder(damageFactor: number, battle: BattleRecord, rows: Rows, t
   for (const command of ruling.misblamed)
     flag('the first lethal hit wins', `blames the rules for ${show(command)}, which they can answer`)
   // A parked battle's clock stops until a sweeper comes, long after the fault has healed.
-  if (!battle.looped && !battle.metChangedRules) checkOutages(ruling.clock.leftOut, troubles, flag)
+  if (!battle.parked) checkOutages(ruling.clock.leftOut, troubles, flag)
   for (const { position, hp } of battle.views) {
     if (same(hp, ruling.hpAt[position])) continue
     flag(

@@ -83,8 +83,10 @@ export interface BattleRecord extends Plan {
   orders: { order: Order; reply?: Reply }[]
   /** Someone set off a hook that never returns. */
   looped?: boolean
-  /** It was being played while a node had other rules under the same version. */
-  metChangedRules?: boolean
+  /** The other releases of its rules that a node had, under the same version, while it was being played. */
+  releasesMet: string[]
+  /** A node said so. */
+  parked?: boolean
 }
 
 export interface Reply {
