@@ -306,6 +306,14 @@ test.each([
     /^the device.*turned away with replaced/,
   ],
   [
+    'a resumed session that lost an answer',
+    ({ tablet }) => {
+      tablet.heard.push({ type: 'joined', lastSeq: 6, attempt: 2 })
+      tablet.sent[7] = { type: 'attack' }
+    },
+    /^every battle ends.*ann got 3 answers to 4/,
+  ],
+  [
     'a loop that was answered',
     ({ bob }) => Object.assign(ack(bob, 5), refusal('bad_action')),
     /log says "rule_error"/,

@@ -45,7 +45,7 @@ export const SAFEGUARDS: Record<string, Safeguard> = {
   repeats: {
     patches: [
       ['battle/fold/machine.js', 'if (serial <= (state.nodes.get(node)?.serial ?? 0))', 'if (false)'],
-      ['battle/fold/table.js', 'if (seq <= lastSeq)', 'if (over && seq <= lastSeq)'],
+      ['battle/fold/table.js', 'isOwn && seq <= lastSeq', 'over && isOwn && seq <= lastSeq'],
       ['battle/fold/table.js', 'seq === lastSeq + 1', 'seq <= lastSeq + 1'],
     ],
     fault: 'lose-clients',

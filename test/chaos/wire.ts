@@ -51,6 +51,8 @@ export function tapWire() {
     }
 
     override emit(event, ...args) {
+      // The close code would tell a deaf client why it was turned away.
+      if (event === 'close' && this.#deaf) return super.emit(event, 1006, Buffer.alloc(0))
       if (event !== 'message') return super.emit(event, ...args)
       const [data, isBinary] = args
       // Ticks are most of the traffic. What they add up to is recorded from the client's state.

@@ -98,9 +98,11 @@ function checkNothingMissed(
   if (!stayed || refused) return
   const wasTold = (type: string) => heard.some((message) => message.type === type)
   if (!wasTold('ended')) flag('every battle ends', 'waited, and never heard the end')
-  // These come back after the end to find their seat gone, and with it their answers.
-  const { barred, kicked } = ruling.table
-  if (barred.has(session) || kicked.has(player) || ruling.outcome?.reason === 'void') return
+  // A session that comes back after the end without a seat is told that its answers are lost.
+  const { seats, kicked } = ruling.table
+  const cameBack = heard.some(({ type, attempt }) => type === 'joined' && attempt > 1)
+  const seatless = seats.get(player)?.session !== session || kicked.has(player)
+  if ((cameBack && seatless) || ruling.outcome?.reason === 'void') return
   const acks = heard.filter((message) => message.type === 'ack')
   const [answered, asked] = [new Set(acks.map(({ seq }) => seq)).size, Object.keys(sent).length]
   if (answered < asked) flag('every battle ends', `got ${answered} answers to ${asked} actions`)
