@@ -53,5 +53,11 @@ export function createDevice(
     client.close()
   }
 
-  return { record, transcript, act, play, isLive: () => client.status === 'live' && !client.outcome }
+  return {
+    record,
+    transcript,
+    act,
+    play,
+    isLive: () => client.status === 'live' && !client.outcome && !client.clock.paused,
+  }
 }
