@@ -6,10 +6,12 @@ import type { Definition } from '../definition.js'
 import type { Fold } from '../fold/fold.js'
 import type { Verdict } from '../fold/verdict.js'
 import type { Summary } from '../summary.js'
+import { loadVerdict } from './outcome-rows.js'
 
 /** How long sweepers stay away after a node has seen to a battle. */
 export const CLAIM_MS = 4000
 
+const MAX_REASON_CHARS = 2000
 const CLAIMED_UNTIL = sql<number>`${NOW_MS} + ${CLAIM_MS}`
 
 export interface StoredBattle {
@@ -50,7 +52,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       parkedReason: row.parked_reason,
       dueAt: row.due_at,
       summary: JSON.parse(row.summary),
-      verdict: row.verdict === null ? null : JSON.parse(row.verdict),
+      verdict: row.verdict === null ? null : await loadVerdict(shard, id, row.verdict),
       pruned: Boolean(row.pruned),
     }
   )
@@ -132,12 +134,27 @@ export async function markParked(shard: Shard, id: string, reason: string): Prom
       .updateTable('lasthit_battles')
       .set({
         status: 'parked',
-        parked_reason: reason.slice(0, 2000),
+        parked_reason: reason.slice(0, MAX_REASON_CHARS),
         due_at: NOW_MS,
         sweep_at: CLAIMED_UNTIL,
       })
       .where('id', '=', id)
       .where('status', 'in', ['open', 'closing'])
+      .executeTakeFirstOrThrow(),
+  )
+  return numUpdatedRows > 0
+}
+
+/** False if the battle is not parked, or has that reason already. */
+export async function changeParkedReason(shard: Shard, id: string, reason: string): Promise<boolean> {
+  const text = reason.slice(0, MAX_REASON_CHARS)
+  const { numUpdatedRows } = await shard.use((db) =>
+    db
+      .updateTable('lasthit_battles')
+      .set({ parked_reason: text })
+      .where('id', '=', id)
+      .where('status', '=', 'parked')
+      .where('parked_reason', '!=', text)
       .executeTakeFirstOrThrow(),
   )
   return numUpdatedRows > 0

@@ -1,4 +1,5 @@
 import { sql } from 'kysely'
+import { checkFitsPacket } from '../../mysql/packet.js'
 import type { Shard } from '../../mysql/shard.js'
 import type { Rules } from '../../rules/rules.js'
 import type { Definition } from '../definition.js'
@@ -74,6 +75,9 @@ export async function foldFromCheckpoint(shard: Shard, rules: Rules, definition:
     const fold = orPark(() => {
       const restored = new Fold(rules, definition, saved.state)
       if (saved.hash !== restored.hash()) throw new Error('the checkpoint does not match its hash')
+      const { setupHash } = restored.state
+      if (setupHash && setupHash !== new Fold(rules, definition).state.setupHash)
+        throw new Error('the checkpoint began with another state than these rules set up')
       return restored
     })
     return await foldStored(shard, fold)
@@ -86,9 +90,10 @@ export async function foldFromCheckpoint(shard: Shard, rules: Rules, definition:
   }
 }
 
-/** A battle keeps only its latest checkpoint. */
+/** A battle keeps only its latest checkpoint. One too large to save is left out, and the log stands in for it. */
 export async function saveCheckpoint(shard: Shard, id: string, checkpoint: Checkpoint): Promise<void> {
   const row = { battle_id: id, ...checkpoint }
+  await checkFitsPacket(shard, row.state, 'a checkpoint')
   await shard.use((db) =>
     db
       .insertInto('lasthit_checkpoints')

@@ -153,7 +153,7 @@ describe('a resend', () => {
       'm5 ack 2: battle_over',
       'battle_over',
     ])
-    expect(send(8, [act(2)])).toEqual([])
+    expect(fold.apply(segmentOf(['n', 3, 8, [act(2)]])).replies).toEqual([])
     expect(fold.save()).toBe(saved)
     expect(fold.verdict().end).toEqual({ position: 2, stamp: 7, player: 'a', seq: 1 })
   })
