@@ -9,9 +9,7 @@ async function playedBattle({ expect }) {
     await fleet.create(flatRaid(), { id: 'b' })
     await (await fleet.player('b', 'loser')).act(ATTACK)
     await (await fleet.player('b', 'winner', { attack: 900 })).act(ATTACK)
-    await expect
-      .poll(() => fleet.everywhere('SELECT id FROM lasthit_battles WHERE sweep_at IS NULL'))
-      .toHaveLength(1)
+    await fleet.tables.untilPaid()
   } finally {
     await fleet.stop()
   }
@@ -69,7 +67,7 @@ describe.concurrent('the audit', () => {
     ['a segment is removed', ['DELETE FROM lasthit_segments WHERE position = 2'], /segment 2 is missing/],
   ])('names the breach when %s', async ([, statements, breach], context) => {
     const fleet = await playedBattle(context)
-    for (const statement of statements) await fleet.everywhere(statement)
+    for (const statement of statements) await fleet.tables.damage(statement)
     context.expect(await fleet.breaches()).toContainEqual(context.expect.stringMatching(breach))
   })
 

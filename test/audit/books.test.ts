@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { afterAll, beforeAll, expect, test } from 'vitest'
 import { Batch } from '../../src/features/compensation/batch.js'
 import { withShards } from '../../src/offline.js'
 import { callsOn, gems, playRaid } from '../ledger/calls.js'
@@ -13,7 +13,7 @@ const TABLES = [
   'player_totals',
   'guild_totals',
   'guild_credits',
-  'unranked',
+  'jobs',
 ]
 const SOURCES = ['battle', 'grant', 'spend', 'exchange', 'reversal', 'compensation']
 let fleet: Fleet
@@ -41,7 +41,7 @@ async function useEverySource(where, player) {
 
 /** Runs statements behind the server's back, audits, and puts everything back. */
 async function breachesAfter(...statements) {
-  for (const statement of statements) await fleet.everywhere(statement)
+  for (const statement of statements) await fleet.tables.damage(statement)
   const breaches = await fleet.breaches()
   for (const table of TABLES.filter((name) => statements.join().includes(`lasthit_${name}`))) {
     await fleet.everywhere(`DELETE FROM lasthit_${table}`)
@@ -59,10 +59,7 @@ beforeAll(async () => {
   fleet = await startFleet()
   await enrol(fleet, ['ann'])
   await useEverySource(fleet, 'ann')
-  await vi.waitUntil(
-    async () => (await fleet.everywhere('SELECT * FROM lasthit_unranked')).length === 0,
-    30_000,
-  )
+  await fleet.tables.untilRanked()
   await fleet.stop()
   for (const table of TABLES)
     await fleet.everywhere(`CREATE TABLE saved_${table} AS SELECT * FROM lasthit_${table}`)
@@ -116,8 +113,12 @@ test.each([
     /differs there/,
   ],
   [
-    "INSERT INTO lasthit_unranked SELECT player_id, battle_id, 'guilds', 0 FROM saved_results; UPDATE lasthit_results SET paid_at = 1",
+    "INSERT INTO lasthit_jobs (owner_id, kind, job_key, needs, due_at, run_at) SELECT player_id, 'rank-guilds', battle_id, '', 0, 0 FROM saved_results; UPDATE lasthit_results SET paid_at = 1",
     /long pending/,
+  ],
+  [
+    "INSERT INTO lasthit_jobs (owner_id, kind, job_key, needs, due_at, run_at) VALUES ('ann', 'pay', '', '', 0, 0)",
+    /a job of "ann" is on shard/,
   ],
 ])('the audit notices %s', async (statements, breach) => {
   expect(await breachesAfter(...statements.split(';'))).toMatch(breach)

@@ -23,44 +23,12 @@ describe.concurrent('a battle that has ended', () => {
     const [{ summary }] = await fleet.everywhere('SELECT summary FROM lasthit_battles')
     await (await kill(fleet, battle)).next('granted')
     await fleet.stop()
-    await fleet.everywhere(
-      "UPDATE lasthit_battles SET status = 'open', position = 0, sweep_at = 0, summary = ?",
-      [summary],
-    )
+    await fleet.tables.loseProgress(battle, summary)
     fleet.nodes.length = 0
     await fleet.addNode()
     await expect
       .poll(async () => (await fleet.api('GET', '/v1/battles')).body.battles)
       .toMatchObject([{ status: 'ended', hp: 0, players: 1, online: 0 }])
-  })
-
-  test('makes way for other battles in each sweep while its payout hangs', async (context) => {
-    const { expect } = context
-    let calls = 0
-    let release = () => {}
-    const released = new Promise<void>((resolve) => {
-      release = resolve
-    })
-    const fleet = await setUp(context, {
-      onGrant() {
-        if (++calls === 1) throw new Error('left to the sweeper')
-        return released
-      },
-    })
-    const socket = await kill(fleet, await fleet.create())
-    const sweep = async () => {
-      await fleet.everywhere('UPDATE lasthit_battles SET sweep_at = 0')
-      await expect
-        .poll(() => fleet.everywhere('SELECT id FROM lasthit_battles WHERE sweep_at = 0'))
-        .toEqual([])
-    }
-    await expect.poll(() => calls).toBeGreaterThan(1)
-    const before = calls
-    for (let sweeps = 0; sweeps < 3; sweeps++) await sweep()
-    // A hung transaction is given up after seconds, so on a slow machine a new try may have begun.
-    expect(calls - before).toBeLessThan(2)
-    release()
-    expect((await socket.next('granted')).items).toEqual([GEM])
   })
 
   test('gives its outcome and grant to a late join after its rules were retired', async (context) => {
@@ -73,9 +41,8 @@ describe.concurrent('a battle that has ended', () => {
     expect((await early.refusal()).code).toBe('rules_unavailable')
 
     const [{ verdict }] = await fleet.everywhere('SELECT verdict FROM lasthit_outcomes')
-    const aged = JSON.parse(verdict)
-    aged.end.stamp -= 11 * 60 * 1000
-    await fleet.everywhere('UPDATE lasthit_outcomes SET verdict = ?', [JSON.stringify(aged)])
+    const { stamp } = JSON.parse(verdict).end
+    await fleet.tables.replaceText(battle, 'verdict', `${stamp}`, `${stamp - 11 * 60 * 1000}`)
     const late = await fleet.join(battle, 'a', { node: 1 })
     expect(late.joined).toMatchObject({ resumed: false, state: { hp: 0 } })
     expect((await late.next('ended')).outcome.winner).toBe('a')

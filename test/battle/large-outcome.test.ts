@@ -32,10 +32,7 @@ afterAll(async () => {
   await stores?.stop()
 })
 
-const paidInFull = (battle, on = fleet) =>
-  expect
-    .poll(() => on.everywhere('SELECT id FROM lasthit_battles WHERE id = ? AND sweep_at IS NULL', [battle]))
-    .toHaveLength(1)
+const paidInFull = (battle, on = fleet) => on.tables.untilPaid(battle)
 
 test.each([
   ['many players', Array.from({ length: 60 }, (_, n) => `p${n}`), 200],

@@ -108,13 +108,12 @@ describe.concurrent('a fault in the rules', () => {
     },
   )
 
-  test('in the view parks the battle when a sweeper is the first to meet it', async (context) => {
+  test('in the view parks the battle when a job is the first to meet it', async (context) => {
     const flaws = {}
     const { fleet, parked, battle } = await setUp(context, flaws)
     await (await fleet.join(battle, 'a')).act(1, 'add')
     await fleet.stop()
-    // As if the node had died before it saved the battle's progress.
-    await fleet.everywhere('UPDATE lasthit_battles SET position = 0, sweep_at = 0')
+    await fleet.tables.loseProgress(battle)
     flaws.view = true
     fleet.nodes.length = 0
     await fleet.addNode()
@@ -128,12 +127,7 @@ describe.concurrent('a fault in the rules', () => {
     flaws.cycle = {}
     expect((await fleet.battle(battle)).status).toBe('parked')
     await expect.poll(parked).toHaveLength(1)
-    for (let sweeps = 0; sweeps < 2; sweeps++) {
-      await fleet.everywhere('UPDATE lasthit_battles SET sweep_at = 0')
-      await expect
-        .poll(() => fleet.everywhere('SELECT id FROM lasthit_battles WHERE sweep_at = 0'))
-        .toEqual([])
-    }
+    await expect.poll(async () => (await fleet.tables.jobs(['unpark']))[0].attempts).toBeGreaterThan(2)
     expect(fleet.logs.map(({ msg }) => msg)).not.toContain('a parked battle folds again, and goes on')
     expect(await fleet.api('PUT', '/v1/battles/another', { rules: 'counter' })).toMatchObject({
       status: 400,

@@ -5,7 +5,7 @@ import { migrate } from '../../src/index.js'
 import { privateStores } from '../support/stores.js'
 import { type Patch, patchedBuild } from './patched-build.js'
 
-export const NO_BARRIER: Patch = ['mysql/shard.js', 'await bump(db, 0);', ';']
+export const NO_BARRIER: Patch = ['store/mysql/shard.js', 'await bump(db, 0);', ';']
 
 const BATTLES = 6
 const WARM_UP_MS = 150
@@ -43,8 +43,8 @@ export async function tryBarrier(kills: number, say: (line: string) => void) {
 
 async function killOnce(server, url: string, dist: string) {
   const load = (file: string) => import(pathToFileURL(join(dist, file)).href)
-  const { Shard } = await load('mysql/shard.js')
-  const { readLog } = await load('battle/store/log-rows.js')
+  const { Shard } = await load('store/mysql/shard.js')
+  const { readLog } = await load('battle/log/log-rows.js')
   const [writing, reading] = [new Shard({ url, index: 0 }), new Shard({ url, index: 0 })]
   const logs = Array.from({ length: BATTLES }, (_, index) => ({ id: `b${index}`, read: 0, acknowledged: 0 }))
   const startedAt = performance.now()

@@ -6,8 +6,7 @@ import type { Rig } from './rig.js'
 
 // These only say when to stop waiting. The checker does not take the server's word for what is done.
 const WORK_LEFT = [
-  'SELECT 1 FROM lasthit.lasthit_battles WHERE sweep_at IS NOT NULL LIMIT 1',
-  'SELECT 1 FROM lasthit.lasthit_unranked LIMIT 1',
+  `SELECT 1 FROM lasthit.lasthit_jobs WHERE kind NOT IN ('compact', 'prune') LIMIT 1`,
   'XA RECOVER',
 ]
 const TOTALS = { players: 'lasthit_player_totals', guilds: 'lasthit_guild_totals' }

@@ -28,15 +28,17 @@ export const CLOSING_STEPS = {
   results: [RESULTS],
   commit: [RESULTS, COMMIT],
   'announce-paid': [['redis', /\{"type":"paid"/]],
-  'mark-paid': [['mysql', /update `lasthit_battles` set `sweep_at` = NULL/]],
+  'mark-paid': [['mysql', /delete from `lasthit_jobs` where .*kind = 'pay'/]],
 } satisfies Record<string, Sign[]>
 
 export const STEPS = {
   push: [['redis', /:inbox:[^*]*\[\["act"/]],
+  'write-notice': [['mysql', /insert into `lasthit_jobs`.*'takeover'/]],
   segment: [['mysql', /insert into `lasthit_segments`/]],
   ...CLOSING_STEPS,
   'commit-receipt': [RECEIPT, COMMIT],
-  'mark-ranked': [['mysql', /delete from `lasthit_unranked`/i]],
+  'mark-ranked': [['mysql', /delete from `lasthit_jobs` where .*kind = 'rank-/]],
+  'claim-job': [['mysql', /UPDATE lasthit_jobs [^=]*SET claim = /]],
   'xa-prepare': [['mysql', /XA PREPARE/]],
   'xa-decide': [['mysql', /ONE PHASE/]],
   'xa-commit': [['mysql', /XA COMMIT .*'$/]],

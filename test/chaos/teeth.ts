@@ -44,16 +44,16 @@ export const SAFEGUARDS: Record<string, Safeguard> = {
   },
   repeats: {
     patches: [
-      ['battle/fold/machine.js', 'if (serial <= (state.nodes.get(node)?.serial ?? 0))', 'if (false)'],
-      ['battle/fold/table.js', 'isOwn && seq <= lastSeq', 'over && isOwn && seq <= lastSeq'],
-      ['battle/fold/table.js', 'seq === lastSeq + 1', 'seq <= lastSeq + 1'],
+      ['engine/machine.js', 'if (serial <= (state.nodes.get(node)?.serial ?? 0))', 'if (false)'],
+      ['engine/seats.js', 'isOwn && seq <= lastSeq', 'over && isOwn && seq <= lastSeq'],
+      ['engine/seats.js', 'seq === lastSeq + 1', 'seq <= lastSeq + 1'],
     ],
     fault: 'lose-clients',
     breaks: 'nothing shown is taken back',
     finding: /was answered .* and then|the log says/,
   },
   'answers-hash': {
-    patches: [['battle/fold/fold.js', 'checkAnswers(', 'void (']],
+    patches: [['engine/fold.js', 'checkAnswers(', 'void (']],
     fault: 'change-rules',
     breaks: 'nothing shown is taken back',
     finding: /was told .*damage.* and the log says/,

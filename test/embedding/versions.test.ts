@@ -53,14 +53,12 @@ it('leaves a battle that is due to a node that has its version', async () => {
         status,
       ]),
     )
-  // As if its hour had come, for the sweepers.
-  await fleet.everywhere('UPDATE lasthit_battles SET due_at = 1, sweep_at = 1')
+  await fleet.tables.makeOverdue(orphan)
   const witness = await fleet.create(hunt({ config: { durationMs: 1500 } }))
   await expect.poll(async () => (await statuses())[witness]).toBe('ended')
-  const sweptAt = async () =>
-    (await fleet.everywhere('SELECT sweep_at FROM lasthit_battles WHERE id = ?', [orphan]))[0].sweep_at
-  expect(await sweptAt()).toBe(1)
+  const runsAt = async () => (await fleet.tables.jobs(['deadline'], orphan))[0].run_at
+  expect(await runsAt()).toBe(1)
 
   await fleet.addNode({ rules: [v1, v2] })
-  await expect.poll(sweptAt).toBeGreaterThan(1)
+  await expect.poll(runsAt).toBeGreaterThan(1)
 })

@@ -38,9 +38,7 @@ test.each(
   for (const client of [helper, killer]) expect((await client.next('ended')).outcome.winner).toBe('killer')
   expect((await killer.next('granted')).items).toEqual([GEM, COIN])
   await helper.next('granted')
-  await expect
-    .poll(() => fleet.sql(0, 'SELECT id FROM lasthit_battles WHERE sweep_at IS NOT NULL'))
-    .toEqual([])
+  await fleet.tables.untilPaid()
   expect(killer.all('ack').map(({ seq }) => seq)).toEqual([1, 2])
   expect((await fleet.battle(battle)).state.players.map(({ contribution }) => contribution)).toEqual([
     100, 150,

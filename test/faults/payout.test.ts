@@ -5,7 +5,6 @@ import { spawnNode } from '../support/node-process.js'
 import { privateStores } from '../support/stores.js'
 
 const COIN = { item: 'coin', amount: 5 }
-const UNFINISHED = 'SELECT id FROM lasthit_battles WHERE sweep_at IS NOT NULL'
 
 let stores: Stack
 beforeAll(async () => {
@@ -28,7 +27,7 @@ test('nothing more is paid when Redis comes back empty after a grant and everyth
   const first = await fleet.join(battle, 'ann', { session: 's', attempt: 1 })
   const ack = await first.act(1)
   await first.next('granted')
-  await expect.poll(() => fleet.everywhere(UNFINISHED)).toEqual([])
+  await fleet.tables.untilPaid()
 
   await stores.redis.kill()
   await stores.redis.restart()
@@ -39,9 +38,9 @@ test('nothing more is paid when Redis comes back empty after a grant and everyth
   expect(await again.act(1)).toEqual(ack)
   expect((await again.act(2)).error.code).toBe('battle_over')
   expect((await again.next('granted')).items).toEqual([GEM])
-  // As if the closer had died before it noted that all are paid, so that a sweeper delivers again.
-  await fleet.everywhere('UPDATE lasthit_battles SET sweep_at = 0 WHERE id = ?', [battle])
-  await expect.poll(() => fleet.everywhere(UNFINISHED)).toEqual([])
+  // As if the closer had died before it noted that all are paid, so that its job delivers again.
+  await fleet.tables.queueJob(battle, 'pay')
+  await fleet.tables.untilPaid()
 
   expect(await fleet.inventory('ann')).toEqual([GEM])
   expect(await fleet.ledgerOf(battle)).toMatchObject([{ player: 'ann', ...GEM }])
@@ -66,7 +65,7 @@ test('with one shard down and the closer killed, the other shard is paid at once
 
   await fleet.addNode()
   await stores.mysqlServers[1].restart()
-  await expect.poll(() => fleet.everywhere(`${UNFINISHED} AND id = ?`, [battle])).toEqual([])
+  await fleet.tables.untilPaid(battle)
   for (const player of players) expect(await fleet.inventory(player)).toEqual([COIN])
   expect(await fleet.ledgerOf(battle)).toHaveLength(4)
   expect(await fleet.breaches()).toEqual([])

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { readLog } from '../../src/battle/log/log-rows.js'
 import { SegmentWriter } from '../../src/battle/log/segment-writer.js'
-import { Housekeeper } from '../../src/ops/retention/jobs.js'
+import { compactLog } from '../../src/ops/retention/compact-log.js'
 import { Metrics } from '../../src/runtime/metrics.js'
 import { Shards } from '../../src/store/mysql/shards.js'
 import { bell, paidInFull, parkedBattle, rowOf } from '../support/desk.js'
@@ -20,20 +20,16 @@ beforeAll(async () => {
 })
 afterAll(() => Promise.all([fleet.stop(), shards.close()]))
 
-const change = (id, set) =>
-  fleet.sql(fleet.shardOf(id), `UPDATE lasthit_outcomes SET ${set} WHERE battle_id = ?`, [id])
-const age = (id, days) => change(id, `closed_at = closed_at - ${days * DAY_MS}`)
+const age = (id, days) => fleet.tables.ageJobs(id, days * DAY_MS)
+const compacted = (id) => fleet.tables.untilNoJobs(['compact'], id)
 const rowsOf = (table, id) =>
   fleet.sql(fleet.shardOf(id), `SELECT * FROM lasthit_${table} WHERE battle_id = ?`, [id])
 const explain = async (player) =>
   (await fleet.api('GET', `/v1/players/${player}/explain?withinMs=${99 * DAY_MS}`)).body.battles[0]
 const replay = (id) => fleet.api('GET', `/v1/battles/${id}/replay`)
 
-/** Three more housekeepers at once, beside the node's own. */
-async function tidy(id) {
-  const tasks = { report: (_, error) => expect.unreachable(error) }
-  await Promise.all([1, 2, 3].map(() => new Housekeeper(shards.of(id), tasks, 30 * DAY_MS).round()))
-}
+/** Three more nodes that take the same job at once. */
+const compactAtOnce = (id) => Promise.all([1, 2, 3].map(() => compactLog(shards.of(id), id)))
 
 async function logOf(id, after = 0) {
   const rows = []
@@ -54,16 +50,13 @@ async function fight(hits, player = uniqueId('p')) {
 test('compacting shrinks a log, frees no key, and changes nothing that is read from it', async () => {
   const { id, player, lastAck } = await fight(300)
   await paidInFull(fleet, id)
-  await tidy(id)
-  expect((await rowOf(fleet, id)).compacted).toBe(0)
   const before = { log: await logOf(id), explained: await explain(player), replayed: await replay(id) }
   expect(before.replayed.body).toMatchObject({ difference: null, segments: before.log.length })
   const reader = readLog(shards.of(id), id, 10)
   const read = [(await reader.next()).value]
 
   await age(id, 1)
-  await tidy(id)
-  await expect.poll(async () => (await rowOf(fleet, id)).compacted).toBe(1)
+  await compacted(id)
   const stored = await rowsOf('segments', id)
   const sizeOf = (rows) => rows.reduce((sum, row) => sum + row.body.length, 0)
   expect(sizeOf(stored)).toBeLessThan(sizeOf(before.log) / 3)
@@ -73,9 +66,7 @@ test('compacting shrinks a log, frees no key, and changes nothing that is read f
   metrics.stop()
 
   // As after a node that died halfway.
-  await change(id, 'compacted = 0')
-  await tidy(id)
-  await expect.poll(async () => (await rowOf(fleet, id)).compacted).toBe(1)
+  await compactAtOnce(id)
   for await (const row of reader) read.push(row)
   expect(read).toEqual(before.log.slice(10))
   for (const after of [0, 100, 255, 256, 299]) expect(await logOf(id, after)).toEqual(before.log.slice(after))
@@ -94,13 +85,11 @@ test('pruning deletes an old log a while after retiring it, and keeps the outcom
   await fleet.sql(fleet.shardOf(id), 'INSERT INTO lasthit_segments VALUES ?', [filler])
   await expect.poll(() => rowsOf('sightings', id)).toHaveLength(1)
   await age(id, 31)
-  await tidy(id)
   await expect.poll(async () => (await rowOf(fleet, id)).pruned).toBe(1)
-  await tidy(id)
+  await expect.poll(async () => (await fleet.tables.jobs(['prune'], id))[0].claim).toBeNull()
   expect((await rowsOf('segments', id)).length).toBeGreaterThan(1200)
 
-  await change(id, 'tidy_at = 0')
-  await tidy(id)
+  await age(id, 1)
   await expect.poll(async () => (await rowOf(fleet, id)).pruned).toBe(2)
   for (const table of ['segments', 'checkpoints', 'sightings']) expect(await rowsOf(table, id)).toEqual([])
   const { verdict, caveats, evidence } = await explain(player)
@@ -115,28 +104,32 @@ test('pruning deletes an old log a while after retiring it, and keeps the outcom
 
 test('a battle keeps its log while it is young, owes a grant or owes a webhook', async () => {
   const [young, unpaid, unsent] = await Promise.all([fight(2), fight(2, 'unpayable'), fight(2)])
-  await Promise.all([
-    paidInFull(fleet, young.id),
-    paidInFull(fleet, unsent.id),
-    change(unsent.id, 'notify_at = 1'),
-  ])
+  await Promise.all([paidInFull(fleet, young.id), paidInFull(fleet, unsent.id)])
+  await fleet.tables.queueJob(unsent.id, 'webhook')
+  await expect.poll(() => fleet.tables.jobs(['compact'], unpaid.id)).toHaveLength(1)
   await Promise.all([age(young.id, 29), age(unpaid.id, 31), age(unsent.id, 31)])
-  for (const { id } of [young, unpaid, unsent]) await tidy(id)
-  await expect.poll(() => rowOf(fleet, young.id)).toMatchObject({ pruned: 0, compacted: 1 })
-  for (const { id } of [unpaid, unsent])
-    expect(await rowOf(fleet, id)).toMatchObject({ pruned: 0, compacted: 0 })
+  await compacted(young.id)
+  expect((await rowOf(fleet, young.id)).pruned).toBe(0)
+  for (const { id } of [unpaid, unsent]) {
+    const putOff = async () =>
+      (await fleet.tables.jobs(['compact', 'prune'], id)).map(
+        (job) => job.due_at > Date.now() - 30.5 * DAY_MS,
+      )
+    await expect.poll(putOff).toEqual([true, true])
+    expect((await rowOf(fleet, id)).pruned).toBe(0)
+    expect((await rowsOf('segments', id)).map((row) => row.body[0])).not.toContain('H')
+  }
 })
 
 test('a battle that was voided with a damaged log can be audited, replayed and tidied', async () => {
   const id = await parkedBattle(fleet)
   const damage = (statement) => fleet.sql(fleet.shardOf(id), `${statement} AND battle_id = ?`, [id])
-  await damage('UPDATE lasthit_segments SET body = LEFT(body, 9) WHERE position = 2')
+  await fleet.tables.replaceText(id, 'body', '"batches":', '')
   await damage('DELETE FROM lasthit_segments WHERE position = 1')
   await fleet.api('POST', `/v1/battles/${id}/void`, { reason: 'a damaged log' })
   await paidInFull(fleet, id)
   expect((await replay(id)).body).toMatchObject({ outcome: { reason: 'void' }, difference: null })
   expect((await fleet.breaches()).filter((breach) => breach.includes(id))).toEqual([])
   await age(id, 1)
-  await tidy(id)
-  await expect.poll(async () => (await rowOf(fleet, id)).compacted).toBe(1)
+  await compacted(id)
 })

@@ -16,12 +16,12 @@ test('replies and rankings work on a Redis Cluster, and survive its wipe', async
 
   await playRaid(fleet, '}{x', { a: 10, b: 20 })
   await expect.poll(ranks).toMatchObject([{ id: 'b' }, { id: 'a' }])
-  await expect.poll(() => fleet.everywhere('SELECT * FROM lasthit_unranked')).toEqual([])
+  await fleet.tables.untilRanked()
   const before = [await ranks(), await grant()]
   // Without its record, only Redis can still know the reply.
-  await fleet.everywhere("UPDATE lasthit_requests SET request_key = 'hidden'")
+  await fleet.tables.damage("UPDATE lasthit_requests SET request_key = 'hidden'")
   expect(await grant()).toEqual(before[1])
-  await fleet.everywhere("UPDATE lasthit_requests SET request_key = '{k}'")
+  await fleet.tables.damage("UPDATE lasthit_requests SET request_key = '{k}'")
   await cluster.flush()
   expect([await ranks(), await grant()]).toEqual(before)
   expect(await fleet.inventory('}{')).toEqual(gems(5))

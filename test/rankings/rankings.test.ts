@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { Boards } from '../../src/features/rankings/boards.js'
+import { eventScoring } from '../../src/features/rankings/scoring.js'
 import { Delivery } from '../../src/ledger/delivery.js'
 import { withShards } from '../../src/offline.js'
 import { createLogger } from '../../src/runtime/log.js'
@@ -20,8 +21,7 @@ const board = async (event, path = 'players', where = fleet) =>
   (await get(event, path, where)).body.ranks?.map(({ id, total }) => [id, total])
 const redis = (work) => withRedis(fleet.settings.redisUrl, work)
 const keysOf = (event) => redis((client) => client.keys(`lasthit:*${event}*:board*`))
-const settled = (where = fleet) =>
-  expect.poll(() => where.everywhere('SELECT * FROM lasthit_unranked')).toEqual([])
+const settled = (where = fleet) => where.tables.untilRanked()
 const point = (player, guild, where = fleet) =>
   where.sql(
     where.shardOf(player),
@@ -39,15 +39,16 @@ async function deliver(event, endedAt, scores: [string, number, string?][], batt
     rank: index + 1,
     grants: [],
   }))
-  const paid = await withShards(fleet.settings, (shards) =>
-    new Delivery({ shards, metrics, tasks: new Tasks(createLogger('error')) }).deliver(
-      { battleId, event, endedAt, payees },
-      'first',
-      () => {},
-    ),
+  const failure = await withShards(fleet.settings, (shards) =>
+    new Delivery({
+      shards,
+      metrics,
+      tasks: new Tasks(createLogger('error')),
+      scoring: eventScoring(),
+    }).deliver({ battleId, event, endedAt, payees }, 'first', () => {}),
   )
   metrics.stop()
-  expect(paid).toBe(true)
+  expect(failure).toBeNull()
 }
 
 beforeAll(async () => {
@@ -126,7 +127,7 @@ test('a result that is delivered again, or carried to its guild again, counts on
   ]
   await Promise.all([1, 2, 3].map(() => deliver(event, 1000, scores, battle)))
   await settled()
-  await fleet.sql(0, "INSERT INTO lasthit_unranked VALUES (?, ?, 'guilds', 0)", [scores[0][0], battle])
+  await fleet.tables.queueJob(scores[0][0], 'rank-guilds', { key: battle })
   await settled()
   expect(await board(event)).toEqual(scores.map((score) => score.slice(0, 2)))
   expect(await board(event, 'guilds')).toEqual([['red', 12]])
@@ -236,11 +237,11 @@ test('a board that is whole is read from Redis, with no scan of the totals', asy
   await expect.poll(() => board(event)).toEqual([['a', 10]])
   const shift = 'UPDATE lasthit_player_totals SET total = total + ?, results = results + ? WHERE event = ?'
   await settled()
-  await fleet.everywhere(shift, [1, 1, event])
+  await fleet.tables.damage(shift, [1, 1, event])
   const index = (await keysOf(event)).find((key) => key.endsWith('index'))
   await redis((client) => client.hdel(index, 'checkAt'))
   expect(await board(event)).toEqual([['a', 10]])
-  await fleet.everywhere(shift, [-1, -1, event])
+  await fleet.tables.damage(shift, [-1, -1, event])
 })
 
 test('a guild’s shard that is down holds up no reward, and another deployment’s board stays apart', async () => {

@@ -67,14 +67,11 @@ test('going from two shards to three keeps every balance, key, guild, ranking an
 
   const next = await startFleet({ nodes: 0, stores, options: { replyCacheMs: 1 } })
   onTestFinished(next.stop)
-  // Has the sweeper deliver every old grant again.
-  await next.everywhere(`UPDATE lasthit_battles SET sweep_at = 0, due_at = 0 WHERE status = 'ended'`)
+  // Has every old grant delivered again.
+  const ended = await next.everywhere(`SELECT id FROM lasthit_battles WHERE status = 'ended'`)
+  for (const { id } of ended) await next.tables.queueJob(id, 'pay')
   await next.addNode()
-  await expect
-    .poll(() =>
-      next.everywhere(`SELECT id FROM lasthit_battles WHERE status = 'ended' AND sweep_at IS NOT NULL`),
-    )
-    .toEqual([])
+  await next.tables.untilNoJobs(['pay'])
   expect([await next.inventory(fighter), await next.inventory(owed)]).toEqual([[GEM], [GEM]])
   expect(await Promise.all(players.map((player) => grant(next, player)))).toEqual(receipts)
   for (const player of players)
@@ -248,7 +245,7 @@ describe('a reshard', () => {
     node.freeze()
     await expect(apply(grown)).rejects.toThrow(`process ${node.pid}`)
     await node.kill()
-    await fleet.sql(0, 'UPDATE lasthit_nodes SET seen_at = seen_at - 3600000')
+    await fleet.tables.ageNodes(3_600_000)
     await expect(apply(grown)).rejects.toThrow('add --ignore-silent-nodes')
     await apply(grown, { ignoreSilentNodes: true })
   })

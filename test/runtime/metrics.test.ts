@@ -73,11 +73,10 @@ describe.concurrent('what is stuck shows, and clears when it is seen to', () => 
 
   test('a battle whose rules no node has', async () => {
     const battle = await createOn(0)
-    const setVersion = (version) =>
-      fleet.sql(0, 'UPDATE lasthit_battles SET version = ?, due_at = 1 WHERE id = ?', [version, battle])
-    await setVersion(99)
+    await fleet.tables.setNeeds(battle, 'raid 99')
+    await fleet.tables.makeOverdue(battle)
     await reaches('overdue_battles{shard="0"}', 1)
-    await setVersion(1)
+    await fleet.tables.setNeeds(battle, 'raid 1')
     await reaches('overdue_battles{shard="0"}', 0)
   })
 
@@ -88,7 +87,7 @@ describe.concurrent('what is stuck shows, and clears when it is seen to', () => 
     expect(await read('grant_failures_total')).toBeGreaterThan(0)
     expect(fleet.logs).toContainEqual(expect.objectContaining({ level: 50, battle, player: 'unpayable' }))
     refusing = false
-    await fleet.sql(1, 'UPDATE lasthit_battles SET sweep_at = 0 WHERE id = ?', [battle])
+    await fleet.tables.retryNow('pay')
     await reaches('oldest_pending_grant_seconds{shard="1"}', 0)
   })
 })
@@ -96,7 +95,7 @@ describe.concurrent('what is stuck shows, and clears when it is seen to', () => 
 test('no label holds an ID, and the alert rules and the manual name only metrics that exist', async () => {
   const page = await (await fetch(`${fleet.urlOf(0)}/metrics`)).text()
   const labels = new Set([...page.matchAll(/[{,](\w+)="/g)].map((match) => match[1]))
-  expect(['code', 'le', 'result', 'role', 'shard']).toEqual(expect.arrayContaining([...labels]))
+  expect(['code', 'kind', 'le', 'result', 'role', 'shard']).toEqual(expect.arrayContaining([...labels]))
   for (const file of ['deploy/alerts.yml', 'docs/monitoring.md']) {
     const names = readFileSync(file, 'utf8').match(/lasthit_\w+/g)
     for (const name of names) expect(page).toContain(`# TYPE ${name.replace(/_bucket$/, '')} `)

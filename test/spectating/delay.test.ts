@@ -62,10 +62,7 @@ test('nothing of a hit, the ending or its rewards arrives before the delay is up
   for (const at of await Promise.all(ofKill)) expect(at - killAt).toBeGreaterThanOrEqual(DELAY_MS)
   expect(stateOf(fan)).toEqual((await fleet.battle(id)).state)
 
-  await fleet.everywhere('UPDATE lasthit_results SET paid_at = ? WHERE battle_id = ?', [
-    Date.now() + HOUR_MS,
-    id,
-  ])
+  await fleet.tables.setPaidAt(id, Date.now() + HOUR_MS)
   const late = await watch(fleet, id, { node: await fleet.addNode({ spectatorDelayMs: DELAY_MS }) })
   expect((await late.next('rewards')).rewards).toMatchObject([{ player: 'ann', paid: false }])
 })

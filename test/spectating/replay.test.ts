@@ -72,12 +72,9 @@ test('says why there is no replay of an unknown, live, void or pruned battle', a
   expect(await codeOf(await fleet.create(flatRaid()))).toBe('battle_not_ended')
 
   const [pruned, halfPruned, voided] = await Promise.all([1, 2, 3].map(() => stagedRaid(fleet, { hits: 3 })))
-  await fleet.everywhere('UPDATE lasthit_outcomes SET pruned = 1 WHERE battle_id = ?', [pruned])
+  await fleet.tables.retireLog(pruned)
   await fleet.everywhere('DELETE FROM lasthit_segments WHERE battle_id = ? AND position = 2', [halfPruned])
-  await fleet.everywhere(
-    `UPDATE lasthit_outcomes SET verdict = REPLACE(verdict, 'killed', 'void') WHERE battle_id = ?`,
-    [voided],
-  )
+  await fleet.tables.replaceText(voided, 'verdict', 'killed', 'void')
   expect(await Promise.all([pruned, halfPruned, voided].map(codeOf))).toEqual([
     'log_pruned',
     'log_pruned',

@@ -71,7 +71,7 @@ export async function rowOf(fleet: Fleet, id: string) {
 }
 
 export function paidInFull(fleet: Fleet, id: string) {
-  return until(async () => (await rowOf(fleet, id)).sweep_at === null)
+  return fleet.tables.untilPaid(id)
 }
 
 /** Unlike `expect.poll`, it may be used in concurrent tests. */

@@ -5,6 +5,7 @@ import { audit, createServer, migrate, type ServerOptions, signTicket } from '..
 import { ShardMap } from '../../src/store/mysql/shard-map.js'
 import { RawSocket } from './raw-socket.js'
 import { freshStores, type Stores } from './stores.js'
+import { tablesOf } from './tables.js'
 
 export const TOKEN_SECRET = 'a secret for tests, of at least 32 bytes'
 export const API_KEY = 'an-api-key-for-tests'
@@ -127,6 +128,9 @@ export async function startFleet({
       fleet.everywhere('SELECT player_id AS player, item, amount FROM lasthit_ledger WHERE source_id = ?', [
         battle,
       ]),
+    get tables() {
+      return tablesOf(fleet)
+    },
     breaches: async () => (await audit(settings)).breaches,
     async stop() {
       for (const client of clients) client.close()

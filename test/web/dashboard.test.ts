@@ -208,7 +208,7 @@ test('says what is wrong with an unknown battle, a parked one and a pruned repla
   await sees(page.getByRole('main')).toContain('This battle is on hold')
 
   const pruned = await stagedRaid(fleet, { hits: 2 })
-  await fleet.everywhere('UPDATE lasthit_outcomes SET pruned = 1 WHERE battle_id = ?', [pruned])
+  await fleet.tables.retireLog(pruned)
   await page.goto(`${fleet.urlOf(0)}/#battle=${pruned}&replay`)
   await sees(page.getByRole('alert')).toContain('log has been pruned')
 })

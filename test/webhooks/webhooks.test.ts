@@ -8,7 +8,7 @@ import { freePort } from '../../src/cli/stack/free-port.js'
 import { eventSchema } from '../../src/features/webhooks/event.js'
 import { backOffMs } from '../../src/features/webhooks/jobs.js'
 import { createServer } from '../../src/index.js'
-import { idOn, metric, paidInFull, rowOf, startBreakableFleet, until } from '../support/desk.js'
+import { idOn, metric, paidInFull, startBreakableFleet, until } from '../support/desk.js'
 import { API_KEY, flatRaid, GEM, TOKEN_SECRET } from '../support/fleet.js'
 
 const webhookSecret = `whsec_${randomBytes(32).toString('base64')}`
@@ -39,7 +39,7 @@ async function setUp(onTestFinished, { nodes = 1, options = {} } = {}) {
     await paidInFull(fleet, battle)
     return battle
   }
-  const accepted = (id) => until(async () => (await rowOf(fleet, id)).notify_at === null)
+  const accepted = (id) => fleet.tables.untilNoJobs(['deadline', 'webhook'], id)
   return { fleet, receiver, kill, accepted }
 }
 
@@ -52,16 +52,14 @@ describe.concurrent('a webhook', () => {
     const [timedOut, cancelled] = [await fleet.create(flatRaid({ durationMs: 1 })), await fleet.create()]
     await fleet.api('POST', `/v1/battles/${cancelled}/cancel`, { reason: 'a test' })
     const battles = [...killed, timedOut, cancelled]
-    for (const id of battles) await until(async () => (await rowOf(fleet, id)).notify_attempts > 1)
+    for (const id of battles)
+      await until(async () => (await fleet.tables.jobs(['webhook'], id))[0]?.attempts > 1)
     await until(async () => (await metric(fleet, 'lasthit_oldest_unsent_webhook_seconds{shard="0"}', 1)) > 0)
     expect(fleet.logs).toContainEqual(expect.objectContaining({ battle: cancelled, reason: 'ECONNREFUSED' }))
     await fleet.nodes[0].close()
 
     await receiver.listen()
-    // Skips the rest of the back-off.
-    await fleet.everywhere('UPDATE lasthit_outcomes SET notify_at = 0 WHERE notify_at < ?', [
-      Date.now() + 15_000,
-    ])
+    await fleet.tables.retryNow('webhook')
     await Promise.all(battles.map(accepted))
     const events = receiver.heard.map(({ event }) => eventSchema.parse(event).data)
     expect([...new Set(events.map((data) => data.battle))].sort()).toEqual(battles.toSorted())
@@ -106,13 +104,45 @@ describe.concurrent('a webhook', () => {
     expect(reasons.slice(0, 2)).toEqual(['status 307', 'no answer in 1000 ms'])
   })
 
+  test('does not wait for another whose call hangs', async ({ onTestFinished }) => {
+    const { fleet, receiver, kill, accepted } = await setUp(onTestFinished, {
+      options: { webhookTimeoutMs: 60_000 },
+    })
+    const hanging = []
+    receiver.answer = (response) => (receiver.heard.length === 1 ? hanging.push(response) : response.end())
+    await receiver.listen()
+    const first = await kill(idOn(fleet, 0))
+    await until(() => hanging.length === 1)
+    await accepted(await kill(idOn(fleet, 0)))
+    expect(await fleet.tables.jobs(['webhook'])).toMatchObject([
+      { owner_id: first, attempts: 1, failed_at: null },
+    ])
+    hanging[0].end()
+    await accepted(first)
+    expect(receiver.heard).toHaveLength(2)
+  })
+
+  test.for([
+    ['seconds', () => '20'],
+    ['a date', () => new Date(Date.now() + 21_000).toUTCString()],
+  ])('waits as long as a receiver asks in %s', async ([, retryAfter], { onTestFinished }) => {
+    const { fleet, receiver, kill } = await setUp(onTestFinished)
+    receiver.answer = (response) => response.writeHead(429, { 'retry-after': retryAfter() }).end()
+    await receiver.listen()
+    await kill()
+    const job = await until(async () => (await fleet.tables.jobs(['webhook'])).find((one) => one.failed_at))
+    expect(job.last_error).toBe('status 429')
+    expect(job.run_at - receiver.heard[0].at).toBeGreaterThanOrEqual(20_000)
+    expect(job.run_at - job.failed_at).toBeLessThanOrEqual(21_000)
+  })
+
   test('waits for the barrier that makes its outcome durable', async ({ onTestFinished }) => {
     const { fleet, receiver, kill, accepted } = await setUp(onTestFinished)
     await receiver.listen()
     const battle = await kill(idOn(fleet, 1))
     await accepted(battle)
     const held = fleet.proxy.hold('lasthit_barrier')
-    await fleet.sql(1, 'UPDATE lasthit_outcomes SET notify_at = 0')
+    await fleet.tables.queueJob(battle, 'webhook')
     const { release } = await held
     expect(receiver.heard).toHaveLength(1)
     release()

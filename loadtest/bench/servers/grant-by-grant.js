@@ -20,7 +20,7 @@ await withShards({}, async (shards) => {
     while (performance.now() < deadline) {
       const payee = { player: `player-${count++}`, team: 'red', contribution: 1, rank: 1, grants }
       const payout = { battleId: 'war', event: null, endedAt: Date.now(), payees: [payee] }
-      if (!(await delivery.deliver(payout, 'first', () => {})))
+      if ((await delivery.deliver(payout, 'first', () => {})) !== null)
         throw new Error(`${payee.player} was not paid`)
     }
   }

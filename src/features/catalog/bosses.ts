@@ -3,6 +3,7 @@ import { draftBattle } from '../../engine/definition.js'
 import { Fold } from '../../engine/fold.js'
 import type { RuleBook } from '../../engine/rule-book.js'
 import { shownView } from '../../engine/summary.js'
+import { callWithinLimit } from '../../engine/time-limit.js'
 import { idSchema } from '../../protocol/values.js'
 import type { Rules } from '../../rules/rules.js'
 import type { Place } from '../spreadsheets/fault.js'
@@ -93,7 +94,9 @@ export class BossReader {
     if (fields.has('hp') && !row.cells.has('hp')) findings.add({ ...at('hp'), message: 'is missing' })
     const references = this.#fillLists(config, fields, at)
 
-    const { data, error } = mode.config.safeParse(config, { reportInput: true })
+    const { data, error } = callWithinLimit('config', () =>
+      mode.config.safeParse(config, { reportInput: true }),
+    )
     for (const [key, { path }] of fields) {
       const backOn =
         row.cells.has(key) && valueAt(config, path) === undefined && valueAt(data, path) !== undefined

@@ -1,9 +1,10 @@
 import { z } from 'zod'
-import type { ServerOptions } from '../../options.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { parseOrThrow } from '../../protocol/values.js'
+import type { Settings } from '../../runtime/settings.js'
 import { readSettings } from '../../runtime/settings.js'
 import type { Shard } from '../../store/mysql/shard.js'
+import type { ShardOf } from '../../store/mysql/shard-map.js'
 import { MYSQL_SETTINGS, Shards } from '../../store/mysql/shards.js'
 import { Journal, type Move, readMove } from './journal.js'
 import { inUse, Mover } from './mover.js'
@@ -22,8 +23,14 @@ export interface ReshardRequest {
   readonly say?: Say
 }
 
+/** The options of `createServer` will do. */
+interface ReshardOptions extends Partial<Settings> {
+  readonly shardOf?: ShardOf
+  readonly playerTables?: Readonly<Record<string, string>>
+}
+
 /** Moves buckets onto the shards at the end of `mysqlUrls` that are new, or goes on with an interrupted move. */
-export async function reshard(options: ServerOptions = {}, request: ReshardRequest = {}): Promise<void> {
+export async function reshard(options: ReshardOptions = {}, request: ReshardRequest = {}): Promise<void> {
   const { action = 'preview', ignoreSilentNodes = false, say = () => {} } = request
   const { playerTables } = parseOrThrow(tablesSchema, options, 'bad_settings')
   const shards = new Shards(readSettings(MYSQL_SETTINGS, options, process.env), options.shardOf, 'unchecked')

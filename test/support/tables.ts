@@ -1,0 +1,86 @@
+// Reads and changes the server's tables behind its back, for states that would take a crash or days to reach.
+import { vi } from 'vitest'
+import type { Fleet } from './fleet.js'
+
+const UNFINISHED = ['deadline', 'unpark', 'pay']
+const RANKING = ['rank-players', 'rank-guilds']
+
+export function tablesOf(fleet: Fleet) {
+  const at = (owner, text, values = []) => fleet.sql(fleet.shardOf(owner), text, values)
+  const set = (table, column, id, changes) =>
+    at(id, `UPDATE lasthit_${table} SET ${changes} WHERE ${column} = ?`, [id])
+
+  /** The jobs of these kinds, of one owner or of all. */
+  async function jobs(kinds: string[], owner?: string) {
+    const rows = await fleet.everywhere('SELECT * FROM lasthit_jobs WHERE kind IN (?)', [kinds])
+    return rows.filter((row) => (owner ?? row.owner_id) === row.owner_id)
+  }
+  const untilNoJobs = (kinds: string[], owner?: string) =>
+    vi.waitUntil(async () => (await jobs(kinds, owner)).length === 0, { timeout: 60_000, interval: 50 })
+
+  return {
+    jobs,
+    untilNoJobs,
+    /** Waits until the battle, or every battle, has ended and is paid in full. */
+    untilPaid: (battle?: string) => untilNoJobs(UNFINISHED, battle),
+    untilRanked: () => untilNoJobs(RANKING),
+
+    /** Queues a job that is due, as a node does that dies before it has done it. */
+    queueJob: (owner, kind, { key = '', needs = '' } = {}) =>
+      at(
+        owner,
+        'REPLACE INTO lasthit_jobs (owner_id, kind, job_key, needs, due_at, run_at) VALUES (?, 1, 1)',
+        [[owner, kind, key, needs]],
+      ),
+    /** Skips the rest of the back-off of jobs that have failed. */
+    retryNow: (kind) =>
+      fleet.everywhere('UPDATE lasthit_jobs SET run_at = 1 WHERE kind = ? AND claim IS NULL', [kind]),
+    /** As if the jobs had been queued so much earlier. */
+    ageJobs: (owner, ms) =>
+      set('jobs', 'owner_id', owner, `due_at = due_at - ${ms}, run_at = run_at - ${ms}`),
+    /** As if the battle's time had come long ago. */
+    async makeOverdue(battle) {
+      await set('battles', 'id', battle, 'due_at = 1')
+      await at(
+        battle,
+        `UPDATE lasthit_jobs SET due_at = 1, run_at = 1 WHERE owner_id = ? AND kind = 'deadline'`,
+        [battle],
+      )
+    },
+    /** As if the battle's jobs were for rules with this name and version, such as `raid 2`. */
+    setNeeds: (battle, needs) =>
+      at(battle, 'UPDATE lasthit_jobs SET needs = ? WHERE owner_id = ?', [needs, battle]),
+    /** As if the node that wrote the log had died before it saved the progress or marked the end. */
+    async loseProgress(battle, summary?: string) {
+      const query = `UPDATE lasthit_battles SET status = 'open', position = 0, summary = COALESCE(?, summary) WHERE id = ?`
+      await at(battle, query, [summary ?? null, battle])
+      const [{ rules, version }] = await at(
+        battle,
+        'SELECT rules, version FROM lasthit_battles WHERE id = ?',
+        [battle],
+      )
+      await this.queueJob(battle, 'takeover', { key: 'a dead node', needs: `${rules} ${version}` })
+    },
+
+    retireLog: (battle) => set('outcomes', 'battle_id', battle, 'pruned = 1'),
+    ageCreation: (battle, ms) => set('battles', 'id', battle, `created_at = created_at - ${ms}`),
+    ageNodes: (ms) => fleet.sql(0, `UPDATE lasthit_nodes SET seen_at = seen_at - ${ms}`),
+    setPaidAt: (battle, time) =>
+      fleet.everywhere('UPDATE lasthit_results SET paid_at = ? WHERE battle_id = ?', [time, battle]),
+    /** Hides a player's receipts from MySQL under another key, or brings them back. */
+    renameRequests: (player, key) =>
+      at(player, 'UPDATE lasthit_requests SET request_key = ? WHERE player_id = ?', [key, player]),
+    /** Replaces text in a battle's `definition`, its `verdict`, or the `body` of each of its segments. */
+    replaceText(battle, column: 'definition' | 'verdict' | 'body', from, to) {
+      const [table, owner] = { definition: ['battles', 'id'], verdict: ['outcomes'], body: ['segments'] }[
+        column
+      ]
+      const query = `UPDATE lasthit_${table} SET ${column} = REPLACE(${column}, ?, ?) WHERE ${owner ?? 'battle_id'} = ?`
+      return at(battle, query, [from, to, battle])
+    },
+    /** Any other damage, on every shard, for the tests of what finds it. */
+    async damage(statement, values = []) {
+      await fleet.everywhere(statement, values)
+    },
+  }
+}
