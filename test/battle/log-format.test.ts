@@ -50,10 +50,7 @@ describe.concurrent('a node', () => {
     const creator = await fleet.addNode()
     const id = await fleet.create(flatRaid(), { node: creator })
     await creator.close()
-    await sql(id, 'UPDATE lasthit_battles SET definition = REPLACE(definition, ?, ?) WHERE id = ?', [
-      '"format":2',
-      '"format":3',
-    ])
+    await fleet.tables.replaceText(id, 'definition', '"format":2', '"format":3')
     await expectDeclined(expect, id)
   })
 

@@ -46,8 +46,7 @@ describe.concurrent('the command line', () => {
       status: 0,
       stdout: expect.stringMatching(/extend by 5 ms.*\nThe log gives the stored outcome/),
     })
-    const change = `UPDATE lasthit_segments SET body = REPLACE(body, '"a"', '"z"') WHERE battle_id = ?`
-    await fleet.everywhere(change, [battle])
+    await fleet.tables.replaceText(battle, 'body', '"a"', '"z"')
     expect(await run('replay', battle)).toMatchObject({
       status: 1,
       stdout: expect.stringMatching(/DIFFERENT: its log gives .*"winner":"z"/),

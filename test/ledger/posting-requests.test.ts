@@ -77,10 +77,9 @@ test('the reply is kept in Redis for an hour, and a retry is answered from there
   expect(others).toEqual([])
   const ttlMs = await withRedis(fleet.settings.redisUrl, (redis) => redis.pttl(key))
   expect(Math.ceil(ttlMs / 300_000)).toBe(12)
-  const rename = 'UPDATE lasthit_requests SET request_key = ? WHERE player_id = ?'
-  await fleet.everywhere(rename, ['hidden', player])
+  await fleet.tables.renameRequests(player, 'hidden')
   expect(await calls.grant(player, 5, { key: 'k', node: 1 })).toEqual(first)
-  await fleet.everywhere(rename, ['k', player])
+  await fleet.tables.renameRequests(player, 'k')
 })
 
 test('a retry after Redis forgot gets the first reply, a refusal included', async () => {

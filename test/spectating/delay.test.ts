@@ -76,8 +76,7 @@ test('a battle that was won within the delay looks untouched to whoever comes no
   )
   await checkpoint(id)
   const young = await fleet.create()
-  const age = 'UPDATE lasthit_battles SET created_at = created_at - ? WHERE id = ?'
-  await fleet.everywhere(age, [2 * HOUR_MS, id])
+  await fleet.tables.ageCreation(id, 2 * HOUR_MS)
 
   const fan = await watch(fleet, id, { node: AN_HOUR_BEHIND })
   expect(await fan.next('joined')).toMatchObject({ position: 0, state: { hp: 100, players: [] } })

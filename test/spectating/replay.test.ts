@@ -66,18 +66,18 @@ test('a replay takes a spectator’s ticket for that battle, even once it is cac
     await expect(replayOf(id, { ticket: wrong })).rejects.toMatchObject({ code: 'unauthorized' })
 })
 
-test('says why there is no replay of an unknown, live, void or pruned battle', async () => {
+test('says why there is no replay of an unknown, live, void, pruned or damaged battle', async () => {
   const codeOf = (id) => replayOf(id).catch(({ code }) => code)
   expect(await codeOf('nowhere')).toBe('battle_not_found')
   expect(await codeOf(await fleet.create(flatRaid()))).toBe('battle_not_ended')
 
-  const [pruned, halfPruned, voided] = await Promise.all([1, 2, 3].map(() => stagedRaid(fleet, { hits: 3 })))
+  const [pruned, damaged, voided] = await Promise.all([1, 2, 3].map(() => stagedRaid(fleet, { hits: 3 })))
   await fleet.tables.retireLog(pruned)
-  await fleet.everywhere('DELETE FROM lasthit_segments WHERE battle_id = ? AND position = 2', [halfPruned])
+  await fleet.everywhere('DELETE FROM lasthit_segments WHERE battle_id = ? AND position = 2', [damaged])
   await fleet.tables.replaceText(voided, 'verdict', 'killed', 'void')
-  expect(await Promise.all([pruned, halfPruned, voided].map(codeOf))).toEqual([
+  expect(await Promise.all([pruned, damaged, voided].map(codeOf))).toEqual([
     'log_pruned',
-    'log_pruned',
+    'battle_parked',
     'battle_void',
   ])
   const fan = await watch(fleet, pruned, { node: await fleet.addNode() })
