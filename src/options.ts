@@ -1,3 +1,4 @@
+import type { PairGuilds } from './features/events/league/pairing.js'
 import type { VerifyTicket } from './gateway/tickets.js'
 import type { OnGrant } from './ledger/grant-hook.js'
 import type { Rules } from './rules/rules.js'
@@ -14,6 +15,8 @@ export interface ServerOptions extends Partial<Settings> {
   /** Tables of the studio's own that `lasthit reshard` carries along, each with its column of player IDs. */
   readonly playerTables?: Readonly<Record<string, string>>
   readonly onGrant?: OnGrant
+  /** Takes the place of the pairing of leagues' rounds by standing. */
+  readonly pairGuilds?: PairGuilds
   /** Gets each line of the log, as JSON, in place of standard output. */
   readonly logTo?: { write(line: string): void }
 }

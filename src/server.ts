@@ -15,6 +15,10 @@ import { SegmentWriter } from './battle/log/segment-writer.js'
 import type { BattleParts, ShardParts } from './battle/parts.js'
 import { Runaways } from './battle/runaways.js'
 import { RuleBook } from './engine/rule-book.js'
+import { Revisions } from './features/catalog/revisions.js'
+import { EventBoards } from './features/events/boards/event-boards.js'
+import { EventDirectory } from './features/events/directory.js'
+import { eventJobs } from './features/events/jobs.js'
 import { startResolver } from './features/guilds/xa/resolver.js'
 import { Boards } from './features/rankings/boards.js'
 import { rankingJobs } from './features/rankings/jobs.js'
@@ -86,7 +90,7 @@ async function openServices(
   settings: Settings,
   shutdown: ShutdownStack,
 ): Promise<Services> {
-  const { shardOf, onGrant } = options
+  const { shardOf, onGrant, pairGuilds } = options
   const node = randomBytes(9).toString('base64url')
   const log = createLogger(settings.logLevel, options.logTo).child({ node })
   const rules = new RuleBook(options.rules)
@@ -115,7 +119,8 @@ async function openServices(
   const queue = new JobQueue({ tasks, log, metrics }, shards)
   // A board spans the shards, so it goes by the first one's name, which adding a shard does not change.
   const boards = new Boards(redis, () => namespaces.of(shards.all[0] as Shard))
-  const rankings = new Rankings({ shards, boards, mutex, tasks })
+  const events = new EventDirectory(shards)
+  const rankings = new EventBoards(shards, events, new Rankings({ shards, boards, mutex, tasks }))
   const delivery = new Delivery({ shards, tasks, metrics, onGrant, scoring: eventScoring(queue) })
   const homes = shards.all.map((shard) => ({
     writer: new SegmentWriter(shard, metrics),
@@ -149,10 +154,21 @@ async function openServices(
   const battles = new Battles(parts)
   shutdown.add(() => battles.finish(FINISH_MS))
 
+  const revisions = new Revisions(shards)
+  const eventParts = {
+    ...parts,
+    battles,
+    queue,
+    delivery,
+    revisions,
+    pairGuilds,
+    announces: endpoint !== null,
+  }
   queue.start([
     ...battleJobs(parts, battles),
     ...rankingJobs(shards, boards),
     webhookJob(parts, endpoint),
+    ...eventJobs(eventParts, endpoint),
     ...retentionJobs(settings.keepLogsMs),
   ])
   shutdown.add(() => queue.stop())
@@ -160,7 +176,7 @@ async function openServices(
     tasks.every('the survey', SURVEY_MS, () => survey(shard, queue.kinds, metrics))
   startResolver(parts)
   visits.start(tasks)
-  return { ...parts, settings, battles, queue, redis, mutex, onGrant, postings, rankings }
+  return { ...eventParts, events, settings, redis, mutex, onGrant, postings, rankings }
 }
 
 async function listen(services: Services, tickets: Tickets, shutdown: ShutdownStack): Promise<number> {

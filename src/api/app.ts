@@ -1,4 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto'
+import { Readable } from 'node:stream'
 import { Hono, type MiddlewareHandler } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { MAX_BODY_BYTES } from '../gateway/transports/transport.js'
@@ -52,7 +53,9 @@ export function createApp(
   for (const route of routes) {
     app.on(route.method, route.path, async (context) => {
       const { status, body } = await route.handle(await readInput(context, route))
-      return context.json(body, status)
+      if (typeof route.reply !== 'string') return context.json(body, status)
+      const stream = Readable.toWeb(Readable.from(body as AsyncIterable<string>, { objectMode: false }))
+      return context.body(stream as ReadableStream, 200, { 'content-type': `${route.reply}; charset=utf-8` })
     })
   }
 

@@ -3,15 +3,13 @@ import { createBattle } from '../battle/create.js'
 import { battleSchema, describeBattle } from '../battle/describe.js'
 import { battlePageSchema, listBattles, listQuerySchema } from '../battle/list.js'
 import { creationSchema, resolveRequest } from '../features/catalog/request.js'
-import { Revisions } from '../features/catalog/revisions.js'
 import { freezeRosters, guildIdsSchema } from '../features/guilds/rosters.js'
 import { type Route, route } from '../protocol/route.js'
 import { idSchema } from '../protocol/values.js'
 import type { Services } from './services.js'
 
 export function battleRoutes(services: Services): Route[] {
-  const { shards, battles } = services
-  const revisions = new Revisions(shards)
+  const { shards, battles, revisions, events } = services
   const params = z.object({ id: idSchema })
   return [
     route({
@@ -23,9 +21,10 @@ export function battleRoutes(services: Services): Route[] {
       reply: battleSchema,
       statuses: { 201: 'Created', 200: 'It exists, and was created with this body' },
       async handle({ params: { id }, body }) {
-        const result = await createBattle(services, id, body, async () =>
-          resolveRequest(revisions, await freezeRosters(shards, body)),
-        )
+        const result = await createBattle(services, id, body, async () => {
+          if (body.event !== undefined) await events.checkOpen(body.event)
+          return resolveRequest(revisions, await freezeRosters(shards, body))
+        })
         return { status: result === 'created' ? 201 : 200, body: await describeBattle(shards, battles, id) }
       },
     }),

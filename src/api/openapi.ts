@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { EVENT_WEBHOOKS } from '../features/events/webhooks.js'
 import { eventSchema } from '../features/webhooks/event.js'
 import type { Route } from '../protocol/route.js'
 
@@ -27,7 +28,10 @@ export function openApiDocument(routes: readonly Route[]): Record<string, unknow
   const paths: Record<string, Record<string, object>> = {}
   for (const route of routes) {
     const operationId = operationIdOf(route)
-    const reply = content(`${operationId}Reply`, route.reply, 'output')
+    const reply =
+      typeof route.reply === 'string'
+        ? { [route.reply]: { schema: { type: 'string' } } }
+        : content(`${operationId}Reply`, route.reply, 'output')
     const successes = Object.entries(route.statuses ?? { 200: 'OK' })
     const path = route.path.replace(/:(\w+)/g, '{$1}')
     paths[path] ??= {}
@@ -60,13 +64,18 @@ export function openApiDocument(routes: readonly Route[]): Record<string, unknow
     requestBody: { required: true, content: content('BattleEnded', eventSchema, 'output') },
     responses: { '2XX': { description: 'Accepted. Anything else is tried again.' } },
   }
+  const eventWebhooks = Object.entries(EVENT_WEBHOOKS).map(([type, schema]) => {
+    const operationId = type.replace(/\.(.)/, (_, letter) => letter.toUpperCase())
+    const requestBody = { required: true, content: content(`${operationId}Webhook`, schema, 'output') }
+    return [type, { post: { ...battleEnded, operationId, summary: schema.description, requestBody } }]
+  })
   const apiKey = { type: 'http', scheme: 'bearer', description: 'The read-only key may use GET alone.' }
   return {
     openapi: '3.1.0',
     info: { title: 'Lasthit', version: '1' },
     security: [{ apiKey: [] }],
     paths,
-    webhooks: { 'battle.ended': { post: battleEnded } },
+    webhooks: { 'battle.ended': { post: battleEnded }, ...Object.fromEntries(eventWebhooks) },
     components: { schemas, securitySchemes: { apiKey } },
   }
 }

@@ -1,6 +1,6 @@
 import { catalogRoutes } from '../features/catalog/routes.js'
+import { eventRoutes } from '../features/events/routes.js'
 import { guildRoutes } from '../features/guilds/routes.js'
-import { rankingRoutes } from '../features/rankings/routes.js'
 import type { Route } from '../protocol/route.js'
 import { battleRoutes } from './battle-routes.js'
 import { operatorRoutes } from './operator-routes.js'
@@ -18,7 +18,7 @@ export function apiRoutes(services: Services): Route[] {
     ...playerRoutes(services),
     ...guildRoutes(services),
     ...postingRoutes(services),
-    ...rankingRoutes(services),
+    ...eventRoutes(services),
     ...operatorRoutes(services),
     ...supportRoutes(services),
   ])

@@ -1,6 +1,7 @@
 import type { Battles } from '../battle/battles.js'
-import type { BattleParts } from '../battle/parts.js'
-import type { Rankings } from '../features/rankings/rankings.js'
+import type { EventBoards } from '../features/events/boards/event-boards.js'
+import type { EventDirectory } from '../features/events/directory.js'
+import type { EventParts } from '../features/events/parts.js'
 import type { OnGrant } from '../ledger/grant-hook.js'
 import type { PostingRequests } from '../ledger/posting-requests.js'
 import type { Settings } from '../runtime/settings.js'
@@ -9,13 +10,14 @@ import type { RedisClient } from '../store/redis/connection.js'
 import type { Mutex } from '../store/redis/mutex.js'
 
 /** What routes are served from. */
-export interface Services extends BattleParts {
+export interface Services extends EventParts {
   readonly settings: Settings
   readonly battles: Battles
   readonly queue: JobQueue
   readonly redis: RedisClient
   readonly mutex: Mutex
   readonly postings: PostingRequests
-  readonly rankings: Rankings
+  readonly rankings: EventBoards
+  readonly events: EventDirectory
   readonly onGrant?: OnGrant
 }

@@ -144,6 +144,12 @@ export class LiveBattle {
     if (this.#stopped) throw this.#stopped
   }
 
+  /** Puts the present time in the log, with no command, so that the battle can only end later. It waits as above. */
+  logTime(): Promise<void> {
+    if (!this.fold.ended) this.#appender.outbox.add()
+    return this.doWhatIsDue()
+  }
+
   stop(why: LasthitError): void {
     this.#stopped = why
     this.#stopListening()

@@ -5,7 +5,7 @@ import type { ServerOptions } from '../options.js'
 import { LasthitError } from '../protocol/errors.js'
 import { SETTING_NAMES } from '../runtime/settings.js'
 
-const HOOKS = ['verifyTicket', 'shardOf', 'onGrant']
+const HOOKS = ['verifyTicket', 'shardOf', 'onGrant', 'pairGuilds']
 const KNOWN = new Set([...SETTING_NAMES, ...HOOKS, 'rules', 'playerTables', 'logTo'])
 
 export interface ConfigFlag {

@@ -19,6 +19,7 @@ export function explainCommand(): Command {
     .option('--at <time>', 'roughly when, such as 2027-01-15T21:00:00+09:00 (default: now)')
     .option('--within-ms <ms>', 'how far to look on either side (default: a day)')
     .option('--battle <id>', 'this battle alone, whenever it was')
+    .option('--event <id>', 'the rank rewards of this event alone, whenever it was')
     .option('--limit <count>', 'the most battles to show, nearest first (default: 5)')
     .option('--json', 'print what the API would answer')
     .addOption(configOption())
@@ -34,7 +35,7 @@ export function explainCommand(): Command {
     })
 }
 
-function describe({ player, from, to, battles, more, unavailableShards }: Explanation): string[] {
+function describe({ player, from, to, battles, events, more, unavailableShards }: Explanation): string[] {
   const lines = unavailableShards.map(({ message }) => `Incomplete: ${message}`)
   if (battles.length === 0) lines.push(`Found no battle of ${quoted(player)} from ${from} to ${to}.`)
   for (const { battle, verdict, findings, caveats, evidence } of battles) {
@@ -46,6 +47,8 @@ function describe({ player, from, to, battles, more, unavailableShards }: Explan
     ]
     lines.push(`Battle ${quoted(battle)}: ${verdict}`, ...details.map((line) => `  ${line}`))
   }
+  for (const { event, verdict, findings } of events)
+    lines.push('', `Event ${quoted(event)}: ${verdict}`, ...new Set(findings.map(({ text }) => `  ${text}`)))
   if (more) lines.push('', 'There are more battles: raise --limit, or give --at.')
   return lines
 }

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { idSchema } from '../protocol/values.js'
 import type { Shard } from '../store/mysql/shard.js'
 import type { LedgerRow } from './checksum.js'
+import type { Posting } from './grant-hook.js'
 
 const MAX_REASON_LENGTH = 500
 
@@ -74,4 +75,21 @@ export async function readLedger(
   })
   const entries = rows.slice(0, limit).map((row) => ({ ...entryOf(row), reversedBy: row.reversedBy }))
   return { entries, next: rows.length > limit ? String(entries.at(-1)?.entry) : null }
+}
+
+/** Which of these players, all of one shard, have a posting from a source. */
+export async function readPosted(
+  shard: Shard,
+  { kind, id }: Posting['source'],
+  players: readonly string[],
+): Promise<string[]> {
+  const rows = await shard.read((db) =>
+    db
+      .selectFrom('lasthit_ledger')
+      .select('player_id')
+      .where('player_id', 'in', players)
+      .where((eb) => eb.and({ source_kind: kind, source_id: id, source_index: 0 }))
+      .execute(),
+  )
+  return rows.map((row) => row.player_id)
 }

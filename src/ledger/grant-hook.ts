@@ -3,13 +3,20 @@ import type { Connection } from 'mysql2/promise'
 import { isConflict } from '../store/mysql/errors.js'
 
 export const REQUEST_KINDS = ['grant', 'spend', 'exchange'] as const
-export const SOURCE_KINDS = ['battle', ...REQUEST_KINDS, 'reversal', 'compensation'] as const
+export const SOURCE_KINDS = [
+  'battle',
+  ...REQUEST_KINDS,
+  'reversal',
+  'compensation',
+  'rank',
+  'guild_rank',
+] as const
 export type SourceKind = (typeof SOURCE_KINDS)[number]
 
 /** What one source, such as a battle, adds to or takes from one player. */
 export interface Posting {
   readonly player: string
-  /** The ID is a battle's, an idempotency key, the number of the entry reversed, or a batch's name. */
+  /** The ID is a battle's, an idempotency key, the number of the entry reversed, a batch's name, or an event's. */
   readonly source: { readonly kind: SourceKind; readonly id: string }
   /** How many items this source has posted to the player before. Only a compensation batch can come back. */
   readonly firstIndex?: number

@@ -25,7 +25,8 @@ export interface Route<
   /** By lower-case name. */
   readonly headers?: z.ZodType<Headers>
   readonly body?: z.ZodType<Body>
-  readonly reply: z.ZodType<Reply>
+  /** With a media type in place of a schema, the body is an iterable of texts, which may be async. */
+  readonly reply: z.ZodType<Reply> | 'text/csv'
   /** What each status of success means; 200 if left out. */
   readonly statuses?: Readonly<Partial<Record<200 | 201 | 202, string>>>
   /** Fails by throwing a LasthitError, whose code picks the status. */

@@ -1,9 +1,12 @@
 import { z } from 'zod'
 import { LasthitError } from '../../protocol/errors.js'
 import { idSchema } from '../../protocol/values.js'
+import { chunksOf } from '../../store/mysql/chunks.js'
 import { barrier } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
+
+const IDS_PER_READ = 1000
 
 export const guildSchema = z.object({
   id: idSchema,
@@ -52,6 +55,21 @@ export async function readGuild(shards: Shards, id: string): Promise<Guild> {
       : [{ player: player_id, joinedAt: new Date(joined_at).toISOString() }],
   )
   return { id, name: guild.name, createdAt: new Date(guild.created_at).toISOString(), members }
+}
+
+/** Those of these IDs that are a guild's. */
+export async function existingGuilds(shards: Shards, ids: readonly string[]): Promise<Set<string>> {
+  const found = new Set<string>()
+  const placed = ids.filter((id) => shards.find(id))
+  for (const [shard, group] of shards.group(placed, (id) => id)) {
+    for (const chunk of chunksOf(group, IDS_PER_READ)) {
+      const rows = await shard.read((db) =>
+        db.selectFrom('lasthit_guilds').select('guild_id').where('guild_id', 'in', chunk).execute(),
+      )
+      for (const row of rows) found.add(row.guild_id)
+    }
+  }
+  return found
 }
 
 /** Locks the guild until the transaction ends, and returns how many members it has. */

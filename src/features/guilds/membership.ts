@@ -3,6 +3,7 @@ import { LasthitError } from '../../protocol/errors.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 import { lockGuild } from './guilds.js'
+import { noteDeparture } from './roster-history.js'
 import { Coordinator } from './xa/coordinator.js'
 
 export const MAX_MEMBERS = 50
@@ -57,12 +58,14 @@ export class Membership {
       await setPointer(db, player, null)
       return true
     }
-    const unseat = (db: Db): Promise<unknown> =>
-      db
+    const unseat = async (db: Db): Promise<void> => {
+      await noteDeparture(db, guild, player)
+      await db
         .deleteFrom('lasthit_guild_members')
         .where('guild_id', '=', guild)
         .where('player_id', '=', player)
         .execute()
+    }
     return this.#coordinator.commit({
       first: { shard: this.#shards.of(player), run: clear },
       second: { shard: this.#shards.of(guild), run: unseat },

@@ -3,6 +3,7 @@ import { type Route, route } from '../../protocol/route.js'
 import { idSchema } from '../../protocol/values.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { deleteGuild, guildSchema, putGuild, readGuild } from './guilds.js'
+import { guildPageSchema, guildQuerySchema, listGuilds } from './list.js'
 import { MAX_MEMBERS, Membership } from './membership.js'
 
 const nameSchema = z
@@ -17,6 +18,14 @@ export function guildRoutes({ shards }: { shards: Shards }): Route[] {
   const memberParams = z.object({ id: idSchema, player: idSchema })
   const memberSchema = z.object({ guild: idSchema, player: idSchema, changed: z.boolean() })
   return [
+    route({
+      method: 'GET',
+      path: '/v1/guilds',
+      summary: 'List guilds by their IDs.',
+      query: guildQuerySchema,
+      reply: guildPageSchema,
+      handle: async ({ query }) => ({ body: await listGuilds(shards, query) }),
+    }),
     route({
       method: 'PUT',
       path: '/v1/guilds/:id',

@@ -42,20 +42,38 @@ function operations.write()
 end
 
 -- Takes the time between checks, an ID or '' for the top, and how many ranks to give before and after it.
+-- Then an ID, a score and a member for each total to show in place of the stored one; a score of 0 hides the ID.
 -- Returns `whole`, whether the caller should check the board, its size, the first index, then members and scores.
 function operations.read()
   local due = now >= number('checkAt')
   if due then checkAfter(ARGV[3]) end
+  -- The corrections are made in the set, so that Redis ranks them, and undone before anything else can see them.
+  local corrected, undo = {}, {}
+  for at = 7, #ARGV, 3 do
+    local id, score, member = ARGV[at], ARGV[at + 1], ARGV[at + 2]
+    local _, stored = find(id)
+    if stored then
+      corrected[id] = member
+      undo[#undo + 1] = { member, stored, redis.call('ZSCORE', set, stored) }
+      redis.call('ZREM', set, stored)
+      if score ~= '0' then redis.call('ZADD', set, score, member) end
+    end
+  end
   local centre, first, rows = 0, 0, {}
   if ARGV[4] ~= '' then
-    local _, member = find(ARGV[4])
+    local member = corrected[ARGV[4]] or select(2, find(ARGV[4]))
     centre = member and redis.call('ZRANK', set, member)
   end
   if centre then
     first = math.max(0, centre - ARGV[5])
     rows = redis.call('ZRANGE', set, first, centre + ARGV[6], 'WITHSCORES')
   end
-  return { number('whole'), due and 1 or 0, number('size'), first, rows }
+  local size = redis.call('ZCARD', set)
+  for _, change in ipairs(undo) do
+    redis.call('ZREM', set, change[1])
+    redis.call('ZADD', set, change[3], change[2])
+  end
+  return { number('whole'), due and 1 or 0, size, first, rows }
 end
 
 -- Takes how many results MySQL says have been written here. Returns 1 if the board has as many; else a scan begins.

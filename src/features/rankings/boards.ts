@@ -14,11 +14,13 @@ export interface Board {
   readonly kind: BoardKind
 }
 
-/** The ranks from `before` above to `after` below an ID, or the first rank if there is none. */
+/** The ranks from `before` above to `after` below an ID, or the first rank if there is none. `before` may be negative. */
 export interface Span {
   readonly id?: string
   readonly before: number
   readonly after: number
+  /** Totals to show in place of the stored ones. A total of 0 hides its ID. */
+  readonly corrected?: readonly Pick<Score, 'id' | 'total' | 'arrival'>[]
 }
 
 export interface Slice {
@@ -30,8 +32,14 @@ export interface Slice {
   readonly rows: { rank: number; id: string; total: number; arrival: number }[]
 }
 
+type Argument = string | number
+
 interface Scripts {
-  lasthitBoard(...args: (string | number)[]): Promise<unknown>
+  lasthitBoard(...args: (Argument | Argument[])[]): Promise<unknown>
+}
+
+function memberOf(id: string, arrival: number): string {
+  return String(arrival).padStart(ARRIVAL_DIGITS, '0') + id
 }
 
 /** The sorted sets, which are copies of the totals in MySQL. */
@@ -48,13 +56,14 @@ export class Boards {
 
   async write(board: Board, scores: readonly Score[]): Promise<void> {
     const args = scores.flatMap(({ id, results, total, arrival }) => {
-      return [id, results, -total, String(arrival).padStart(ARRIVAL_DIGITS, '0') + id]
+      return [id, results, -total, memberOf(id, arrival)]
     })
-    await this.#run(board, 'write', ...args)
+    await this.#run(board, 'write', args)
   }
 
-  async read(board: Board, { id = '', before, after }: Span): Promise<Slice> {
-    const answer = await this.#run(board, 'read', CHECK_MS, id, before, after)
+  async read(board: Board, { id = '', before, after, corrected = [] }: Span): Promise<Slice> {
+    const changes = corrected.flatMap((score) => [score.id, -score.total, memberOf(score.id, score.arrival)])
+    const answer = await this.#run(board, 'read', [CHECK_MS, id, before, after, ...changes])
     const [whole, checkDue, size, first, flat] = answer as [number, number, number, number, string[]]
     const rows = Array.from({ length: flat.length / 2 }, (_, index) => {
       const [member = '', score] = flat.slice(2 * index, 2 * index + 2)
@@ -66,11 +75,11 @@ export class Boards {
 
   /** Whether the board has at least this many results. If not, a scan is to follow, and then `scanned`. */
   async verify(board: Board, results: number): Promise<boolean> {
-    return (await this.#run(board, 'verify', results)) === 1
+    return (await this.#run(board, 'verify', [results])) === 1
   }
 
   async scanned(board: Board, restMs: number): Promise<void> {
-    await this.#run(board, 'scanned', Math.ceil(Math.max(CHECK_MS, restMs)))
+    await this.#run(board, 'scanned', [Math.ceil(Math.max(CHECK_MS, restMs))])
   }
 
   /** The braces keep a board's keys on one node of a Cluster. */
@@ -78,9 +87,9 @@ export class Boards {
     return `lasthit:{${await this.#namespace()}:${encodeURIComponent(event)}:${kind}}:${part}`
   }
 
-  async #run(board: Board, ...args: (string | number)[]): Promise<unknown> {
+  async #run(board: Board, operation: string, args: Argument[]): Promise<unknown> {
     const key = await this.keyOf(board, 'board')
-    return this.#scripts.lasthitBoard(key, `${key}:index`, KEEP_MS, ...args).catch((error) => {
+    return this.#scripts.lasthitBoard(key, `${key}:index`, KEEP_MS, operation, args).catch((error) => {
       throw redisUnavailable(error)
     })
   }

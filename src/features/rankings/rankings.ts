@@ -6,8 +6,7 @@ import type { Tasks } from '../../runtime/tasks.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { Mutex } from '../../store/redis/mutex.js'
-import type { Board, Boards, Span } from './boards.js'
-import type { BoardKind } from './tables.js'
+import type { Board, Boards, Slice, Span } from './boards.js'
 import { countRanked, scanTotals, timeOf } from './totals.js'
 
 const SCAN_PAGE = 500
@@ -23,8 +22,16 @@ const REBUILD_WAIT_MS = 5000
 export const rankingSchema = z.object({
   size: z.int().describe('How many have a rank.'),
   ranks: z.array(z.object({ rank: z.int(), id: z.string(), total: z.int(), reachedAt: z.iso.datetime() })),
+  final: z.boolean().optional().describe('Of a defined event: whether its ranks can no longer change.'),
 })
 export type Ranking = z.infer<typeof rankingSchema>
+
+export function rankingOf(size: number, rows: Slice['rows']): Ranking {
+  return {
+    size,
+    ranks: rows.map(({ arrival, ...row }) => ({ ...row, reachedAt: timeOf(arrival).toISOString() })),
+  }
+}
 
 export interface RankingsParts {
   readonly shards: Shards
@@ -43,16 +50,7 @@ export class Rankings {
     this.#parts = parts
   }
 
-  top(event: string, kind: BoardKind, limit: number): Promise<Ranking> {
-    return this.#read({ event, kind }, { before: 0, after: limit - 1 })
-  }
-
-  /** Has no ranks if the player or guild has not scored. */
-  around(event: string, kind: BoardKind, id: string, neighbours: number): Promise<Ranking> {
-    return this.#read({ event, kind }, { id, before: neighbours, after: neighbours })
-  }
-
-  async #read(board: Board, span: Span): Promise<Ranking> {
+  async read(board: Board, span: Span): Promise<Ranking> {
     const { boards } = this.#parts
     const deadline = performance.now() + REBUILD_WAIT_MS
     let slice = await boards.read(board, span)
@@ -66,11 +64,7 @@ export class Rankings {
       slice = await boards.read(board, span)
       if (!slice.whole && performance.now() > deadline) throw rebuilding()
     }
-    const ranks = slice.rows.map(({ arrival, ...row }) => ({
-      ...row,
-      reachedAt: timeOf(arrival).toISOString(),
-    }))
-    return { size: slice.size, ranks }
+    return rankingOf(slice.size, slice.rows)
   }
 
   #mendOnce(board: Board): Promise<void> {

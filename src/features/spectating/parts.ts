@@ -1,13 +1,13 @@
 import type { Battles } from '../../battle/battles.js'
 import type { BattleParts } from '../../battle/parts.js'
 import type { Settings } from '../../runtime/settings.js'
-import type { Rankings } from '../rankings/rankings.js'
+import type { EventBoards } from '../events/boards/event-boards.js'
 import type { TimeSlicer } from './time-slicer.js'
 
 /** What everything that a node shows to spectators is made from. */
 export interface FeedParts extends Pick<BattleParts, 'shards' | 'rules' | 'runaways' | 'tasks'> {
   readonly battles: Battles
-  readonly rankings: Rankings
+  readonly rankings: EventBoards
   readonly slicer: TimeSlicer
   readonly settings: Pick<Settings, 'spectatorTickMs' | 'spectatorDelayMs'>
 }

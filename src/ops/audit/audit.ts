@@ -5,6 +5,7 @@ import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
 import { auditBooks } from './books.js'
+import { auditEvents } from './events.js'
 import { GrantAudit } from './grants.js'
 import { auditGuilds } from './guilds.js'
 import { auditJobs } from './jobs.js'
@@ -51,6 +52,7 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
   }
   await grants.finish()
   await auditGuilds(shards, report)
+  await auditEvents(shards, report)
   return report
 }
 

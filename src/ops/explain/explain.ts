@@ -8,6 +8,7 @@ import { type Evidence, evidenceSchema } from './evidence.js'
 import { type Finding, findingSchema, findingsOf } from './findings.js'
 import { gatherEvidence } from './gather.js'
 import { isoOf } from './history.js'
+import { eventExplanationSchema, explainEvent, findEvents } from './rank-rewards.js'
 import { findBattles } from './search.js'
 
 const DAY_MS = 24 * 60 * 60 * 1000
@@ -25,6 +26,7 @@ export const explainQuerySchema = z.strictObject({
     .default(DAY_MS)
     .describe('How far to look on either side.'),
   battle: idSchema.optional().describe('This battle alone, whenever it was.'),
+  event: idSchema.optional().describe('The rank rewards of this event alone, whenever it was.'),
   limit: z.coerce.number().int().min(1).max(50).default(5),
 })
 export type ExplainQuery = z.infer<typeof explainQuerySchema>
@@ -44,6 +46,7 @@ export const explanationSchema = z.object({
       }),
     )
     .describe('Nearest to the time first.'),
+  events: z.array(eventExplanationSchema).describe('The rank rewards of the defined events in the span.'),
   more: z.boolean().describe('The span holds more battles than the limit.'),
   unavailableShards: unreachableSchema.describe('Battles and payments on these shards may be missing.'),
 })
@@ -54,7 +57,7 @@ export async function explainPlayer(
   shards: Shards,
   rules: RuleBook,
   player: string,
-  { at: when, withinMs, battle: only, limit }: ExplainQuery,
+  { at: when, withinMs, battle: only, event, limit }: ExplainQuery,
 ): Promise<Explanation> {
   const at = when === undefined ? Date.now() : Date.parse(when)
   const unreachable = new UnreachableShards()
@@ -72,8 +75,12 @@ export async function explainPlayer(
       evidence,
     })
   }
+  const events: Explanation['events'] = []
+  const nearby =
+    only === undefined && event === undefined ? await findEvents(shards, unreachable, at, withinMs) : []
+  for (const id of event === undefined ? nearby : [event]) events.push(await explainEvent(shards, id, player))
   const span = { from: isoOf(at - withinMs), to: isoOf(at + withinMs) }
-  return { player, ...span, battles, more: ids.length > limit, unavailableShards: unreachable.list }
+  return { player, ...span, battles, events, more: ids.length > limit, unavailableShards: unreachable.list }
 }
 
 function caveatsOf({ record }: Evidence, findings: readonly Finding[]): string[] {

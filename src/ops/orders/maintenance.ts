@@ -1,5 +1,6 @@
 import pLimit from 'p-limit'
 import { z } from 'zod'
+import { flagShardOf, setMaintenance } from '../../battle/maintenance-flag.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { UnreachableShards, unreachableSchema } from '../unreachable-shards.js'
@@ -68,20 +69,28 @@ export async function orderAll(parts: OperatorParts, request: Maintenance): Prom
     await Promise.all(ids.map((id) => limit(attempt, id)))
   }
 
+  // First, so that no league creates wars behind the listing.
+  await unreachable.around(flagShardOf(parts.shards), () =>
+    setMaintenance(parts.shards, kind === 'pause' ? startsBeforeOf(request) : null),
+  )
   await Promise.all(parts.shards.all.map(orderShard))
   const complete = report.failed.length === 0 && unreachable.list.length === 0
   return { complete, ...report, unavailableShards: unreachable.list }
 }
 
+function startsBeforeOf({ startsBefore }: Maintenance): number {
+  return startsBefore ? Date.parse(startsBefore) : Number.MAX_SAFE_INTEGER
+}
+
 /** Those that are due soonest come first. */
-async function listUnended(shard: Shard, { startsBefore }: Maintenance): Promise<string[]> {
+async function listUnended(shard: Shard, request: Maintenance): Promise<string[]> {
   const rows = await shard.use(
     (db) =>
       db
         .selectFrom('lasthit_battles')
         .select('id')
         .where('status', 'in', ['open', 'parked'])
-        .where('starts_at', '<', startsBefore ? Date.parse(startsBefore) : Number.MAX_SAFE_INTEGER)
+        .where('starts_at', '<', startsBeforeOf(request))
         .orderBy('due_at')
         .execute(),
     SCAN_MS,

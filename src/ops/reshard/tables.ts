@@ -6,7 +6,7 @@ import type { Shard } from '../../store/mysql/shard.js'
 /** For each table that moves, the column with the ID that decides a row's shard. */
 export type Owners = Readonly<Record<string, string>>
 
-const OWNER_COLUMNS = ['player_id', 'guild_id', 'battle_id', 'owner_id']
+const OWNER_COLUMNS = ['player_id', 'guild_id', 'battle_id', 'event_id', 'owner_id']
 
 /** Their rows belong to the shard itself, and stay on it. */
 const LOCAL_TABLES = [
@@ -15,6 +15,7 @@ const LOCAL_TABLES = [
   'lasthit_shard',
   'lasthit_barrier',
   'lasthit_catalog',
+  'lasthit_maintenance',
   'lasthit_namespace',
   'lasthit_nodes',
   'lasthit_outages',

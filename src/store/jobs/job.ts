@@ -5,7 +5,7 @@ declare module '../mysql/tables.js' {
   interface Tables {
     /** Work that is still to be done. A row lives on its owner's shard, and is deleted when the work is. */
     lasthit_jobs: {
-      /** A battle's, player's or guild's ID. */
+      /** A battle's, player's, guild's or event's ID. */
       owner_id: string
       kind: string
       job_key: string

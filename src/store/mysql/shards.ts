@@ -30,6 +30,15 @@ export class Shards {
     return this.all[this.map.indexOf(id)] as Shard
   }
 
+  /** For a name that need not be an ID, such as a team's. A studio's `shardOf` may not know it. */
+  find(name: string): Shard | undefined {
+    try {
+      return this.of(name)
+    } catch {
+      return undefined
+    }
+  }
+
   group<T>(items: Iterable<T>, idOf: (item: T) => string): Map<Shard, T[]> {
     const groups = new Map<Shard, T[]>()
     for (const item of items) {
