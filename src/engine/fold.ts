@@ -108,9 +108,23 @@ export class Fold {
     if (!this.#draft && effects.faults.length > 0) this.#history.save()
     else this.#history.keep(text)
     this.#draft = null
-    this.#publish()
-    this.checkpoints.note(effects.replies.length, this.atCheckpoint && !this.ended ? this.checkpoint() : null)
+    this.#afterSegments(effects.replies.length)
     return effects
+  }
+
+  /** Folds stored segments whose effects nobody needs. They share a time limit, which costs more than most of them. */
+  applyAll(texts: readonly string[]): void {
+    for (let rest = texts; rest.length > 0 && !this.ended; ) {
+      const run = attemptOne({ quickly: () => this.#stepToCheckpoint(rest), carefully: () => null })
+      if (!run) {
+        this.#history.rewind()
+        for (const text of rest) this.apply(text)
+        return
+      }
+      this.#history.keep(...rest.slice(0, run.segments))
+      this.#afterSegments(run.answers)
+      rest = rest.slice(run.segments)
+    }
   }
 
   /** Folds a proposal, and gives the segment that vouches for the answers. Store it, then `apply` what is stored. */
@@ -207,6 +221,24 @@ export class Fold {
   /** Infinity while the clock stands still. */
   #stampOf(timeMs: number): number {
     return this.ended || this.state.paused ? Number.POSITIVE_INFINITY : this.state.zeroStamp + timeMs
+  }
+
+  #stepToCheckpoint(texts: readonly string[]): { segments: number; answers: number } {
+    const run = { segments: 0, answers: 0 }
+    for (const text of texts) {
+      const segment: Segment = JSON.parse(text)
+      const replies = this.#machine.step(segment)
+      checkAnswers(segment, replies, this.state)
+      run.segments++
+      run.answers += replies.length
+      if (this.atCheckpoint) break
+    }
+    return run
+  }
+
+  #afterSegments(answers: number): void {
+    this.#publish()
+    this.checkpoints.note(answers, this.atCheckpoint && !this.ended ? this.checkpoint() : null)
   }
 
   #publish(): void {

@@ -27,10 +27,10 @@ export class Rewindable {
     this.save()
   }
 
-  /** Keeps the segment that the machine has just stepped through. It must fold again without a throw. */
-  keep(text: string): void {
-    this.#tail.push(text)
-    this.#tailChars += text.length
+  /** Keeps the segments that the machine has just stepped through. They must fold again without a throw. */
+  keep(...texts: string[]): void {
+    this.#tail.push(...texts)
+    for (const text of texts) this.#tailChars += text.length
     const quiet = this.machine.state.stamp - this.#baseStamp > QUIET_MS
     if (this.#tailChars > (quiet ? SHORT_TAIL_CHARS : LONG_TAIL_CHARS)) this.save()
   }

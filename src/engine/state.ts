@@ -78,10 +78,10 @@ export function newSeat(id: string, index: number, team: string | null): Seat {
     link: 0,
     session: null,
     attempt: 0,
-    replaced: [],
-    foreignSeq: 0,
     lastSeq: 0,
     answers: [],
+    replaced: [],
+    foreignSeq: 0,
   }
 }
 
@@ -122,10 +122,14 @@ export function loadState(text: string): FoldState {
   checkFormat(state.format)
   // The defaults are for a checkpoint of format 1.
   return {
-    format: 1,
-    outages: [],
     ...state,
-    seats: state.seats.map((seat: Partial<Seat>) => ({ replaced: [], foreignSeq: 0, ...seat })),
+    format: state.format ?? 1,
+    outages: state.outages ?? [],
+    seats: state.seats.map(({ replaced = [], foreignSeq = 0, ...seat }: Seat) => ({
+      ...seat,
+      replaced,
+      foreignSeq,
+    })),
     nodes: new Map(state.nodes),
     usage: new Map(state.usage),
     orders: new Map(state.orders),

@@ -7,6 +7,8 @@ export interface SegmentRow {
   readonly body: string
 }
 
+const SEGMENTS_PER_RUN = 32
+
 type Segments = AsyncIterable<SegmentRow>
 
 /** Passes on the segments after a position. Nothing can be made of a log past a gap, so one parks the battle. */
@@ -28,20 +30,29 @@ export interface FoldLogOptions {
   readonly age?: 'live' | 'stored'
 }
 
-/** Folds a stored log from the fold's position up to its ending. The fold may also move on by other means meanwhile. */
+/** Folds a stored log from the fold's position up to its ending. With `onFolded`, it may also move on by other means meanwhile. */
 export async function foldLog(
   fold: Fold,
   readAfter: (position: number) => Segments,
   { mayFold, onFolded, age }: FoldLogOptions = {},
 ): Promise<Fold> {
   if (fold.ended) return fold
-  for await (const segment of withoutGaps(readAfter(fold.position), fold.position)) {
-    if (mayFold && !(await mayFold(segment))) break
-    if (fold.ended) break
-    if (segment.position <= fold.position) continue
-    const effects = orPark(() => fold.apply(segment.body, age))
-    onFolded?.(segment, effects)
-    if (fold.ended) break
+  const run: string[] = []
+  const foldRun = (): void => orPark(() => fold.applyAll(run.splice(0)))
+  try {
+    for await (const segment of withoutGaps(readAfter(fold.position), fold.position)) {
+      if ((mayFold && !(await mayFold(segment))) || fold.ended) break
+      if (segment.position <= fold.position) continue
+      if (onFolded)
+        onFolded(
+          segment,
+          orPark(() => fold.apply(segment.body, age)),
+        )
+      else if (run.push(segment.body) === SEGMENTS_PER_RUN) foldRun()
+      if (fold.ended) break
+    }
+  } finally {
+    foldRun()
   }
   return fold
 }

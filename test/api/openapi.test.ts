@@ -74,6 +74,7 @@ test('real requests, replies, errors and webhooks of every operation fit the Ope
     await call('POST', '/v1/battles/{id}/extend', id, { reason, byMs: 1 }),
     await call('POST', '/v1/battles/{id}/kick', id, { reason, player: 'b' }),
     await call('POST', '/v1/battles/{id}/pause', id, { reason }),
+    await call('GET', '/v1/jobs'),
     await call('POST', '/v1/maintenance/pause', '', { reason }),
     await call('POST', '/v1/maintenance/resume', '', { reason }),
     await call('POST', '/v1/battles/{id}/resume', id, { reason }),

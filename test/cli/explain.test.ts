@@ -49,7 +49,7 @@ describe.concurrent('the command line', () => {
     await fleet.tables.replaceText(battle, 'body', '"a"', '"z"')
     expect(await run('replay', battle)).toMatchObject({
       status: 1,
-      stdout: expect.stringMatching(/DIFFERENT: its log gives .*"winner":"z"/),
+      stdout: expect.stringMatching(/DIFFERENT: .*disagree with segment .*action 1 of player "z"/),
     })
   })
 

@@ -72,7 +72,7 @@ test('a final refusal rejects what waits, and is not tried again', async () => {
   expect([player.status, tickets]).toEqual(['closed', 1])
 })
 
-test('drops what it had sent when the player has joined from another device meanwhile', async (context) => {
+test('gives up what it had sent, and stays away, when the player has joined from another device meanwhile', async (context) => {
   const proxy = await proxyTo(0, context)
   const battle = await fleet.create()
   const phone = await fleet.player(battle, 'a', { node: proxy })
@@ -80,8 +80,8 @@ test('drops what it had sent when the player has joined from another device mean
   proxy.refuse()
   await (await fleet.player(battle, 'a', { node: 1 })).act(ATTACK)
   await proxy.resume()
-  expect(await lost).toBe('session_lost')
-  expect((await phone.act(ATTACK)).result.damage).toBe(100)
+  expect(await lost).toBe('replaced')
+  await expect(phone.act(ATTACK)).rejects.toMatchObject({ code: 'replaced' })
 })
 
 test('refuses an action that is too large, and stays connected', async () => {

@@ -54,6 +54,8 @@ export async function readShape(
   }
   let columns: Column[] | undefined
   for (const shard of [...old, ...added]) {
+    // Its migrations make our tables there, and may have been cut short.
+    if (added.includes(shard) && name.startsWith('lasthit_')) continue
     const found = await readColumns(shard, name)
     if (found.length === 0 && added.includes(shard)) continue
     if (found.length === 0) fail(`is not on ${shard.name}.`)
