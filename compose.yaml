@@ -1,15 +1,15 @@
-# Two nodes behind HAProxy, Redis and two MySQL shards, on one host. docs/shipping.md says how to make `.env`.
+# Two nodes behind HAProxy, Redis and two MySQL shards, on one host. docs/guides/shipping.md says how to make `.env`.
 name: lasthit
 
 x-open-files: &open-files
   nofile: { soft: 100000, hard: 100000 }
 
 x-stores: &stores
-  LASTHIT_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/shipping.md}@redis:6379
+  LASTHIT_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/guides/shipping.md}@redis:6379
   # The login is not over TLS, which is safe only on a network like `stores`, that nothing else joins.
   LASTHIT_MYSQL_URLS: >-
-    mysql://lasthit:${MYSQL_PASSWORD:?see docs/shipping.md}@mysql-0/lasthit?allowPublicKeyRetrieval=true,
-    mysql://lasthit:${MYSQL_PASSWORD:?see docs/shipping.md}@mysql-1/lasthit?allowPublicKeyRetrieval=true
+    mysql://lasthit:${MYSQL_PASSWORD:?see docs/guides/shipping.md}@mysql-0/lasthit?allowPublicKeyRetrieval=true,
+    mysql://lasthit:${MYSQL_PASSWORD:?see docs/guides/shipping.md}@mysql-1/lasthit?allowPublicKeyRetrieval=true
 
 x-lasthit: &lasthit
   build: .
@@ -24,8 +24,8 @@ x-node: &node
   <<: *lasthit
   environment:
     <<: *stores
-    LASTHIT_TOKEN_SECRET: ${LASTHIT_TOKEN_SECRET:?see docs/shipping.md}
-    LASTHIT_API_KEY: ${LASTHIT_API_KEY:?see docs/shipping.md}
+    LASTHIT_TOKEN_SECRET: ${LASTHIT_TOKEN_SECRET:?see docs/guides/shipping.md}
+    LASTHIT_API_KEY: ${LASTHIT_API_KEY:?see docs/guides/shipping.md}
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }
@@ -41,8 +41,8 @@ x-shard: &shard
   environment:
     MYSQL_DATABASE: lasthit
     MYSQL_USER: lasthit
-    MYSQL_PASSWORD: ${MYSQL_PASSWORD:?see docs/shipping.md}
-    MYSQL_ROOT_PASSWORD: ${MYSQL_ROOT_PASSWORD:?see docs/shipping.md}
+    MYSQL_PASSWORD: ${MYSQL_PASSWORD:?see docs/guides/shipping.md}
+    MYSQL_ROOT_PASSWORD: ${MYSQL_ROOT_PASSWORD:?see docs/guides/shipping.md}
     MYSQL_ROOT_HOST: localhost
   configs: [{ source: grants, target: /docker-entrypoint-initdb.d/grants.sql }]
   healthcheck:
@@ -87,14 +87,14 @@ services:
       [
         redis-server,
         --requirepass,
-        "${REDIS_PASSWORD:?see docs/shipping.md}",
+        "${REDIS_PASSWORD:?see docs/guides/shipping.md}",
         --save,
         "",
         --maxmemory-policy,
         noeviction,
       ]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/shipping.md}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/guides/shipping.md}
     healthcheck:
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
       interval: 5s

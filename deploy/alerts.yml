@@ -1,4 +1,4 @@
-# Example Prometheus rules for Lasthit. docs/monitoring.md says what to do about each alert.
+# Example Prometheus rules for Lasthit. docs/guides/monitoring.md says what to do about each alert.
 # Every node reports the same figures for a shard, so those are taken with `max by (shard)`.
 groups:
   - name: lasthit
@@ -55,6 +55,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "An outcome on shard {{ $labels.shard }} has waited over five minutes for its webhook."
+
+      - alert: LasthitJobsFailing
+        expr: max by (kind, shard) (lasthit_jobs_failing{kind!="unpark"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Jobs of the kind {{ $labels.kind }} keep failing on shard {{ $labels.shard }}."
 
       - alert: LasthitSlowAcks
         expr: histogram_quantile(0.99, sum by (le) (rate(lasthit_ack_seconds_bucket[5m]))) > 0.25

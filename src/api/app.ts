@@ -2,12 +2,12 @@ import { createHash, timingSafeEqual } from 'node:crypto'
 import { Hono, type MiddlewareHandler } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { MAX_BODY_BYTES } from '../gateway/transports/transport.js'
+import { statusOf } from '../protocol/error-codes.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Route } from '../protocol/route.js'
 import type { Settings } from '../runtime/settings.js'
 import { readInput } from './request.js'
 import type { Services } from './services.js'
-import { statusOf } from './statuses.js'
 
 function requireKey({ apiKey, readOnlyApiKey }: Settings): MiddlewareHandler {
   // Digests have one length, which a constant-time comparison needs.

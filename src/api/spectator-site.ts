@@ -4,8 +4,8 @@ import { cors } from 'hono/cors'
 import { etag } from 'hono/etag'
 import { battleIn } from '../gateway/gateway.js'
 import type { Spectators } from '../gateway/spectators.js'
+import { statusOf } from '../protocol/error-codes.js'
 import { LasthitError } from '../protocol/errors.js'
-import { statusOf } from './statuses.js'
 
 // The same folder whether this file runs from src/ or from dist/.
 const BUILT = new URL('../../dist/web/', import.meta.url)

@@ -1,4 +1,5 @@
-import { CLOSE_CODES, closeCodeOf, isStoreFault, LasthitError } from '../protocol/errors.js'
+import { closeCodeOf, closesSocket } from '../protocol/error-codes.js'
+import { isStoreFault, LasthitError } from '../protocol/errors.js'
 import { encodeMessage, type Outgoing } from '../protocol/frame.js'
 import { nestsDeeperThan } from '../protocol/json.js'
 import { HEARTBEAT_MS, MAX_ACT_BYTES, MAX_FRAME_BYTES, MAX_JSON_DEPTH } from '../protocol/limits.js'
@@ -95,7 +96,7 @@ export class Peer implements SocketListener {
 
   drop(code: string, message: string): void {
     if (this.#gone) return
-    this.#parts.metrics.drops.inc({ code: Object.hasOwn(CLOSE_CODES, code) ? code : 'refused_by_rules' })
+    this.#parts.metrics.drops.inc({ code: closesSocket(code) ? code : 'refused_by_rules' })
     this.#socket.send([encodeMessage({ type: 'error', code, message })])
     // A close reason holds 123 bytes, and a mode's own code can be any text.
     this.#socket.close(closeCodeOf(code), code.slice(0, 30))
@@ -105,7 +106,7 @@ export class Peer implements SocketListener {
   /** Closes with what a client may know of the error. The names of stores are for the log alone. */
   fail(error: unknown): void {
     const code = error instanceof LasthitError ? error.code : 'internal'
-    if (code !== 'unavailable' && Object.hasOwn(CLOSE_CODES, code) && error instanceof LasthitError) {
+    if (code !== 'unavailable' && closesSocket(code) && error instanceof LasthitError) {
       this.drop(code, error.message)
       return
     }

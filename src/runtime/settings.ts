@@ -14,43 +14,81 @@ const mysqlUrl = z
   .url({ protocol: /^mysql$/, abort: true, error: 'must be mysql://user:password@host:port/database' })
   .refine((url) => new URL(url).pathname.length > 1, 'must name a database')
 
-/** Each setting is read from `LASTHIT_` and its name in capitals, unless it is passed in. */
-const settingsSchema = z.object({
-  redisUrl: z.string(required('a redis:// URL')),
-  redisCaFile: z.string().optional(),
-  mysqlUrls: z.preprocess(
-    (value) => (typeof value === 'string' ? value.split(',').map((url) => url.trim()) : value),
-    z.array(mysqlUrl, required('mysql:// URLs, comma-separated, in shard order')).min(1).max(256),
-  ),
-  mysqlTls: z.union([z.boolean(), z.stringbool()]).default(false),
-  mysqlCaFile: z.string().optional(),
+/** Each setting is read from `LASTHIT_` and its name in capitals, unless it is passed in. `npm run docs` lists them. */
+export const settingsSchema = z.object({
+  redisUrl: z
+    .string(required('a redis:// URL'))
+    .describe('Required. `redis://…`, or TLS, Sentinel or Cluster.'),
+  redisCaFile: z.string().optional().describe('A private authority to trust for Redis.'),
+  mysqlUrls: z
+    .preprocess(
+      (value) => (typeof value === 'string' ? value.split(',').map((url) => url.trim()) : value),
+      z.array(mysqlUrl, required('mysql:// URLs, comma-separated, in shard order')).min(1).max(256),
+    )
+    .describe(
+      'Required. `mysql://user:password@host/database` for each shard, in shard order, with commas between. Percent-encode a comma in a password.',
+    ),
+  mysqlTls: z.union([z.boolean(), z.stringbool()]).default(false).describe('Connect to MySQL over TLS.'),
+  mysqlCaFile: z.string().optional().describe('A private authority to trust for MySQL. It turns TLS on.'),
   tokenSecret: z
     .string()
     .refine((secret) => Buffer.byteLength(secret) >= 32, 'must be 32 bytes or more')
-    .optional(),
-  jwksUrl: httpUrl.optional(),
-  apiKey,
-  readOnlyApiKey: apiKey.optional(),
-  host: z.string().default('127.0.0.1'),
-  port: z.coerce.number().int().min(0).max(65535).default(7400),
-  transport: z.enum(['ws', 'uws']).default('ws'),
-  logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
-  actionsPerSecond: count(30),
-  commandsPerPlayer: count(200_000),
-  connectionsPerNode: count(20_000),
-  connectionsPerPlayer: count(16),
-  joinTimeoutMs: count(10_000),
-  sendBufferBytes: count(1024 * 1024),
-  drainMs: z.coerce.number().int().min(0).max(15_000).default(10_000),
-  publicSpectators: z.union([z.boolean(), z.stringbool()]).default(false),
-  spectatorTickMs: count(250, 50),
-  spectatorDelayMs: count(0, 0),
-  replyCacheMs: count(60 * 60 * 1000),
-  // A freed key would let a node that thaws after a long freeze write a second history.
-  keepLogsMs: count(30 * DAY_MS, 2 * DAY_MS),
-  webhookUrl: httpUrl.optional(),
-  webhookSecret: z.string().optional(),
-  webhookTimeoutMs: z.coerce.number().int().min(100).max(60_000).default(15_000),
+    .optional()
+    .describe(
+      'The HS256 secret for tickets, 32 bytes or more. Required without a JWKS URL or `verifyTicket`.',
+    ),
+  jwksUrl: httpUrl.optional().describe('Public keys, for tickets signed with rotating keys.'),
+  apiKey: apiKey.describe('Required. The bearer key for the HTTP API. Make it long and random.'),
+  readOnlyApiKey: apiKey.optional().describe('A second key that may only GET, for support staff.'),
+  host: z.string().default('127.0.0.1').describe('The address for HTTP and WebSocket.'),
+  port: z.coerce.number().int().min(0).max(65535).default(7400).describe('Their port.'),
+  transport: z
+    .enum(['ws', 'uws'])
+    .default('ws')
+    .describe('`ws`, or `uws` for uWebSockets.js, which takes less CPU and memory and is installed apart.'),
+  logLevel: z
+    .enum(['debug', 'info', 'warn', 'error', 'silent'])
+    .default('info')
+    .describe('`debug`, `info`, `warn`, `error` or `silent`.'),
+  actionsPerSecond: count(30).describe('For one player in one battle on one node.'),
+  commandsPerPlayer: count(200_000).describe(
+    'What one player may add to a battle’s log. A command counts once for each 128 bytes or part of them.',
+  ),
+  connectionsPerNode: count(20_000).describe('Sockets on one node. Spectators may take half.'),
+  connectionsPerPlayer: count(16).describe('One player’s sockets on one node.'),
+  joinTimeoutMs: count(10_000).describe('How long a new socket has to send `join`.'),
+  sendBufferBytes: count(1024 * 1024).describe('Unsent bytes at which a socket is cut.'),
+  drainMs: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(15_000)
+    .default(10_000)
+    .describe('The time over which a stopping node spreads its clients’ reconnects, up to 15000.'),
+  publicSpectators: z
+    .union([z.boolean(), z.stringbool()])
+    .default(false)
+    .describe('Anyone may watch everything, with no ticket.'),
+  spectatorTickMs: count(250, 50).describe('The least time between a spectator’s ticks, from 50.'),
+  spectatorDelayMs: count(0, 0).describe('How far spectators are behind the players.'),
+  replyCacheMs: count(60 * 60 * 1000).describe('How long Redis keeps the replies to grants and spends.'),
+  keepLogsMs: count(30 * DAY_MS, 2 * DAY_MS).describe(
+    'How long an ended battle’s log is kept. At least two days, or a node that wakes from a long freeze could write a second history.',
+  ),
+  webhookUrl: httpUrl
+    .optional()
+    .describe('Where outcomes are posted: `http` or `https`, with no user or password.'),
+  webhookSecret: z
+    .string()
+    .optional()
+    .describe('`whsec_` and 24 to 64 bytes in base64. Required with a webhook URL.'),
+  webhookTimeoutMs: z.coerce
+    .number()
+    .int()
+    .min(100)
+    .max(60_000)
+    .default(15_000)
+    .describe('How long a webhook waits for its answer, from 100 to 60000.'),
 })
 
 export type Settings = z.infer<typeof settingsSchema>

@@ -5,7 +5,7 @@ import { GEM, startFleet } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
 import { brawl, explained, listed, parkedReason } from './brawl.js'
 
-// Most of these wait for a sweep.
+// Most of these wait for a job.
 vi.setConfig({ maxConcurrency: 12 })
 
 const COIN = { item: 'coin', amount: 1 }

@@ -82,7 +82,7 @@ describe.concurrent('rules that never return', () => {
       expect((await errorAbout(node, id)).message).toContain(spin)
       const spins = times(node, 'spinning', id)
 
-      // A battle that is parked later, by a throw, is folded again at each of its sweeps.
+      // A battle that is parked later, by a throw, is folded again at each attempt of its job.
       const marker = await create(fleet, { fail: 'timer' })
       await parkedReason(fleet, marker)
       const failures = times(node, 'failing', marker)

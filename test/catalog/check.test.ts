@@ -36,7 +36,7 @@ it('turns the sample into configs with skills, phases, counter-attacks and weigh
 })
 
 it("reads the files on the catalog's page as the page says", async () => {
-  const page = readFileSync(join(SAMPLE, '../docs/catalog.md'), 'utf8')
+  const page = readFileSync(join(SAMPLE, '../docs/guides/catalog.md'), 'utf8')
   const blocks = [...page.matchAll(/^`(\w+\.\w+)`:\n\n```\w+\n(.*?)^```$/gms)].map(([, name, text]) => [
     name,
     text,

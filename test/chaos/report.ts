@@ -64,7 +64,7 @@ function tally(names: string[]) {
 
 function describePauses({ record, pauses, injected, urls }: ChaosResult) {
   const waits = { node: [], store: [], rules: [], other: [] }
-  // These wait for a sweeper or an operator.
+  // These wait for a job or an operator.
   const parked = new Set(record.battles.filter((battle) => battle.parked).map(({ id }) => id))
   for (const pause of pauses) {
     if (parked.has(pause.battle)) continue

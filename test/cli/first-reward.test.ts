@@ -7,8 +7,8 @@ import { API_KEY, startFleet, TOKEN_SECRET } from '../support/fleet.js'
 import { environmentOf } from '../support/node-process.js'
 import { scratchFolder } from '../support/stores.js'
 
-test('the code of docs/first-reward.md wins the reward, and prints what the page shows', async () => {
-  const page = await readFile('docs/first-reward.md', 'utf8')
+test('the code of docs/guides/first-reward.md wins the reward, and prints what the page shows', async () => {
+  const page = await readFile('docs/guides/first-reward.md', 'utf8')
   const [fleet, { dir, remove }] = await Promise.all([startFleet(), scratchFolder()])
   onTestFinished(() => Promise.all([fleet.stop(), remove()]))
   await mkdir(join(dir, 'node_modules'))

@@ -48,7 +48,7 @@ export async function startMeasuredNode(stores, transport = 'ws') {
       const limit = pLimit(20)
       await Promise.all(Array.from({ length: battles }, (_, index) => limit(playOne, index)))
     },
-    /** Waits for the node to let go. It sweeps all the time, so the least of several looks is its resting state. */
+    /** Waits for the node to let go. It polls all the time, so the least of several looks is its resting state. */
     async atRest() {
       let held = {}
       const isEmpty = async () => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { afterAll, beforeAll, describe, it } from 'vitest'
 import { MAX_PAYLOAD_BYTES } from '../../src/gateway/transports/transport.js'
-import { CLOSE_CODES } from '../../src/protocol/errors.js'
+import { closeCodeOf } from '../../src/protocol/error-codes.js'
 import { MAX_ACT_BYTES, MAX_FRAME_BYTES, MAX_IN_FLIGHT, MAX_JSON_DEPTH } from '../../src/protocol/limits.js'
 import { defineRules, z } from '../../src/rules/index.js'
 import { metricOf, startFight, until } from '../fleet/fight.js'
@@ -23,7 +23,7 @@ const loud = defineRules({
   rewards: () => [],
 })
 
-const refused = (code) => ({ code, closeCode: CLOSE_CODES[code] })
+const refused = (code) => ({ code, closeCode: closeCodeOf(code) })
 const padded = (message, bytes) => JSON.stringify(message).padEnd(bytes)
 const nested = (depth) => JSON.parse('['.repeat(depth) + ']'.repeat(depth))
 const act = (seq, action: unknown = ATTACK) => ({ type: 'act', seq, action })
@@ -254,7 +254,7 @@ describe.concurrent.each(TRANSPORTS)('sockets on %s', (transport) => {
     const property = fc.asyncProperty(fc.uint8Array({ minLength: 1 }), async (bytes) => {
       const socket = await fleet.connect('/v1/play?battle=b')
       socket.socket._socket.end(bytes)
-      expect(await socket.closed).not.toBe(CLOSE_CODES.internal)
+      expect(await socket.closed).not.toBe(closeCodeOf('internal'))
     })
     await fc.assert(property, { seed: 4, numRuns: 40 })
     expect((await (await joinNew()).act(1)).result.damage).toBe(100)

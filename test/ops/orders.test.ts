@@ -37,7 +37,7 @@ describe('an operator', () => {
     })
     expect(paused.body).toMatchObject({ clock: { paused: true }, pausedFor: ['operator'] })
     const socket = await fleet.join(attended, 'a', { node: 1 })
-    // A later battle of the same length, left to the sweepers, shows that they have been past the old deadline.
+    // A later battle of the same length, left to its job, shows that the nodes have been past the old deadline.
     await paidInFull(fleet, await fleet.create(flatRaid({ durationMs })))
 
     expect((await socket.act(1)).error.code).toBe('paused')

@@ -14,7 +14,9 @@ const DEMO = ['npx', '--no', 'lasthit', 'dev', '--demo', '--once']
 const CLEAN_AUDIT = /Audit clean.*outcomes: [1-9].*ledger rows: [1-9]/
 const TSC = [process.execPath, join(ROOT, 'node_modules/typescript/bin/tsc')]
 const STRICT = ['--strict', '--noEmit', '--skipLibCheck', 'false', '--target', 'es2022']
-const [, CLIENT_EXAMPLE] = /```ts\n(.*?)```/s.exec(await readFile(join(ROOT, 'docs/client.md'), 'utf8'))
+const [, CLIENT_EXAMPLE] = /```ts\n(.*?)```/s.exec(
+  await readFile(join(ROOT, 'docs/reference/client.md'), 'utf8'),
+)
 
 // Each expected error shows that a type is really there: an import that had decayed to `any` would accept it.
 const CONSUMER = `

@@ -18,7 +18,7 @@ function blocksOf(page) {
 }
 
 it("shows the example's files as they are, and no other code", () => {
-  const blocks = blocksOf('rules.md').filter(
+  const blocks = blocksOf('guides/rules.md').filter(
     ({ file, language }) => file || !['sh', 'json'].includes(language),
   )
   expect(blocks.map(({ file }) => file)).toEqual([
@@ -55,7 +55,7 @@ it("type-checks the example, tests included, under the page's compiler options",
 })
 
 it('shows only requests that create a battle', () => {
-  const requests = ['rules.md', 'modes.md']
+  const requests = ['guides/rules.md', 'reference/modes.md']
     .flatMap(blocksOf)
     .filter(({ file, language }) => language === 'json' && !file)
     .map(({ code }) => battleRequestSchema.parse(JSON.parse(code)))

@@ -96,7 +96,7 @@ test('no label holds an ID, and the alert rules and the manual name only metrics
   const page = await (await fetch(`${fleet.urlOf(0)}/metrics`)).text()
   const labels = new Set([...page.matchAll(/[{,](\w+)="/g)].map((match) => match[1]))
   expect(['code', 'kind', 'le', 'result', 'role', 'shard']).toEqual(expect.arrayContaining([...labels]))
-  for (const file of ['deploy/alerts.yml', 'docs/monitoring.md']) {
+  for (const file of ['deploy/alerts.yml', 'docs/reference/metrics.md']) {
     const names = readFileSync(file, 'utf8').match(/lasthit_\w+/g)
     for (const name of names) expect(page).toContain(`# TYPE ${name.replace(/_bucket$/, '')} `)
   }

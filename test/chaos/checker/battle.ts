@@ -45,7 +45,7 @@ function breachesUnder(damageFactor: number, battle: BattleRecord, rows: Rows, t
     flag('every battle ends', 'had to be voided, though the rules that are deployed agree with its log')
   for (const command of ruling.misblamed)
     flag('the first lethal hit wins', `blames the rules for ${show(command)}, which they can answer`)
-  // A parked battle's clock stops until a sweeper comes, long after the fault has healed.
+  // A parked battle's clock stops until its job runs, long after the fault has healed.
   if (!battle.parked) checkOutages(ruling.clock.leftOut, troubles, flag)
   for (const { position, hp } of battle.views) {
     if (same(hp, ruling.hpAt[position])) continue

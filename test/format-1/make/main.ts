@@ -56,7 +56,7 @@ async function obstructRanking() {
   await fleet.everywhere(`CREATE TRIGGER no_credit BEFORE INSERT ON lasthit_guild_credits ${refuse('NEW')}`)
 }
 
-/** Backdates three outcomes, so that the release's housekeeper compacts two logs and deletes one. */
+/** Backdates three outcomes, so that the release compacts two logs and deletes one. */
 async function ageLogs() {
   const age = 'UPDATE lasthit_outcomes SET closed_at = closed_at - ? WHERE battle_id LIKE ?'
   await fleet.everywhere(age, [DAY_MS, '%-compacted'])
