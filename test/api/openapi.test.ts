@@ -88,7 +88,7 @@ test('real requests, replies, errors and webhooks of every operation fit the Ope
   expect(new Set(statuses)).toEqual(new Set([200]))
   expect(await call('GET', '/v1/battles/{id}', 'none')).toBe(404)
   await callPlayerOperations()
-  for (const path of ['catalog', ...Object.keys(documents).map((name) => `schemas/${name}`)])
+  for (const path of ['catalog', 'jobs', ...Object.keys(documents).map((name) => `schemas/${name}`)])
     await call('GET', `/v1/${path}`, [])
   const operations = Object.values(documents.openapi.paths).flatMap(Object.values)
   expect(operations.map(({ operationId }) => operationId).filter((id) => !checked.has(id))).toEqual([])
