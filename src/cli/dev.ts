@@ -25,7 +25,7 @@ type DevOptions = ServerOptions & { readonly tokenSecret: string; readonly apiKe
 export function devCommand(): Command {
   return new Command('dev')
     .description('run a node on a private Redis and MariaDB')
-    .option('--demo', 'have bots fight a raid and a guild war')
+    .option('--demo', 'have bots fight a raid, a guild war and a short season')
     .option('--once', 'then audit and stop; exits 0 only if the audit is clean')
     .option('--dir <folder>', 'where the data is kept', '.lasthit')
     .addOption(configOption())

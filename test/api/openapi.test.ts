@@ -6,6 +6,7 @@ import { openApiDocument } from '../../src/api/openapi.js'
 import { readBattle } from '../../src/battle/battle-rows.js'
 import { messageOf } from '../../src/features/webhooks/event.js'
 import { withShards } from '../../src/offline.js'
+import { eventOn, FLAT_WAR, HOUR_MS, iso } from '../events/support.js'
 import { playRaid } from '../ledger/calls.js'
 import { bell, paidInFull, parkedBattle } from '../support/desk.js'
 import { ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
@@ -65,6 +66,24 @@ async function callPlayerOperations() {
   await call('DELETE', '/v1/guilds/{id}', 'g')
 }
 
+async function callEventOperations() {
+  const [path, ruling] = ['/v1/events/{event}', { player: 'a', reason: 'a test' }]
+  const league = { rounds: [iso(Date.now())], battle: FLAT_WAR }
+  await call('PUT', path, 'season', { closesAt: iso(Date.now() + HOUR_MS), league })
+  await call('PUT', '/v1/guilds/{id}', 'h', {})
+  for (const method of ['PUT', 'DELETE']) await call(method, `${path}/guilds/{guild}`, ['season', 'h'])
+  for (const action of ['disqualify', 'restore']) await call('POST', `${path}/${action}`, 'season', ruling)
+  await expect.poll(() => call('GET', `${path}/rounds/{round}`, ['season', 1])).toBe(200)
+  for (const more of ['', '/table', '/disqualifications']) await call('GET', `${path}${more}`, 'season')
+  await call('GET', '/v1/guilds', [])
+  for (const file of ['/table.csv', '/rankings/players.csv', '/rankings/guilds.csv']) {
+    const { operationId, responses } = documents.openapi.paths[`${path}${file}`].get
+    expect(responses[200].content).toHaveProperty('text/csv')
+    expect((await eventOn(fleet, 'season').csv(file))[0]).toMatch(/^rank,/)
+    checked.add(operationId)
+  }
+}
+
 test('real requests, replies, errors and webhooks of every operation fit the OpenAPI document', async () => {
   const [id, reason] = [uniqueId(), 'a test']
   expect(await call('PUT', '/v1/battles/{id}', id, flatRaid())).toBe(201)
@@ -89,6 +108,7 @@ test('real requests, replies, errors and webhooks of every operation fit the Ope
   expect(new Set(statuses)).toEqual(new Set([200]))
   expect(await call('GET', '/v1/battles/{id}', 'none')).toBe(404)
   await callPlayerOperations()
+  await callEventOperations()
   for (const path of ['catalog', 'jobs', ...Object.keys(documents).map((name) => `schemas/${name}`)])
     await call('GET', `/v1/${path}`, [])
   const operations = Object.values(documents.openapi.paths).flatMap(Object.values)

@@ -2,9 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { NO_BARRIER } from './barrier.js'
 import { check } from './checker/check.js'
+import { checkSeason } from './checker/season.js'
 import { patchedBuild } from './patched-build.js'
 import { type ChaosResult, runChaos } from './run.js'
 import type { FaultName } from './schedule.js'
+import { SEASON_FORGERIES } from './season-forgeries.js'
 import { SAFEGUARDS } from './teeth.js'
 
 const ROUND: FaultName[] = [
@@ -17,12 +19,24 @@ const ROUND: FaultName[] = [
 describe('a short run under faults', () => {
   let run: ChaosResult
   beforeAll(async () => {
-    run = await runChaos({ seed: 1, battles: 20, faults: ROUND.length, rounds: [ROUND] })
+    run = await runChaos({ seed: 1, battles: 20, faults: ROUND.length, rounds: [ROUND], season: true })
   }, 400_000)
 
   test('breaks no guarantee, and no node crashes or logs an error', () => {
     expect([...run.breaches, ...run.crashes, ...run.loggedErrors]).toEqual([])
     expect(run.injected).toHaveLength(ROUND.length)
+  })
+
+  test('has a season, with kills while it is paired, frozen and paid', () => {
+    expect(new Set(run.season.record.kills.map(({ during }) => during))).toEqual(
+      new Set(['pairing', 'freezing', 'paying']),
+    )
+  })
+
+  test.each(Object.entries(SEASON_FORGERIES))('the season’s checker finds %s', (_, forge) => {
+    const { record, stored } = structuredClone(run.season)
+    forge(record, stored)
+    expect(checkSeason(record, stored)).not.toEqual([])
   })
 
   /** Each falsifies one thing about a raid that was won, in a copy of the run. */

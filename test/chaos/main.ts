@@ -28,7 +28,14 @@ program
   .option('--save <file>', 'write all that was said and stored there, as JSON')
   .action(async ({ seed = randomInt(1e9), battles, faults, only, save }) => {
     console.log(`Seed ${seed}. Starting the stores and the nodes.`)
-    const result = await runChaos({ seed, battles, faults, rounds: only && [only], say: console.log })
+    const result = await runChaos({
+      seed,
+      battles,
+      faults,
+      rounds: only && [only],
+      season: !only,
+      say: console.log,
+    })
     console.log(`\n${describeRun(result)}`)
     if (save) writeFileSync(save, JSON.stringify(result))
     process.exitCode = passed(result) ? 0 : 1

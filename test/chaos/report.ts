@@ -1,6 +1,7 @@
 import { GUARANTEES } from './checker/record.js'
 import type { Injected } from './faults.js'
 import type { ChaosResult } from './run.js'
+import { describeSeason } from './season.js'
 import { BEFORE_OUTCOME, CLOSING_STEPS } from './steps.js'
 
 /** After a fault has healed, links are still being made again for about this long. */
@@ -34,6 +35,7 @@ export function describeRun(result: ChaosResult) {
     `  clients turned away: ${tally(refusals)}`,
     `  orders obeyed: ${tally(obeyed.map(({ order }) => order.kind))}`,
     `${number(record.postings.length)} grants, spends and exchanges, ${number(record.reversals.length)} reversals, ${number(record.guildSteps.length)} guild joins and leaves`,
+    describeSeason(result.season?.record),
     `${injected.length} faults: ${tally(injected.map(({ kind }) => kind))}`,
     `  aimed at: ${tally(injected.flatMap(({ step }) => step ?? []))}`,
     ...(missed.length > 0 ? [`  not counted, as they found nothing to hit: ${tally(missed)}`] : []),

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { createBackend } from './backend.js'
 import { check } from './checker/check.js'
 import type { RunRecord } from './checker/record.js'
+import { checkSeason, splitSeason } from './checker/season.js'
 import { readShards } from './checker/stored.js'
 import { createClerks } from './clerks.js'
 import { createCrowd } from './crowd.js'
@@ -11,6 +12,7 @@ import { followErrors, isExpected } from './node-errors.js'
 import { voidWhatCannotGoOn } from './operator.js'
 import { type Rig, startRig } from './rig.js'
 import { ROUNDS, runSchedule } from './schedule.js'
+import { createSeason } from './season.js'
 import { settle } from './settle.js'
 
 export interface ChaosOptions {
@@ -24,6 +26,8 @@ export interface ChaosOptions {
   alter?: readonly string[]
   /** How long after the last fault everything must be over and paid. */
   settleMs?: number
+  /** Whether a season is played beside the battles, with kills of its own. */
+  season?: boolean
   say?(line: string): void
 }
 
@@ -71,6 +75,8 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
   schedule.then(stopStriking, (error) => stopStriking(errors.push(error)))
   const clerks = createClerks(call, seed)
   track(clerks.work(() => striking))
+  const season = options.season ? createSeason(rig, call, seed, over.signal, say) : undefined
+  if (season) track(season.play())
   const readErrors = followErrors(rig.nodes)
   voidWhatCannotGoOn(call, readErrors, crowd, over.signal).catch(
     (error) => over.signal.aborted || errors.push(error),
@@ -96,11 +102,12 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
     battle.parked = nodeErrors.some((error) => error.battle === battle.id && error.msg === 'battle parked')
   const troubles = [
     ...injected.filter(({ harms }) => harms !== 'clients'),
+    ...(season?.record.kills ?? []),
     ...crowd.pauses.filter(({ from, until }) => until - from > STALL_MS),
   ].map(({ from, until }) => ({ from, until }))
   const record: RunRecord = { battles: crowd.battles, troubles, ...clerks.record, ...last }
   over.abort()
-  const stored = await readShards(rig.settings.mysqlUrls)
+  const [stored, seasonRows] = splitSeason(await readShards(rig.settings.mysqlUrls))
   return {
     seed,
     tookMs: Date.now() - startedAt,
@@ -108,7 +115,8 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
     stored,
     injected,
     missed,
-    breaches: check(record, stored),
+    season: season && { record: season.record, stored: seasonRows },
+    breaches: [...check(record, stored), ...(season ? checkSeason(season.record, seasonRows) : [])],
     crashes: rig.nodes.flatMap((node) => node.crashes),
     nodeErrors,
     loggedErrors: nodeErrors.filter((error) => !isExpected(error, crowd.battles)).map(({ line }) => line),

@@ -32,7 +32,10 @@ export async function settle(rig: Rig, isPlaying: () => boolean, withinMs: numbe
     // A board that lost writes with Redis is mended once it is read.
     await waitWhile(async () => {
       last.boards[kind] = (await call('GET', `/v1/events/${EVENT}/rankings/${kind}?limit=1000`)).body.ranks
-      return sum(last.boards[kind]) !== sum(await everywhere(`SELECT total FROM lasthit.${table}`))
+      return (
+        sum(last.boards[kind]) !==
+        sum(await everywhere(`SELECT total FROM lasthit.${table} WHERE event = '${EVENT}'`))
+      )
     })
   }
   for (const player of PLAYERS) {

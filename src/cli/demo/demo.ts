@@ -9,6 +9,7 @@ import { BOTS } from './cast.js'
 import { fight, type Venue } from './fight.js'
 import { sampleRaid } from './sample.js'
 import { raidRequest, warRequest } from './scenes.js'
+import { playSeason } from './season.js'
 
 const REPORT_MS = 5000
 
@@ -19,10 +20,10 @@ export interface DemoOptions {
   readonly signal: AbortSignal
 }
 
-/** Has bots fight a raid and a guild war, and tells how it goes. After that they fight only for an audience. */
+/** Has bots fight a raid, a guild war and a season, and tells how it goes. After that they fight only for an audience. */
 export async function runDemo({ url, options, once, signal }: DemoOptions): Promise<void> {
   const venue = { ...options, url, signal }
-  console.log(`\n${BOTS.length} bots fight a raid and a 50v50 guild war over WebSockets.`)
+  console.log(`\n${BOTS.length} bots fight a raid, a 50v50 guild war and a short season over WebSockets.`)
   for (const [id, outcome] of await round(venue, console.log)) await printResult(venue, id, outcome)
   if (once) return
   console.log(`\nOpen ${url} and the bots fight on. Ctrl-C stops.`)
@@ -60,6 +61,7 @@ async function round(
           bars.war = teams.map((team) => bar(team.id, team)).join('   ')
         },
       }),
+      playSeason(venue, `season-${tag}`, say),
     ])
     return [
       [raidId, raid],

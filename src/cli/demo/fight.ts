@@ -1,7 +1,7 @@
 import { BattlePlayer, type Outcome } from '../../client/index.js'
 import { signTicket } from '../../gateway/tickets.js'
 import { playOut, type Strategy } from '../bots/bot.js'
-import { BOTS } from './cast.js'
+import { BOTS, type Bot } from './cast.js'
 
 export interface Venue {
   readonly url: string
@@ -22,17 +22,33 @@ export async function fight<View, Action>(
   venue: Venue,
   { id, request, strategy, onState }: Fight<View, Action>,
 ): Promise<Outcome> {
-  const { url, apiKey, tokenSecret, signal } = venue
-  const headers = { authorization: `Bearer ${apiKey}` }
-  const response = await fetch(`${url}/v1/battles/${id}`, {
-    method: 'PUT',
-    headers,
-    body: JSON.stringify(request),
-    signal,
-  })
-  if (!response.ok) throw new Error(`The demo could not create ${id}: ${await response.text()}`)
+  await call(venue, 'PUT', `/v1/battles/${id}`, request)
+  return playBattle(venue, id, BOTS, strategy, onState)
+}
 
-  const clients = BOTS.map(({ id: sub, name, attack }) => {
+/** Calls the API. It gives undefined for a GET of what is not there, and throws for any other refusal. */
+export async function call<T>(
+  { url, apiKey, signal }: Venue,
+  method: 'GET' | 'PUT',
+  path: string,
+  body?: object,
+): Promise<T | undefined> {
+  const headers = { authorization: `Bearer ${apiKey}` }
+  const response = await fetch(`${url}${path}`, { method, headers, body: JSON.stringify(body), signal })
+  const text = await response.text()
+  if (response.ok) return JSON.parse(text)
+  if (method === 'GET' && response.status === 404) return undefined
+  throw new Error(`The demo could not ${method} ${path}: ${text}`)
+}
+
+export async function playBattle<View, Action>(
+  { url, tokenSecret, signal }: Venue,
+  id: string,
+  bots: readonly Bot[],
+  strategy: Strategy<View, Action>,
+  onState: (state: View) => void = () => {},
+): Promise<Outcome> {
+  const clients = bots.map(({ id: sub, name, attack }) => {
     const ticket = (): Promise<string> =>
       signTicket(tokenSecret, { sub, battle: id, name, stats: { attack } })
     return new BattlePlayer<View, Action>({ url, battle: id, ticket })

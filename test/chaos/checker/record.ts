@@ -12,6 +12,8 @@ export const GUARANTEES = [
   'the device in use keeps the seat',
   'guilds agree',
   'rankings add up',
+  'an event pays once',
+  'nobody fights twice',
 ] as const
 
 export type Guarantee = (typeof GUARANTEES)[number]

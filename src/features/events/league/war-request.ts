@@ -32,8 +32,8 @@ export async function resolveWar(
     const { durationMs } = draftBattle('', { ...request, teams }, mode).config
     return { request: { ...request, version: mode.version }, durationMs, maxTeamSize: mode.teams.maxSize }
   } catch (error) {
-    if (isStoreFault(error)) throw error
     if (!(error instanceof LasthitError)) throw error
-    throw new LasthitError(error.code, `league.battle.${error.message}`)
+    const { code, message } = error
+    throw isStoreFault(error) ? error : new LasthitError(code, `league.battle.${message}`)
   }
 }
