@@ -36,6 +36,7 @@ export async function enqueue(db: Db, jobs: readonly NewJob[]): Promise<void> {
       run_at: sql`VALUES(run_at)`,
       claim: sql`VALUES(claim)`,
       attempts: 0,
+      failed_at: null,
     })
     .execute()
 }
