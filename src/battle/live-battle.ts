@@ -134,7 +134,7 @@ export class LiveBattle {
     this.#connections.setWaiting(now - (this.#appender.outbox.waitingSince ?? now) > WAITING_MS)
     if (this.#follower.isStale(now)) this.#background(this.#follower.catchUp())
     if (this.fold.ended) this.#background(this.closing.poll(now, () => this.#connections.players))
-    this.#progress.poll(now, this.closing.verdict !== null)
+    this.#progress.poll(now, this.closing.verdict !== null, this.#appender.mayBeWriting)
   }
 
   /** Resolves once what is due now is in the log and an ended battle has closed, or after a short wait for that. */

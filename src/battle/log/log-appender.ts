@@ -54,6 +54,11 @@ export class LogAppender {
     return this.#writing.author.written === this.#writing.follower.fold.position
   }
 
+  /** Whether a segment of this node's may yet turn up in the log. */
+  get mayBeWriting(): boolean {
+    return this.#retryAt === null || this.#writing.author.written > this.#writing.follower.fold.position
+  }
+
   poll(now: number, hasPlayers: boolean): void {
     const { follower, outbox, clock } = this.#writing
     if (follower.fold.ended || this.#retryAt === null) return

@@ -43,7 +43,7 @@ export class ProgressSaver {
     if (checkpoint) this.#saveCheckpoint(checkpoint)
   }
 
-  poll(now: number, closed: boolean): void {
+  poll(now: number, closed: boolean, mayBeWriting: boolean): void {
     if (now >= this.#lastCheckpointAt) {
       this.#lastCheckpointAt = Number.POSITIVE_INFINITY
       this.#saveCheckpoint(this.#follower.fold.checkpoint())
@@ -52,8 +52,7 @@ export class ProgressSaver {
     if (closed) return
     if (this.#saved < this.#written) {
       if (now - this.#triedAt > PROGRESS_MS) this.#background(this.save())
-    } else if (now - this.#notice.usedAt > PROGRESS_MS && !this.#follower.fold.hasDraft)
-      this.#notice.withdraw()
+    } else if (now - this.#notice.usedAt > PROGRESS_MS && !mayBeWriting) this.#notice.withdraw()
   }
 
   async save(): Promise<void> {

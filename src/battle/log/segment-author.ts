@@ -33,13 +33,14 @@ export class SegmentAuthor {
     const follower = this.#follower
     const { fold } = follower
     const { outages, writer } = this.#home
-    await this.#notice.give()
     if (outages.stale) await outages.refresh()
+    await this.#notice.give()
     const draft = await this.#draft(batches)
     if (!draft) return false
+    // Before the write, as one that throws may still be stored.
+    this.written = draft.position
     try {
       const committed = await writer.append(fold.definition.id, draft.position, draft.body)
-      this.written = draft.position
       if (committed) this.#runaway = undefined
       if (committed) follower.accept(draft.position, draft.body)
       else await follower.catchUp()
