@@ -40,6 +40,8 @@ export function battleJobs(parts: BattleParts, battles: Battles): JobKind[] {
     const battle = await battles.open(definition.id)
     await battle.catchUp()
     await battle.doWhatIsDue()
+    if (status === 'closing' && !battle.settled)
+      throw new JobFailure('the battle has ended, and its outcome could not be stored', CLAIM_MS)
     await battle.saveProgress()
   }
   // Saving the progress gives these jobs their next times. If another node's was newer, they come again to be sure.
