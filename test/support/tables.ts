@@ -35,6 +35,8 @@ export function tablesOf(fleet: Fleet) {
     /** Skips the rest of the back-off of jobs that have failed. */
     retryNow: (kind) =>
       fleet.everywhere('UPDATE lasthit_jobs SET run_at = 1 WHERE kind = ? AND claim IS NULL', [kind]),
+    /** As if the owner's jobs had been tried so often. */
+    setAttempts: (owner, count) => set('jobs', 'owner_id', owner, `attempts = ${count}`),
     /** As if the jobs had been queued so much earlier. */
     ageJobs: (owner, ms) =>
       set('jobs', 'owner_id', owner, `due_at = due_at - ${ms}, run_at = run_at - ${ms}`),
