@@ -2,18 +2,14 @@ import { writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { Argument, Command, InvalidArgumentError } from 'commander'
 import { MAX_IN_FLIGHT } from '../../dist/protocol/limits.js'
-import { runCommand } from '../local/command.js'
+import { buildIn } from '../local/build.js'
+import { between, runCommand } from '../local/command.js'
 import { forgetLasthitVariables, RESULTS_DIR, startStores } from '../local/stores.js'
 import { describeMachine, uwsBuild } from './machine.js'
 import { renderTables } from './report/tables.js'
-import { planTrials, runRounds } from './rounds.js'
+import { planTrials, runRounds, withOtherBuild } from './rounds.js'
 import { installColyseus, SIDES } from './sides.js'
 import { WORKLOADS } from './workloads/index.js'
-
-const between = (least, most) => (text) => {
-  if (Number(text) >= least && Number(text) <= most) return Number(text)
-  throw new InvalidArgumentError(`It takes a number from ${least} to ${most}.`)
-}
 
 function parseSides(text) {
   const sides = text.split(',')
@@ -21,7 +17,7 @@ function parseSides(text) {
   throw new InvalidArgumentError(`The sides are ${Object.keys(SIDES).join(', ')}.`)
 }
 
-async function bench(workloads, { sides, dir: givenDir, ...options }) {
+async function bench(workloads, { sides, against, dir: givenDir, ...options }) {
   if (process.platform !== 'linux')
     throw new Error('The benchmark reads CPU time from /proc, so it needs Linux.')
   let plan = planTrials(workloads.length > 0 ? workloads : Object.keys(WORKLOADS), sides)
@@ -36,6 +32,7 @@ async function bench(workloads, { sides, dir: givenDir, ...options }) {
     )
   }
   if (plan.length === 0) throw new Error('None of these sides can run these workloads.')
+  if (against) plan = withOtherBuild(plan, buildIn(against))
   if (plan.some(({ side }) => side.startsWith('colyseus'))) installColyseus()
 
   forgetLasthitVariables()
@@ -66,6 +63,7 @@ await runCommand(
     .description('measure Lasthit beside Colyseus and three baselines, on this machine')
     .addArgument(new Argument('[workloads...]', 'all, if left out').choices(Object.keys(WORKLOADS)))
     .option('--sides <names>', `comma-separated, of ${Object.keys(SIDES).join(', ')}`, parseSides)
+    .option('--against <folder>', "another built checkout, to run beside each of Lasthit's sides")
     .option('--rounds <count>', 'runs of each side', between(1, 100), 3)
     .option('--warm-up <seconds>', 'load before each measurement', between(0, 600), 5)
     .option('--seconds <seconds>', 'length of each measurement', between(0.1, 600), 3)

@@ -1,5 +1,5 @@
 import { formatNumber } from './report/statistics.js'
-import { SIDES } from './sides.js'
+import { lasthit, SIDES } from './sides.js'
 import { Trial } from './trial.js'
 import { WORKLOADS } from './workloads/index.js'
 
@@ -16,8 +16,17 @@ export function planTrials(workloads, chosenSides) {
   })
 }
 
-async function runTrial({ workload, side, name }, stores, options) {
-  const trial = new Trial(SIDES[side], stores, options)
+/** Follows each trial of Lasthit with the same trial of another build. */
+export function withOtherBuild(plan, build) {
+  return plan.flatMap((entry) =>
+    SIDES[entry.side].build
+      ? [entry, { ...entry, build, contender: `${entry.contender}, other build` }]
+      : [entry],
+  )
+}
+
+async function runTrial({ workload, side, name, build }, stores, options) {
+  const trial = new Trial(build ? lasthit(SIDES[side].transport, build) : SIDES[side], stores, options)
   try {
     await trial.emptyStores()
     return { figures: await WORKLOADS[workload].run(trial, name) }

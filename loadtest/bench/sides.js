@@ -1,15 +1,16 @@
 import { execSync } from 'node:child_process'
 import { statSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { LASTHIT_SERVE } from '../local/server.js'
+import { THIS_BUILD } from '../local/build.js'
 import { baselineWire } from './wires/baseline.js'
 import { colyseusWire } from './wires/colyseus.js'
 import { lasthitWire } from './wires/lasthit.js'
 
 const path = (name) => fileURLToPath(new URL(name, import.meta.url))
 
-const lasthit = (transport) => ({
-  args: LASTHIT_SERVE,
+export const lasthit = (transport, build = THIS_BUILD) => ({
+  args: build.serve,
+  build,
   wire: lasthitWire,
   transport,
   stores: ['redis', 'mysql'],

@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
-import { audit } from '../../dist/offline.js'
-import { createServer } from '../../dist/server.js'
 import { startServer } from '../local/server.js'
 import { hpLost } from './battles.js'
 import { Load } from './generator/load.js'
@@ -34,7 +32,7 @@ export class Trial {
 
   async emptyStores() {
     if (this.side.stores.includes('redis')) await this.stores.wipeRedis()
-    if (this.side.stores.includes('mysql')) await this.stores.emptyShards()
+    if (this.side.stores.includes('mysql')) await this.stores.emptyShards(this.side.build)
   }
 
   /** The first server that is started is the one measured. */
@@ -94,6 +92,7 @@ export class Trial {
     // What was acknowledged must outlive the node and Redis, so a new node reads it back from MySQL.
     await this.close()
     await stores.wipeRedis()
+    const { audit, createServer } = await this.side.build.load()
     const reader = await createServer({ ...stores.settings, port: 0, drainMs: 0, logLevel: 'silent' })
     await this.#checkDamage(reader).finally(() => reader.close())
     const { breaches } = await audit(stores.settings)

@@ -1,11 +1,11 @@
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { Child } from '../../dist/cli/stack/child.js'
 import { freePort } from '../../dist/cli/stack/free-port.js'
 import { variableOf } from '../../dist/runtime/settings.js'
+import { THIS_BUILD } from './build.js'
 
-export const LASTHIT_SERVE = [fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url)), 'serve']
+export const LASTHIT_SERVE = THIS_BUILD.serve
 
 const START_MS = 60_000
 const STOP_MS = 30_000

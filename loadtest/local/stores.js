@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Redis } from 'ioredis'
 import { startStack } from '../../dist/cli/stack/index.js'
-import { migrate } from '../../dist/offline.js'
+import { THIS_BUILD } from './build.js'
 
 /** Beside the project and not in /tmp, which is often a RAM disk where a flush costs nothing. */
 export const RESULTS_DIR = fileURLToPath(new URL('../results', import.meta.url))
@@ -28,12 +28,13 @@ export async function startStores(parentDir) {
     await client.flushall().finally(() => client.disconnect())
   }
 
-  async function emptyShards() {
+  async function emptyShards(build = THIS_BUILD) {
     for (const url of mysqlUrls) {
       const name = new URL(url).pathname.slice(1)
       await mysql.admin('DROP DATABASE ??', [name])
       await mysql.createDatabase(name)
     }
+    const { migrate } = await build.load()
     await migrate({ mysqlUrls })
   }
 

@@ -7,7 +7,7 @@ import { judgeTargets } from './targets.js'
 const BUSY_GENERATOR_PERCENT = 90
 
 /** Markdown, padded so that it reads in a terminal too. */
-function table(head, rows) {
+export function table(head, rows) {
   const widths = head.map((_, column) => Math.max(...[head, ...rows].map((row) => row[column].length)))
   const line = (cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`
   return [head, widths.map((width) => '-'.repeat(width)), ...rows].map(line).join('\n')

@@ -17,6 +17,7 @@ const targetsOn = (side, { hits, cpu }) => [
   ratio('boss', 'actionsPerSecond', side, 'colyseus-ws', atLeast(hits)),
   ratio('boss', 'actionsPerSecond', side, 'mutex', atLeast(40)),
   ratio('wars', 'cpuPerActionUs', side, 'colyseus-ws', atMost(cpu)),
+  ratio('wars', 'cpuPerActionUs', side, `${side}, other build`, atMost(1.1)),
   {
     workload: 'wars',
     what: `${LABELS.ackP99Ms}: ${side}`,
