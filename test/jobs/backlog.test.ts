@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { readSettings, SETTING_NAMES } from '../../src/runtime/settings.js'
+import { readBacklogs } from '../../src/store/jobs/backlog.js'
 import { findDue } from '../../src/store/jobs/job-rows.js'
 import { Shards } from '../../src/store/mysql/shards.js'
 import { idOn, metric } from '../support/desk.js'
@@ -62,7 +63,7 @@ test('shows the backlog, oldest job and last error of each kind, until the work 
   })
 })
 
-test('reads no more rows in a poll with 100 scheduled battles than with one', async ({ onTestFinished }) => {
+test('reads no row of a scheduled battle to look for jobs or to count them', async ({ onTestFinished }) => {
   const shards = new Shards(readSettings(SETTING_NAMES, fleet.settings, {}))
   onTestFinished(() => shards.close())
   const wanted = ['timer', 'deadline'].map((name) => ({
@@ -73,20 +74,22 @@ test('reads no more rows in a poll with 100 scheduled battles than with one', as
     shards.all[0].use(async (db, connection) => {
       const read = async () => {
         const [rows] = await connection.promise().query(`SHOW SESSION STATUS
-          WHERE Variable_name IN ('Handler_read_key', 'Handler_read_next', 'Handler_icp_attempts')`)
+          WHERE Variable_name IN ('Rows_read', 'Handler_read_next', 'Handler_icp_attempts')`)
         return (rows as { Value: string }[]).reduce((sum, { Value }) => sum + Number(Value), 0)
       }
       const before = await read()
       expect(await findDue(db, wanted)).toEqual([])
+      await readBacklogs(
+        db,
+        wanted.map(({ kind }) => kind),
+      )
       return (await read()) - before
     })
   const startsAt = new Date(Date.now() + 3_600_000).toISOString()
   const schedule = () => fleet.create({ ...flatRaid(), startsAt }, { id: idOn(fleet, 0) })
-  await schedule()
-  const withOne = await rowsOfPoll()
-  await Promise.all(Array.from({ length: 99 }, schedule))
-  expect(withOne).toBeGreaterThan(0)
-  expect(await rowsOfPoll()).toBeLessThanOrEqual(withOne)
+  await Promise.all(Array.from({ length: 50 }, schedule))
+  expect(await fleet.tables.jobs(['deadline'])).toHaveLength(50)
+  expect(await rowsOfPoll()).toBe(0)
 })
 
 test('the audit names an open battle that has lost its jobs', async () => {

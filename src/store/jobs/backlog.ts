@@ -21,8 +21,9 @@ export interface Backlog {
 export async function readBacklogs(db: Db, kinds: readonly JobKind[]): Promise<Backlog[]> {
   const counts = kinds.map((kind) => {
     const now = fromNow(0, kind)
+    // Not MIN(due_at), for which the server reads a row even when none is due.
     return sql`SELECT ${kind.name} AS kind, COUNT(*) AS waiting, COUNT(IF(due_at < ${now} - ${LATE_MS}, 1, NULL)) AS late,
-        COUNT(failed_at) AS failing, COALESCE(${now} - MIN(due_at), 0) AS oldestMs, COALESCE(MAX(failed_at), 0) AS failedAt
+        COUNT(failed_at) AS failing, COALESCE(MAX(${now} - due_at), 0) AS oldestMs, COALESCE(MAX(failed_at), 0) AS failedAt
       FROM lasthit_jobs FORCE INDEX (by_age) WHERE kind = ${kind.name} AND due_at <= ${now}`
   })
   return (await sql<Backlog>`${sql.join(counts, sql` UNION ALL `)}`.execute(db)).rows
