@@ -30,8 +30,8 @@ async function* measure(stores, { scale, seconds }) {
     ['bosses with a timer', 'sleeper', {}],
     ['plain raids', 'raid', { hp: 1000 }],
   ]) {
-    const { seconds, written } = await measureMassStart(stores, starting, rules, config)
-    const remark = `${formatNumber(written)} had written to their logs by then`
+    const { seconds, writtenPerSecond } = await measureMassStart(stores, starting, rules, config)
+    const remark = `${formatNumber(writtenPerSecond)} of those wrote to their logs each second`
     yield [`A due battle closes while ${formatNumber(starting)} ${what} start, s`, seconds, 5, remark]
   }
   for (const [cause, what] of [

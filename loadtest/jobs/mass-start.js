@@ -3,6 +3,7 @@ import { HOUR_MS, secondsUntil, withRig } from './rig.js'
 
 /** Long enough for the node to be at work on the others. */
 const DUE_AFTER_MS = 2000
+const WATCH_MS = 10_000
 
 /** `count` battles start at one instant with nobody there, and then another one's time is up. */
 export function measureMassStart(stores, count, rules, config) {
@@ -15,6 +16,8 @@ export function measureMassStart(stores, count, rules, config) {
     const dueAt = start + DUE_AFTER_MS
     await sleep(dueAt - Date.now())
     const seconds = await secondsUntil(dueAt, () => rig.count('lasthit_outcomes'))
-    return { seconds, written: await rig.count('lasthit_segments', `battle_id <> 'due' AND position = 1`) }
+    await sleep(start + WATCH_MS - Date.now())
+    const written = await rig.count('lasthit_segments', `battle_id <> 'due' AND position = 1`)
+    return { seconds, writtenPerSecond: (written * 1000) / (Date.now() - start) }
   })
 }
