@@ -1,6 +1,7 @@
 export { LasthitError } from '../protocol/errors.js'
 export type { EventRanking, LobbyBattle, LobbyPage, ShownReward } from '../protocol/feed.js'
 export type { Json } from '../protocol/json.js'
+export type { ShownLeague } from '../protocol/league-feed.js'
 export type { Clock, Outcome } from '../protocol/messages.js'
 export { type Ack, BattlePlayer } from './battle-player.js'
 export { type BattleEvents, type BattleOptions, BattleWatcher, type Status } from './battle-watcher.js'

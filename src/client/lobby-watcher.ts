@@ -1,5 +1,6 @@
 import { LasthitError } from '../protocol/errors.js'
 import type { LobbyPage } from '../protocol/feed.js'
+import type { ShownLeague } from '../protocol/league-feed.js'
 import type { Status } from './battle-watcher.js'
 import { deferred } from './deferred.js'
 import { Emitter } from './emitter.js'
@@ -21,6 +22,7 @@ export interface LobbyEvents {
 export class LobbyWatcher extends Emitter<LobbyEvents> {
   /** Null until `ready`. */
   lobby: LobbyPage | null = null
+  leagues: readonly ShownLeague[] = []
   status: Status = 'connecting'
   /** Why the server ended the last connection, while the client tries again. */
   setback: LasthitError | null = null
@@ -32,7 +34,9 @@ export class LobbyWatcher extends Emitter<LobbyEvents> {
     this.#socket = new ReconnectingSocket(options, `/v1/lobby?page=${options.page ?? 1}`, {
       join: (token) => ({ type: 'join', token }),
       onMessage: (message) => {
-        if (message instanceof Uint8Array || message.type !== 'lobby') return
+        if (message instanceof Uint8Array) return
+        if (message.type === 'leagues') this.leagues = message.leagues
+        if (message.type !== 'lobby') return
         this.lobby = message
         this.setback = null
         this.#setStatus('live')
@@ -40,6 +44,7 @@ export class LobbyWatcher extends Emitter<LobbyEvents> {
         this.emit('lobby', message)
       },
       onDown: (why) => {
+        this.leagues = []
         this.setback = why
         if (this.lobby) this.#setStatus('reconnecting')
       },

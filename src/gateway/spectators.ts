@@ -47,6 +47,7 @@ export class Spectators {
 
   #open(peer: Peer, battle: string | null, enter: () => () => void): Session {
     let leave: (() => void) | undefined
+    let leaveLeagues: (() => void) | undefined
     return {
       join: async ({ token }) => {
         await this.admit(token, battle)
@@ -56,6 +57,7 @@ export class Spectators {
           throw new LasthitError('node_full', 'This node has no room for more spectators.')
         this.#seated.add(peer)
         leave = enter()
+        if (battle === null) leaveLeagues = this.feed.leagues.enter(peer)
       },
       act: () => {
         throw new LasthitError('bad_message', 'A spectator can’t act.')
@@ -63,6 +65,7 @@ export class Spectators {
       end: () => {
         this.#seated.delete(peer)
         leave?.()
+        leaveLeagues?.()
       },
     }
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Json } from './json.js'
+import { leaguesMessageSchema } from './league-feed.js'
 import { clockSchema, outcomeSchema } from './messages.js'
 import type { Patch } from './patch.js'
 import { itemSchema } from './values.js'
@@ -54,6 +55,7 @@ export const feedMessageSchema = z.discriminatedUnion('type', [
     battles: z.array(lobbyBattleSchema),
     rankings: z.array(eventRankingSchema),
   }),
+  leaguesMessageSchema,
 ])
 
 export type FeedMessage = z.infer<typeof feedMessageSchema>

@@ -66,7 +66,7 @@ async function measure(scale: number) {
     while (!isDone((await fleet.api('GET', `/v1/events/${event}${path}`, undefined, { node })).body)) {
       if (Date.now() - from > GIVE_UP_MS) throw new Error(`${event} is not done after ${GIVE_UP_MS} ms`)
       const metrics = await fetch(`${node.url}/metrics`, { headers: { authorization: `Bearer ${API_KEY}` } })
-      const [, bytes] = /^process_resident_memory_bytes (\d+)/m.exec(await metrics.text())
+      const [, bytes] = /^lasthit_resident_memory_bytes (\d+)/m.exec(await metrics.text())
       peakMib = Math.max(peakMib, Math.round(Number(bytes) / 2 ** 20))
       await sleep(200)
     }

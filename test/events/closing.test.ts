@@ -226,7 +226,7 @@ test('an event pages and exports past its first thousand, waits for a shard that
   await own.create({ ...flatRaid(), event: idOn(own, 1, 'undefined') }, { id: idOn(own, 0) })
   await event.closeNow()
   await until(async () => (await event.get()).waitingFor?.includes('shard 1'))
-  expect(await event.paid()).toEqual([])
+  expect((await event.get()).stage).toBe('counting')
   await own.proxy.resume()
   await event.reach('closed')
 

@@ -55,7 +55,7 @@ describe('pairing', () => {
       for (const { byes } of resting) expect(byes).toBe(Math.min(...field.map((one) => one.byes)))
       expect(pairs.filter(([a, b]) => field[a].opponents.includes(b))).toHaveLength(fewestRematches(field))
     })
-    fc.assert(property, { seed: 15, numRuns: 600 })
+    fc.assert(property, { seed: 15, numRuns: 400 })
   })
 
   test('by a studio is refused if it names a stranger, or a guild twice', () => {

@@ -1,5 +1,6 @@
 import { LasthitError } from '../../protocol/errors.js'
 import type { Viewer } from './audience.js'
+import { LeagueStream } from './league-stream.js'
 import { Lobby } from './lobby.js'
 import type { FeedParts } from './parts.js'
 import { Replays } from './replays.js'
@@ -11,6 +12,7 @@ export const MAX_LOADING = 256
 
 /** All that a node shows to spectators. Its cost follows what is watched, and hardly how many watch. */
 export class Feed {
+  readonly leagues: LeagueStream
   readonly lobby: Lobby
   readonly replays: Replays
   readonly #parts: FeedParts
@@ -19,6 +21,7 @@ export class Feed {
 
   constructor(parts: Omit<FeedParts, 'slicer'>) {
     this.#parts = { ...parts, slicer: new TimeSlicer() }
+    this.leagues = new LeagueStream(this.#parts)
     this.lobby = new Lobby(this.#parts)
     this.replays = new Replays(this.#parts)
   }

@@ -7,6 +7,7 @@ import { Panel } from '../parts/panel.js'
 import { NoFeed, Shell } from '../parts/shell.js'
 import { useWatcher, type Watched } from '../use-watcher.js'
 import { EndedRow, LiveCard } from './cards.js'
+import { League } from './league.js'
 import { Rankings } from './rankings.js'
 
 export function LobbyPage({ page, ticket }: { page: number; ticket?: string }): VNode {
@@ -26,7 +27,7 @@ export function LobbyView({ feed, ticket, following }: LobbyViewProps): VNode {
   return (
     <Shell title="Battles" feed={feed} delayMs={lobby?.delayMs} following={following}>
       {lobby && !feed.refusal ? (
-        <Lobby lobby={lobby} following={following} />
+        <Lobby lobby={lobby} leagues={feed.watcher.leagues} following={following} />
       ) : (
         <NoFeed feed={feed} ticket={ticket} />
       )}
@@ -34,7 +35,15 @@ export function LobbyView({ feed, ticket, following }: LobbyViewProps): VNode {
   )
 }
 
-function Lobby({ lobby, following }: { lobby: Listed; following?: boolean }): VNode {
+function Lobby({
+  lobby,
+  leagues,
+  following,
+}: {
+  lobby: Listed
+  leagues: LobbyWatcher['leagues']
+  following?: boolean
+}): VNode {
   const { battles, rankings, page, pages, partial } = lobby
   const live = battles.filter(({ status }) => status !== 'ended')
   const ended = battles.filter(({ status }) => status === 'ended')
@@ -52,6 +61,9 @@ function Lobby({ lobby, following }: { lobby: Listed; following?: boolean }): VN
           A database is away, so some battles are missing.
         </p>
       )}
+      {leagues.map((league) => (
+        <League key={league.event} league={league} />
+      ))}
       <div class={rankings.length > 0 ? 'lobby with-rankings' : 'lobby'}>
         <div class="stack">
           {live.length > 0 && (
