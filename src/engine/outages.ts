@@ -12,10 +12,11 @@ export function overlapMs(outages: readonly Outage[], from: number, to: number):
   return total
 }
 
-/** Those that reach beyond a stamp, earliest first and each once. */
+/** The parts of the outages that lie beyond a stamp, earliest first and each once. */
 export function outagesAfter(stamp: number, outages: readonly Outage[]): Outage[] {
   return outages
     .filter(([, to]) => to > stamp)
+    .map(([from, to, cause]): Outage => [Math.max(from, stamp), to, cause])
     .sort((a, b) => a[0] - b[0] || b[1] - a[1])
-    .filter(([from], index, all) => from !== all[index - 1]?.[0])
+    .filter(([from, to], index, all) => from !== all[index - 1]?.[0] || to !== all[index - 1]?.[1])
 }
