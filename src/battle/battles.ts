@@ -1,7 +1,7 @@
 import type { Definition } from '../engine/definition.js'
 import { finalFold } from '../engine/final-fold.js'
 import type { Fold } from '../engine/fold.js'
-import { faultOf, isParked, parkedError } from '../engine/parking.js'
+import { faultOf, isParked, orPark, parkedError } from '../engine/parking.js'
 import { endsAs } from '../engine/verdict.js'
 import { LasthitError } from '../protocol/errors.js'
 import { waitUntil } from '../runtime/deadline.js'
@@ -90,8 +90,12 @@ export class Battles {
     const { shards, rules, runaways } = this.#parts
     const load = async (): Promise<Fold> => {
       const fold = await foldFromCheckpoint(shards.of(definition.id), rules.pinnedBy(definition), definition)
-      if (!verdict || endsAs(fold, verdict)) return fold
-      throw parkedError(new Error('these rules do not end the battle where its outcome says'))
+      if (!verdict) return fold
+      if (!endsAs(fold, verdict))
+        throw parkedError(new Error('these rules do not end the battle where its outcome says'))
+      // The outcome vouches for the public view only.
+      orPark(() => fold.privateViews())
+      return fold
     }
     try {
       // A battle that has ended can't be parked, so nothing else would keep its rules from running away again.

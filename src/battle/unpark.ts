@@ -40,6 +40,7 @@ async function resume(parts: BattleParts, { definition, parkedReason, dueAt }: S
     })
     const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? Date.now()))
     if (fold.ended) orPark(() => fold.verdict())
+    orPark(() => fold.privateViews())
     const summary = orPark(() => summarize(fold, shownView(fold)))
     if (body && !(await parts.homeOf(id).writer.append(id, fold.position, body))) throw lostRace
     await dropCheckpoint(shard, id)

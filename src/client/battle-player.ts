@@ -21,9 +21,16 @@ interface Pending<Result> {
 }
 
 /** Plays in a battle. Each action counts once and gets one answer, however often the connection is lost. */
-export class BattlePlayer<View = Json, Action = Json, Result = Json> extends BattleWatcher<View> {
+export class BattlePlayer<
+  View = Json,
+  Action = Json,
+  Result = Json,
+  PrivateView = Json,
+> extends BattleWatcher<View, PrivateView> {
   /** The ID that the ticket names, once `ready`. */
   player = ''
+  /** What this player alone sees, once `ready`. Null if the rules have no such view. */
+  privateView: PrivateView | null = null
   readonly #session = crypto.getRandomValues(new Uint32Array(4)).join('-')
   readonly #queued: Pending<Result>[] = []
   readonly #sent = new Map<number, Pending<Result>>()
@@ -63,6 +70,7 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
   protected override onMessage(message: ServerMessage): void {
     if (message.type === 'joined') {
       this.player = message.player ?? ''
+      this.privateView = (message.privateView ?? null) as PrivateView | null
       if (!message.resumed || this.#nextSeq === 0) {
         this.#rejectSent(
           new LasthitError('session_lost', 'The player joined elsewhere; this action may have counted.'),
@@ -74,11 +82,15 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
       const { type: _, ...ack } = message
       this.#sent.get(ack.seq)?.resolve(ack as Ack<Result>)
       this.#sent.delete(ack.seq)
+    } else if (message.type === 'private') {
+      this.privateView = message.view as PrivateView
     } else if (message.type === 'granted' && !this.#granted) {
       this.#granted = true
       this.emit('granted', { id: message.id, items: message.items })
     }
     super.onMessage(message)
+    if (message.type === 'private' || 'privateView' in message)
+      this.emit('privateView', this.privateView as PrivateView)
     if (this.connected) this.#sendQueued()
   }
 

@@ -16,9 +16,11 @@ export interface BattleOptions extends SocketOptions {
 /** `waiting` is connected, while the server waits for one of its stores. */
 export type Status = 'connecting' | 'live' | 'waiting' | 'reconnecting' | 'closed'
 
-export interface BattleEvents<View> {
+export interface BattleEvents<View, PrivateView = Json> {
   /** A new object each time, which shares with the last whatever did not change. */
   state: View
+  /** For a player: what they alone see, after each join and each change. */
+  privateView: PrivateView
   status: Status
   clock: Clock
   ended: Outcome
@@ -31,7 +33,7 @@ export interface BattleEvents<View> {
 }
 
 /** Follows a battle: its state, its clock and its outcome, across reconnects. */
-export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
+export class BattleWatcher<View = Json, PrivateView = Json> extends Emitter<BattleEvents<View, PrivateView>> {
   /** The name of the battle's mode, once `ready`. */
   rules = ''
   /** The position in the log that `state` shows. */

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import type { Json } from '../protocol/json.js'
 import type { Refusal, Rules } from '../rules/rules.js'
 import { checkAnswers, checksumsOf, disagreement } from './answers.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
@@ -20,6 +21,9 @@ import { Rewindable } from './rewindable.js'
 import { type FoldState, initialState, loadState, saveState } from './state.js'
 import { type Attempt, attemptOne, type CallHook, callWithinLimit, RunawayError } from './time-limit.js'
 import { judge, type Verdict } from './verdict.js'
+
+/** Undefined for someone who has no private view. */
+export type PrivateViewOf = (player: string) => unknown
 
 /** What a writer wants to make the next segment of. */
 export interface Proposal {
@@ -181,6 +185,30 @@ export class Fold {
 
   view(): unknown {
     return this.viewing().carefully()
+  }
+
+  get hasPrivateViews(): boolean {
+    return this.#rules.privateView !== undefined
+  }
+
+  /** All the views that `use` asks for share one time limit, so that a full battle holds a node no longer than one hook. */
+  viewingPrivately<T>(use: (viewOf: PrivateViewOf) => T): Attempt<T> {
+    const { game, seats } = this.#machine
+    const quickly = (): T => use((id) => game.privateView(seats.seatOf(id)?.player))
+    return { quickly, carefully: () => this.#call('privateView', quickly) }
+  }
+
+  /** Each player's by their ID, as they would be sent. It throws for one that JSON can't hold. */
+  privateViews(): Map<string, Json> {
+    if (!this.hasPrivateViews) return new Map()
+    return this.viewingPrivately((viewOf) => {
+      const views = new Map<string, Json>()
+      for (const { player } of this.state.seats) {
+        const text = JSON.stringify(viewOf(player.id))
+        if (text !== undefined) views.set(player.id, JSON.parse(text))
+      }
+      return views
+    }).carefully()
   }
 
   verdict(): Verdict {

@@ -63,6 +63,17 @@ export class Game {
     return this.#guarded(this.guard, 'act', player, () => this.#answer(player, action), RULE_ERROR_ANSWER)
   }
 
+  /** Undefined without the hook, and for someone who has not joined or was kicked. */
+  privateView(player: Player | undefined): unknown {
+    if (!this.#rules.privateView || !player?.joined || player.kicked) return undefined
+    try {
+      return this.#rules.privateView(this.#state.world.game, player, this.context) ?? null
+    } catch (cause) {
+      const fault = `the privateView hook threw for player ${JSON.stringify(player.id)}`
+      throw new Error(`${fault}: ${(cause as Error)?.message}`, { cause })
+    }
+  }
+
   /** Moves battle time on to `toMs`, firing the timers on the way. The deadline beats a timer set for it. */
   advance(toMs: number): void {
     const state = this.#state

@@ -43,6 +43,7 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
     position: z.int(),
     clock: clockSchema,
     state: json,
+    privateView: json.optional().describe('What this player alone sees, if the rules have such a view.'),
   }),
   z.object({
     type: z.literal('ack'),
@@ -51,6 +52,7 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
     error: z.object({ code: z.string(), message: z.string().optional() }).optional(),
   }),
   z.object({ type: z.literal('tick'), position: z.int(), timeMs: z.int(), changes: z.array(changeSchema) }),
+  z.object({ type: z.literal('private'), view: json.describe('The whole private view, after a change.') }),
   z.object({ type: z.literal('clock'), clock: clockSchema }),
   z.object({ type: z.literal('waiting'), waiting: z.boolean() }),
   z.object({ type: z.literal('heartbeat') }),

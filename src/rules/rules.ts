@@ -15,6 +15,7 @@ export interface Rules<
   Action = unknown,
   Stats = unknown,
   View = unknown,
+  PrivateView = unknown,
 > {
   readonly name: string
   /** A battle keeps the version that it was created with. Raise it whenever a hook would answer differently. */
@@ -32,8 +33,10 @@ export interface Rules<
   /** Returns the ack's result, or a refusal. A throw refuses the action and leaves the state as it was. */
   act(state: State, player: Player, action: Action, battle: Battle<Config>): Json | Refusal
   timer?(state: State, timer: Timer, battle: Battle<Config>): void
-  /** All that clients and spectators ever see. It must not change the state. */
+  /** What every player and spectator sees. It must not change the state. */
   view(state: State, battle: BattleFacts<Config>): View
+  /** What this player alone sees, once they have joined. It runs at each tick, and must not change the state. */
+  privateView?(state: State, player: Player, battle: BattleFacts<Config>): PrivateView
   /** Runs once the battle is over. `reason` is `timeout`, `cancelled`, or what was passed to `battle.end`. */
   outcome(state: State, reason: string, battle: BattleFacts<Config>): Standings
   /** Does not run for a cancelled battle, which has no winner and pays nothing. */
@@ -139,8 +142,8 @@ export function isRefusal(value: unknown): value is Refusal {
 }
 
 /** Returns the rules unchanged. It is there to infer their types. */
-export function defineRules<Config extends BaseConfig, State, Action, Stats, View>(
-  rules: Rules<Config, State, Action, Stats, View>,
-): Rules<Config, State, Action, Stats, View> {
+export function defineRules<Config extends BaseConfig, State, Action, Stats, View, PrivateView = unknown>(
+  rules: Rules<Config, State, Action, Stats, View, PrivateView>,
+): Rules<Config, State, Action, Stats, View, PrivateView> {
   return rules
 }

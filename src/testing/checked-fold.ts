@@ -79,11 +79,29 @@ function inspect(during: string, fold: Fold, replies: readonly Reply[]): unknown
   }
   const view = readOnly('view', () => fold.view())
   assertPlain(view, 'view')
+  const privateViews = fold.hasPrivateViews ? readOnly('privateView', () => plainPrivateViews(fold)) : []
   const verdict: Verdict | null = fold.ended ? readOnly('outcome or rewards', () => fold.verdict()) : null
   const answer = replies
     .map((reply) => (reply.type === 'ack' ? JSON.parse(`{${reply.answer}}`) : reply))
     .at(-1)
-  return structuredClone({ ...before, answer, view, outcome: verdict?.outcome, awards: verdict?.awards })
+  return structuredClone({
+    ...before,
+    answer,
+    view,
+    privateViews,
+    outcome: verdict?.outcome,
+    awards: verdict?.awards,
+  })
+}
+
+/** By seat. */
+function plainPrivateViews(fold: Fold): unknown[] {
+  const { seats } = fold.state
+  const views = fold
+    .viewingPrivately((viewOf) => seats.map(({ player }) => viewOf(player.id) ?? null))
+    .quickly()
+  for (const view of views) assertPlain(view, 'privateView')
+  return views
 }
 
 function compare(during: string, first: unknown, second: unknown): void {

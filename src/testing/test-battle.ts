@@ -32,13 +32,13 @@ export interface Answer {
 }
 
 /** A battle on the server's own engine, with no store and a clock that only `advance` moves. */
-export class TestBattle<Config extends BaseConfig, State, Action, View> {
+export class TestBattle<Config extends BaseConfig, State, Action, View, PrivateView = unknown> {
   readonly #checked: CheckedFold
   readonly #links = new Map<string, number>()
   #lastLink = 0
   #stamp = 0
 
-  constructor(rules: Rules<Config, State, Action, unknown, View>, options: TestOptions<Config>) {
+  constructor(rules: Rules<Config, State, Action, unknown, View, PrivateView>, options: TestOptions<Config>) {
     const { seed = 0, lobbyMs = 0, ...rest } = options
     const body = { ...rest, rules: rules.name, startsAt: new Date(lobbyMs).toISOString() }
     const draft = draftBattle('test', parseOrThrow(battleRequestSchema, body, 'bad_request'), rules)
@@ -96,6 +96,14 @@ export class TestBattle<Config extends BaseConfig, State, Action, View> {
     return structuredClone(this.#checked.fold.view()) as View
   }
 
+  /** A copy of what this player alone sees. */
+  privateViewOf(player: string): PrivateView {
+    const view = this.#checked.fold.privateViews().get(player)
+    if (view === undefined)
+      throw new Error(`${player} has no private view: that takes a privateView hook, a join and no kick`)
+    return view as PrivateView
+  }
+
   /** A copy of the rules' own state, hidden parts included. */
   get state(): State {
     return structuredClone(this.#checked.fold.state.world.game) as State
@@ -131,9 +139,9 @@ export class TestBattle<Config extends BaseConfig, State, Action, View> {
 }
 
 /** Starts a battle under `rules`. Any call on it throws a `RulesFault` if the rules would fail on a server. */
-export function testBattle<Config extends BaseConfig, State, Action, Stats, View>(
-  rules: Rules<Config, State, Action, Stats, View>,
+export function testBattle<Config extends BaseConfig, State, Action, Stats, View, PrivateView>(
+  rules: Rules<Config, State, Action, Stats, View, PrivateView>,
   options: TestOptions<NoInfer<Config>> = {},
-): TestBattle<Config, State, Action, View> {
+): TestBattle<Config, State, Action, View, PrivateView> {
   return new TestBattle(rules, options)
 }

@@ -1,10 +1,11 @@
-import type { Fold } from '../../engine/fold.js'
+import type { Fold, PrivateViewOf } from '../../engine/fold.js'
 import type { Reply } from '../../engine/replies.js'
 import type { Verdict } from '../../engine/verdict.js'
 import { encodeMessage, type Outgoing, shareMessage } from '../../protocol/frame.js'
 import { TICK_MS } from '../../protocol/limits.js'
 import type { FoldReader } from '../log/fold-reader.js'
 import type { LogFollower } from '../log/log-follower.js'
+import { PrivateView } from './private-view.js'
 import { Ticker } from './ticker.js'
 
 /** A tick goes this much early or late to share a write with acks. The next is due as if it had been on time. */
@@ -25,6 +26,8 @@ export interface Client {
 
 interface Connection {
   readonly client: Client
+  /** Null if the rules have none. */
+  readonly privateView: PrivateView | null
   /** The fold's answer to the join. It goes out with the next tick, since it holds that tick's state. */
   greeting: { lastSeq: number; resumed: boolean } | null
   stage: 'joining' | 'playing' | 'ended' | 'granted'
@@ -63,7 +66,8 @@ export class Connections {
   }
 
   enter(link: number, client: Client): void {
-    this.#byLink.set(link, { client, greeting: null, stage: 'joining', frames: [], acks: 0 })
+    const privateView = this.#fold.hasPrivateViews ? new PrivateView() : null
+    this.#byLink.set(link, { client, privateView, greeting: null, stage: 'joining', frames: [], acks: 0 })
     if (this.#waiting) client.send([encodeMessage({ type: 'waiting', waiting: true })], 0)
   }
 
@@ -142,7 +146,12 @@ export class Connections {
   #askForTick(): void {
     if (this.#tickAsked) return
     this.#tickAsked = true
-    this.#reader.read((view) => this.#tick(view)).catch(this.#onError)
+    this.#reader.read((view) => this.#tick(view), this.#comparePrivateViews).catch(this.#onError)
+  }
+
+  readonly #comparePrivateViews = (viewOf: PrivateViewOf): void => {
+    for (const { client, privateView, stage, greeting } of this.#byLink.values())
+      if (stage !== 'joining' || greeting) privateView?.compare(viewOf(client.player))
   }
 
   #tick(view: unknown): void {
@@ -156,17 +165,17 @@ export class Connections {
     const tick = this.#ticker.next(this.#fold, view)
     for (const connection of this.#byLink.values()) {
       const { client, greeting } = connection
+      const own = connection.privateView?.take()
       // Most connections get the tick and nothing else, so it goes to them without being queued.
-      if (connection.stage === 'playing' && connection.frames.length === 0 && !this.#verdict) {
+      if (connection.stage === 'playing' && connection.frames.length === 0 && !own && !this.#verdict) {
         const frames = tick(client.compact)
         if (frames.length > 0) client.send(frames, 0)
-      } else if (connection.stage !== 'joining')
+      } else if (connection.stage !== 'joining') {
         for (const frame of tick(client.compact)) this.#queue(connection, frame)
-      else if (greeting) {
-        this.#queue(
-          connection,
-          this.#ticker.joined({ ...greeting, player: client.player, rules: this.#fold.definition.rules }),
-        )
+        if (own) this.#queue(connection, `{"type":"private","view":${own}}`)
+      } else if (greeting) {
+        const { rules } = this.#fold.definition
+        this.#queue(connection, this.#ticker.joined({ ...greeting, player: client.player, rules }, own))
         connection.stage = 'playing'
       }
       if (this.#verdict) this.#queueEnding(connection, this.#verdict)

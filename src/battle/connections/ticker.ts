@@ -53,10 +53,14 @@ export class Ticker {
   }
 
   /** The `joined` message for a client that is to get the ticks after the latest. The state is encoded once. */
-  joined(greeting: { lastSeq: number; resumed: boolean; player: string | null; rules: string }): string {
+  joined(
+    greeting: { lastSeq: number; resumed: boolean; player: string | null; rules: string },
+    privateJson?: string,
+  ): string {
     this.#snapshot ??= JSON.stringify(this.#mirror.state)
     const head = JSON.stringify({ type: 'joined', ...greeting, position: this.#position, clock: this.#clock })
-    return `${head.slice(0, -1)},"state":${this.#snapshot}}`
+    const own = privateJson === undefined ? '' : `,"privateView":${privateJson}`
+    return `${head.slice(0, -1)},"state":${this.#snapshot}${own}}`
   }
 }
 

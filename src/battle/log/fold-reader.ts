@@ -1,10 +1,12 @@
-import type { Fold } from '../../engine/fold.js'
+import type { Fold, PrivateViewOf } from '../../engine/fold.js'
 import { parkedError } from '../../engine/parking.js'
+import type { Attempt } from '../../engine/time-limit.js'
 import type { RuleJob, RuleRunner } from './rule-runner.js'
 
 interface Request {
   use(view: unknown): void
   fail(error: unknown): void
+  readonly usePrivate?: (viewOf: PrivateViewOf) => void
 }
 
 /** The one way to look at a live fold: at a moment when it holds nothing that the log lacks. */
@@ -19,10 +21,13 @@ export class FoldReader implements RuleJob<unknown> {
     this.#runner = runner
   }
 
-  /** `use` gets the public view and may read the fold, but only until it returns. A throw from it parks the battle. */
-  read<T>(use: (view: unknown) => T): Promise<T> {
+  /**
+   * `use` gets the public view and may read the fold, but only until it returns. A throw from it parks the battle.
+   * `usePrivate` runs just before it, under the rules' time limit, so it may be interrupted and run again.
+   */
+  read<T>(use: (view: unknown) => T, usePrivate?: Request['usePrivate']): Promise<T> {
     return new Promise((resolve, fail) => {
-      this.#requests.push({ use: (view) => resolve(use(view)), fail })
+      this.#requests.push({ use: (view) => resolve(use(view)), fail, usePrivate })
       this.resume()
     })
   }
@@ -36,7 +41,17 @@ export class FoldReader implements RuleJob<unknown> {
 
   prepare(): ReturnType<RuleJob<unknown>['prepare']> {
     this.#queued = false
-    return this.#fold.hasDraft ? null : this.#fold.viewing()
+    if (this.#fold.hasDraft) return null
+    const shared = this.#fold.viewing()
+    if (!this.#fold.hasPrivateViews) return shared
+    const own = this.#fold.viewingPrivately((viewOf) => {
+      for (const { usePrivate } of this.#requests) usePrivate?.(viewOf)
+    })
+    const both = (how: keyof Attempt<unknown>): unknown => {
+      own[how]()
+      return shared[how]()
+    }
+    return { quickly: () => both('quickly'), carefully: () => both('carefully') }
   }
 
   onDone(result: PromiseSettledResult<unknown>): void {

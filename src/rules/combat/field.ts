@@ -40,6 +40,12 @@ export interface FighterView {
   readonly buffUntilMs: number
 }
 
+/** A player's private view in both modes. */
+export interface CooldownsView {
+  /** The battle time at which each move is ready again. A move that the player has not used is left out. */
+  readonly readyAtMs: Readonly<Partial<Record<MoveType, number>>>
+}
+
 const COOLDOWN = refuse('cooldown')
 const KNOCKED_OUT = refuse('knocked_out')
 
@@ -148,6 +154,17 @@ export function rank(field: Field, { players }: BattleFacts): Standing[] {
     .map(({ id, index }) => ({ player: id, fighter: fighterAt(field, index) }))
     .sort(({ fighter: a }, { fighter: b }) => b.contribution - a.contribution || a.lastCredit - b.lastCredit)
     .map(({ player, fighter }) => ({ player, contribution: fighter.contribution }))
+}
+
+/** Times, not what is left of them, so that it changes only when the player acts. */
+export function viewCooldowns({ field }: { field: Field }, player: Player): CooldownsView {
+  const all = fighterAt(field, player.index).readyAtMs
+  const readyAtMs: Partial<Record<MoveType, number>> = {}
+  for (const key in all) {
+    const move = key as MoveType
+    if (all[move] > 0) readyAtMs[move] = all[move]
+  }
+  return { readyAtMs }
 }
 
 export function viewFighter(field: Field, player: Player, { playerHp }: CombatConfig): FighterView {

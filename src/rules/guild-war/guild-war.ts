@@ -7,6 +7,7 @@ import {
 } from '../combat/damage.js'
 import {
   buffPercent,
+  type CooldownsView,
   checkReady,
   enter,
   fighterAt,
@@ -14,6 +15,7 @@ import {
   newField,
   onReturnTimer,
   spend,
+  viewCooldowns,
   wound,
 } from '../combat/field.js'
 import { type AttackResult, recordHit } from '../combat/hits.js'
@@ -36,7 +38,8 @@ export type GuildWar<Stats = unknown> = Rules<
   GuildWarState<Stats>,
   GuildWarAction,
   TicketStats & Stats,
-  GuildWarView
+  GuildWarView,
+  CooldownsView
 >
 
 const NO_ENEMY = refuse('bad_target', 'An attack needs a standing enemy, or no target to strike the crystal.')
@@ -107,6 +110,7 @@ export function createGuildWar<Stats = unknown>(
       else onReturnTimer(field, Number(data), battle)
     },
     view: viewGuildWar,
+    privateView: viewCooldowns,
     outcome: (state, _, battle) => judgeWar(state, battle),
     // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payWar(result, battle), battle),

@@ -7,6 +7,7 @@ import {
 } from '../combat/damage.js'
 import {
   buffPercent,
+  type CooldownsView,
   checkReady,
   enter,
   type Fighter,
@@ -15,6 +16,7 @@ import {
   onReturnTimer,
   rank,
   spend,
+  viewCooldowns,
 } from '../combat/field.js'
 import { type AttackResult, recordHit } from '../combat/hits.js'
 import { noSuchSkill, support } from '../combat/support.js'
@@ -39,7 +41,8 @@ export type Raid<Stats = unknown> = Rules<
   RaidState<Stats>,
   RaidAction,
   TicketStats & Stats,
-  RaidView
+  RaidView,
+  CooldownsView
 >
 
 /** The raid under a name of your own, with your own damage formula. */
@@ -100,6 +103,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
       else onReturnTimer(field, Number(data), battle)
     },
     view: viewRaid,
+    privateView: viewCooldowns,
     outcome: ({ killer, field }, _, battle) => ({
       winner: killer,
       winningTeam: null,
