@@ -1,7 +1,10 @@
 import { z } from 'zod'
 import { createBattle } from '../battle/create.js'
 import { battleSchema, describeBattle } from '../battle/describe.js'
-import { battlePageSchema, listBattles, listQuerySchema } from '../battle/list.js'
+import { listBattles, listBattlesOf, listQuerySchema } from '../battle/finding/list.js'
+import { battlePageSchema, pageQuerySchema } from '../battle/finding/page.js'
+import { setTags } from '../battle/finding/tags.js'
+import { tagsSchema } from '../engine/definition.js'
 import { creationSchema, resolveRequest } from '../features/catalog/request.js'
 import { Revisions } from '../features/catalog/revisions.js'
 import { freezeRosters, guildIdsSchema } from '../features/guilds/rosters.js'
@@ -40,10 +43,31 @@ export function battleRoutes(services: Services): Route[] {
     route({
       method: 'GET',
       path: '/v1/battles',
-      summary: 'List battles, newest first.',
+      summary: 'List battles, newest first or by HP left.',
       query: listQuerySchema,
       reply: battlePageSchema,
       handle: async ({ query }) => ({ body: await listBattles(shards, query) }),
+    }),
+    route({
+      method: 'PUT',
+      path: '/v1/battles/:id/tags',
+      summary: 'Replace the tags of a battle that has not ended.',
+      params,
+      body: z.strictObject({ tags: tagsSchema }),
+      reply: z.object({ tags: z.array(z.string()) }),
+      async handle({ params: { id }, body }) {
+        await setTags(shards.of(id), id, body.tags)
+        return { body }
+      },
+    }),
+    route({
+      method: 'GET',
+      path: '/v1/players/:id/battles',
+      summary: 'List the battles that a player hosts, is on a roster of or has joined, newest first.',
+      params,
+      query: pageQuerySchema,
+      reply: battlePageSchema,
+      handle: async ({ params: { id }, query }) => ({ body: await listBattlesOf(shards, id, query) }),
     }),
   ]
 }

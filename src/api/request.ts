@@ -20,10 +20,17 @@ export async function readInput(
     schema && parseOrThrow(schema, value, 'bad_request')
   return {
     params: check(route.params, req.param()),
-    query: check(route.query, req.query()),
+    query: check(route.query, queryOf(req.queries())),
     headers: check(route.headers, req.header()),
     body: route.body && check(route.body, parseBody(await req.arrayBuffer())),
   }
+}
+
+/** A parameter that is repeated becomes an array. */
+function queryOf(all: Record<string, string[]>): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(all).map(([name, values]) => [name, values.length === 1 ? values[0] : values]),
+  )
 }
 
 function parseBody(bytes: ArrayBuffer): unknown {

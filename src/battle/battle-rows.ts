@@ -8,6 +8,7 @@ import { hasJob } from '../store/jobs/job-rows.js'
 import type { Shard } from '../store/mysql/shard.js'
 import { NOW_MS, type Tables } from '../store/mysql/tables.js'
 import { loadVerdict } from './closing/outcome-rows.js'
+import { tagsIn } from './finding/listing-rows.js'
 import { JOBS } from './job-kinds.js'
 
 /** Of a row of `lasthit_battles`: no node has taken it, long after it fell due. */
@@ -23,6 +24,7 @@ export interface StoredBattle {
   readonly parkedReason: string | null
   readonly dueAt: number | null
   readonly summary: Summary
+  readonly tags: string[]
   /** The truth about the end, which `status` follows a moment later. */
   readonly verdict: Verdict | null
   readonly pruned: boolean
@@ -40,6 +42,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
         'parked_reason',
         'due_at',
         'summary',
+        'tags',
         'verdict',
         'pruned',
       ])
@@ -54,6 +57,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       parkedReason: row.parked_reason,
       dueAt: row.due_at,
       summary: JSON.parse(row.summary),
+      tags: tagsIn(row.tags),
       verdict: row.verdict === null ? null : await loadVerdict(shard, id, row.verdict),
       pruned: Boolean(row.pruned),
     }

@@ -45,7 +45,7 @@ export async function createBattle(
     )
   }
   try {
-    await shard.transaction((db) => insertBattle(db, progressOf(fold, summary), requestHash))
+    await shard.transaction((db) => insertBattle(db, progressOf(fold, summary), requestHash, request.tags))
   } catch (error) {
     if (isDuplicate(error)) return compare(await readBattle(shard, id))
     throw error

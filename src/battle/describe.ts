@@ -1,6 +1,9 @@
 import { z } from 'zod'
 import { isParked } from '../engine/parking.js'
 import { clockOf } from '../engine/summary.js'
+import { teamResultSchema, teamResultsOf } from '../engine/team-results.js'
+import type { Verdict } from '../engine/verdict.js'
+import { awardSchema } from '../protocol/awards.js'
 import type { Json } from '../protocol/json.js'
 import { clockSchema, outcomeSchema } from '../protocol/messages.js'
 import { Mirror } from '../protocol/patch.js'
@@ -15,6 +18,9 @@ export const battleSchema = z.object({
   rules: z.string(),
   version: z.int(),
   event: z.string().nullable(),
+  host: z.string().nullable(),
+  tags: z.array(z.string()),
+  teams: z.array(teamResultSchema),
   catalog: z
     .object({ id: z.string(), revision: z.int() })
     .nullable()
@@ -26,6 +32,7 @@ export const battleSchema = z.object({
   config: z.unknown(),
   state: (z.unknown() as z.ZodType<Json>).describe('The public view; null while parked.'),
   outcome: outcomeSchema.nullable(),
+  awards: z.array(awardSchema).readonly().nullable().describe('Null until there is an outcome.'),
 })
 export type BattleDescription = z.infer<typeof battleSchema>
 
@@ -35,16 +42,23 @@ export async function describeBattle(
   battles: Battles,
   id: string,
 ): Promise<BattleDescription> {
-  const { definition, verdict, summary } = await readBattle(shards.of(id), id)
-  const { rules, version, event, catalog, config, createdAt, startsAt } = definition
+  const { definition, verdict, summary, tags } = await readBattle(shards.of(id), id)
+  const { rules, version, event, host, catalog, config, createdAt, startsAt } = definition
   const times = {
     createdAt: new Date(createdAt).toISOString(),
     startsAt: new Date(startsAt ?? createdAt).toISOString(),
   }
-  const facts = { id, rules, version, event, catalog, ...times, config }
+  const facts = { id, rules, version, event, host, tags, catalog, ...times, config }
+  const standing = (
+    state: Json,
+    final: Verdict | null,
+  ): Pick<BattleDescription, 'state' | 'teams' | 'outcome' | 'awards'> => {
+    const { outcome = null, awards = null } = final ?? {}
+    return { state, teams: teamResultsOf(definition.teams, state, awards), outcome, awards }
+  }
   if (verdict) {
     const clock = { ...summary.clock, timeMs: verdict.timeMs }
-    return { ...facts, status: 'ended', clock, state: verdict.state, outcome: verdict.outcome }
+    return { ...facts, status: 'ended', clock, ...standing(verdict.state, verdict) }
   }
   try {
     const battle = await battles.open(id)
@@ -53,12 +67,12 @@ export async function describeBattle(
     return await battle.read((view) => {
       const { nowMs, paused, zeroStamp } = fold.state
       const inLobby = nowMs < 0 && (paused || Date.now() < zeroStamp)
-      const outcome = fold.ended ? (closing.verdict?.outcome ?? null) : null
-      const status = outcome ? 'ended' : fold.ended ? 'closing' : inLobby ? 'scheduled' : 'active'
-      return { ...facts, status, clock: clockOf(fold), state: new Mirror(view).state, outcome }
+      const final = fold.ended ? closing.verdict : null
+      const status = final ? 'ended' : fold.ended ? 'closing' : inLobby ? 'scheduled' : 'active'
+      return { ...facts, status, clock: clockOf(fold), ...standing(new Mirror(view).state, final) }
     })
   } catch (error) {
     if (!isParked(error)) throw error
-    return { ...facts, status: 'parked', clock: summary.clock, state: null, outcome: null }
+    return { ...facts, status: 'parked', clock: summary.clock, ...standing(null, null) }
   }
 }

@@ -1,12 +1,15 @@
-// The changes to a battle's row. Each changes the battle's jobs with it, all or nothing.
+// The changes to a battle's row. Each changes the battle's jobs and listings with it, all or nothing.
 import { sql, type UpdateObject } from 'kysely'
 import type { Definition } from '../engine/definition.js'
 import type { Fold } from '../engine/fold.js'
+import { freeSeatsOf } from '../engine/free-seats.js'
 import type { Summary } from '../engine/summary.js'
 import type { Verdict } from '../engine/verdict.js'
 import { CLAIM_MS, enqueue, fromNow, NEVER, type NewJob, removeKinds } from '../store/jobs/job-rows.js'
 import type { Shard } from '../store/mysql/shard.js'
 import { type Db, NOW_MS, type Tables } from '../store/mysql/tables.js'
+import { insertListings, placeOf, updateListings } from './finding/listing-rows.js'
+import { addParticipants, endParticipation, invitedTo } from './finding/participant-rows.js'
 import { JOBS, needsOf } from './job-kinds.js'
 
 const MAX_REASON_CHARS = 2000
@@ -19,6 +22,7 @@ export interface Progress {
   readonly position: number
   readonly status: 'open' | 'closing'
   readonly summary: string
+  readonly freeSeats: number
   /** Null once it has started. A pause in the lobby puts the start off. */
   readonly startsAt: number | null
   readonly timerAt: number
@@ -32,6 +36,7 @@ export function progressOf(fold: Fold, summary: Summary): Progress {
     position,
     status: ended ? 'closing' : 'open',
     summary: JSON.stringify(summary),
+    freeSeats: freeSeatsOf(fold),
     startsAt: state.nowMs < 0 ? state.zeroStamp : null,
     timerAt: Math.min(fold.timerStamp, NEVER),
     deadlineAt: ended ? state.stamp : Math.min(fold.deadlineStamp, NEVER),
@@ -52,38 +57,53 @@ function clockJobs({ definition, timerAt, deadlineAt }: Progress): NewJob[] {
 }
 
 /** Call it in a transaction. It fails with a duplicate key if the ID is taken. */
-export async function insertBattle(db: Db, progress: Progress, requestHash: string): Promise<void> {
-  const { definition, summary } = progress
-  const { id, rules, version, event, createdAt, startsAt } = definition
-  await db
-    .insertInto('lasthit_battles')
-    .values({
-      id,
-      rules,
-      version,
-      event,
-      definition: JSON.stringify(definition),
-      request_hash: requestHash,
-      created_at: createdAt,
-      starts_at: startsAt ?? createdAt,
-      status: 'open',
-      position: 0,
-      summary,
-      due_at: dueAtOf(progress),
-    })
-    .execute()
+export async function insertBattle(
+  db: Db,
+  progress: Progress,
+  requestHash: string,
+  tags: readonly string[] = [],
+): Promise<void> {
+  const { definition, summary, freeSeats } = progress
+  const { id, rules, version, event, host, createdAt, startsAt } = definition
+  const row = {
+    id,
+    rules,
+    version,
+    event,
+    definition: JSON.stringify(definition),
+    request_hash: requestHash,
+    created_at: createdAt,
+    starts_at: startsAt ?? createdAt,
+    status: 'open',
+    position: 0,
+    summary,
+    due_at: dueAtOf(progress),
+    host,
+    tags: JSON.stringify(tags),
+    free_seats: freeSeats,
+  } as const
+  await db.insertInto('lasthit_battles').values(row).execute()
+  await insertListings(db, row)
+  await addParticipants(
+    db,
+    id,
+    invitedTo(definition).map((player) => ({ id: player })),
+  )
   await enqueue(db, clockJobs(progress))
 }
 
 /** One statement, so that a frozen node holds no lock. The jobs wait a little, since this node has the battle loaded. */
 export async function saveProgress(shard: Shard, progress: Progress): Promise<void> {
-  const { definition, position, status, summary, startsAt, timerAt, deadlineAt } = progress
+  const { definition, position, status, summary, freeSeats, startsAt, timerAt, deadlineAt } = progress
+  const { stage, hp } = placeOf({ status, summary, free_seats: freeSeats })
   const jobDueAt = sql`IF(j.kind = ${JOBS.timer}, ${timerAt}, ${deadlineAt})`
   await shard.use((db) =>
     sql`UPDATE lasthit_battles AS b STRAIGHT_JOIN lasthit_jobs AS j FORCE INDEX (PRIMARY)
         ON j.owner_id = b.id AND j.kind IN (${JOBS.deadline}, ${JOBS.timer})
+        LEFT JOIN lasthit_listings AS l ON l.battle_id = b.id AND (l.stage != ${stage} OR l.hp != ${hp})
       SET b.position = ${position}, b.status = ${status}, b.summary = ${summary}, b.due_at = ${dueAtOf(progress)},
-        b.starts_at = COALESCE(${startsAt}, b.starts_at),
+        b.starts_at = COALESCE(${startsAt}, b.starts_at), b.free_seats = ${freeSeats},
+        l.stage = ${stage}, l.hp = ${hp},
         j.due_at = ${jobDueAt}, j.run_at = GREATEST(${jobDueAt}, ${fromNow(CLAIM_MS)}),
         j.claim = NULL, j.attempts = 0, j.failed_at = NULL
       WHERE b.id = ${definition.id} AND b.status IN ('open', 'closing') AND b.position <= ${position}`.execute(
@@ -119,8 +139,15 @@ export async function changeParkedReason(shard: Shard, id: string, reason: strin
 }
 
 export function markUnparked(shard: Shard, progress: Progress): Promise<boolean> {
-  const { definition, position, status, summary } = progress
-  const changes = { status, position, summary, parked_reason: null, due_at: dueAtOf(progress) }
+  const { definition, position, status, summary, freeSeats } = progress
+  const changes = {
+    status,
+    position,
+    summary,
+    free_seats: freeSeats,
+    parked_reason: null,
+    due_at: dueAtOf(progress),
+  }
   return changeStatus(shard, definition.id, ['parked'], changes, clockJobs(progress))
 }
 
@@ -128,13 +155,16 @@ export function markUnparked(shard: Shard, progress: Progress): Promise<boolean>
 export function markEnded(
   shard: Shard,
   id: string,
-  { outcome }: Verdict,
+  { outcome, awards }: Verdict,
   summary: Summary | undefined,
   jobs: readonly NewJob[],
 ): Promise<boolean> {
   const texts = { outcome: JSON.stringify(outcome), summary: summary && JSON.stringify(summary) }
   const ended = { status: 'ended', parked_reason: null, due_at: NOW_MS, ...texts } as const
-  return changeStatus(shard, id, ['open', 'closing', 'parked'], ended, jobs)
+  const awarded = awards.map((award) => award.player)
+  return changeStatus(shard, id, ['open', 'closing', 'parked'], ended, jobs, (db) =>
+    endParticipation(db, id, awarded),
+  )
 }
 
 /** Replaces the jobs of the old status with those of the new. False if the battle had none of the `from`. */
@@ -144,6 +174,7 @@ function changeStatus(
   from: readonly Status[],
   changes: UpdateObject<Tables, 'lasthit_battles'>,
   jobs: readonly NewJob[],
+  alongside?: (db: Db) => Promise<void>,
 ): Promise<boolean> {
   return shard.transaction(async (db) => {
     const { numUpdatedRows } = await db
@@ -155,6 +186,8 @@ function changeStatus(
     if (numUpdatedRows === 0n) return false
     await removeKinds(db, id, [JOBS.deadline, JOBS.takeover, JOBS.timer, JOBS.unpark])
     await enqueue(db, jobs)
+    await updateListings(db, id)
+    await alongside?.(db)
     return true
   })
 }

@@ -21,6 +21,31 @@ declare module '../store/mysql/tables.js' {
       parked_reason: string | null
       /** A copy of the reason and the winner, for lists. */
       outcome: string | null
+      host: string | null
+      /** A JSON array. Null for a battle from before there were tags. */
+      tags: string | null
+      /** As of `position`. It means nothing unless the status is `open`. */
+      free_seats: number
+    }
+    /** A battle in one list. An empty `tag`, `event` or `rules` is for lists that do not filter by it. */
+    lasthit_listings: {
+      battle_id: string
+      tag: string
+      event: string
+      rules: string
+      /** The battle's status, with `open` split by whether it has a free seat. */
+      stage: 'joinable' | 'full' | 'closing' | 'parked' | 'ended'
+      hp: number
+      created_at: number
+    }
+    /** On the battle's shard, and written with its progress, so a join waits for no other shard. */
+    lasthit_participants: {
+      battle_id: string
+      player_id: string
+      /** 1 once the battle has ended or the player is kicked. */
+      is_past: number
+      /** The battle's. */
+      created_at: number
     }
     lasthit_segments: { battle_id: string; position: number; body: string }
     lasthit_checkpoints: { battle_id: string; position: number; hash: string; state: string }

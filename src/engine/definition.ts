@@ -33,6 +33,14 @@ export interface Definition {
 
 export type Draft = Omit<Definition, 'createdAt' | 'seed'>
 
+const MAX_TAGS = 32
+
+export const tagsSchema = z
+  .array(idSchema)
+  .max(MAX_TAGS)
+  .refine((tags) => new Set(tags).size === tags.length, 'has a tag twice')
+  .describe('Labels of your own, by which lists find the battle.')
+
 export const battleRequestSchema = z.strictObject({
   rules: idSchema,
   version: z.int().positive().optional().describe('The newest that the node has, if left out.'),
@@ -40,6 +48,7 @@ export const battleRequestSchema = z.strictObject({
   teams: z.array(z.strictObject({ id: idSchema, players: z.array(idSchema).min(1) })).optional(),
   host: idSchema.optional().describe('The player who called the battle.'),
   event: idSchema.optional().describe('The event whose rankings this battle counts toward.'),
+  tags: tagsSchema.optional(),
   startsAt: z.iso.datetime({ offset: true }).optional(),
 })
 export type BattleRequest = z.infer<typeof battleRequestSchema> & { readonly catalog?: CatalogEntry }

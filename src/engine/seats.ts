@@ -7,7 +7,7 @@ import type { Entrant } from './log-format.js'
 import { errorAnswer, type Reply } from './replies.js'
 import { type FoldState, newSeat, type Seat } from './state.js'
 
-const DEFAULT_MAX_PLAYERS = 100
+export const DEFAULT_MAX_PLAYERS = 100
 const MAX_REPLACED_SESSIONS = 32
 const REPLACED = refuse('replaced', 'This player has joined on a newer connection.')
 export const BATTLE_OVER = errorAnswer('battle_over')

@@ -71,6 +71,7 @@ test('real requests, replies, errors and webhooks of every operation fit the Ope
   const [winner] = await Promise.all([fleet.join(id, 'a', { attack: 1000 }), fleet.join(id, 'b')])
   const statuses = [
     await call('PUT', '/v1/battles/{id}', id, flatRaid()),
+    await call('PUT', '/v1/battles/{id}/tags', id, { tags: ['public'] }),
     await call('POST', '/v1/battles/{id}/extend', id, { reason, byMs: 1 }),
     await call('POST', '/v1/battles/{id}/kick', id, { reason, player: 'b' }),
     await call('POST', '/v1/battles/{id}/pause', id, { reason }),
@@ -83,7 +84,7 @@ test('real requests, replies, errors and webhooks of every operation fit the Ope
   await winner.act(1)
   await paidInFull(fleet, id)
   for (const path of ['', '/{id}', '/{id}/replay']) statuses.push(await call('GET', `/v1/battles${path}`, id))
-  for (const path of ['inventory', 'explain'])
+  for (const path of ['inventory', 'explain', 'battles'])
     statuses.push(await call('GET', `/v1/players/{id}/${path}`, 'a'))
   expect(new Set(statuses)).toEqual(new Set([200]))
   expect(await call('GET', '/v1/battles/{id}', 'none')).toBe(404)

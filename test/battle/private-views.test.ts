@@ -70,7 +70,7 @@ describe.concurrent('a private view', () => {
 
   test.for(['json', 'compact'])(
     'follows the lobby, a timer and an action in the %s client',
-    async (encoding) => {
+    async (encoding, { expect }) => {
       const battle = await fleet.create({
         rules: 'cards',
         config: { dealAtMs: 1 },
@@ -109,7 +109,7 @@ describe.concurrent('a private view', () => {
   test.for([
     ['throw', /privateView hook threw for player "ann": a torn card/],
     ['loop', /privateView hook did not return/],
-  ])('parks the battle on a %s, and names the hook', async ([card, reason]) => {
+  ])('parks the battle on a %s, and names the hook', async ([card, reason], { expect }) => {
     const battle = await fleet.create({ rules: 'cards' })
     const ann = await fleet.join(battle, 'ann')
     ann.send({ type: 'act', seq: 1, action: card })

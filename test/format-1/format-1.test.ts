@@ -101,6 +101,20 @@ describe('a node without the studio’s rules', () => {
     }
   })
 
+  test('finds the release’s battles by their rules, their event, their seats and their players', async () => {
+    const idsAt = async (path) => (await get(path)).battles.map(({ id }) => id)
+    expect(await idsAt('/v1/battles?rules=guild-war')).toEqual(
+      expect.arrayContaining(['war-open', 'war-scheduled']),
+    )
+    expect(await idsAt('/v1/battles?event=autumn&status=ended')).toContain('raid-unsent')
+    const joinable = await idsAt('/v1/battles?joinable=true&sort=hp')
+    expect(joinable).toContain('raid-from-catalog')
+    expect(joinable.filter((id) => /^war-|-killed$/.test(id))).toEqual([])
+    expect(await idsAt('/v1/players/ivy/battles?status=ended')).toContain('raid-unsent')
+    const [{ player }] = seatsOf('raid-open')
+    expect(await idsAt(`/v1/players/${player}/battles?status=active`)).toContain('raid-open')
+  })
+
   test('answers a repeated write as the release did', async () => {
     for (const { method, path, body, headers, answer } of facts.repeats) {
       expect.soft(await fleet.api(method, path, body, { headers }), path).toMatchObject(answer)

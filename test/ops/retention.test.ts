@@ -39,7 +39,7 @@ async function logOf(id, after = 0) {
 
 /** One segment for each hit. */
 async function fight(hits, player = uniqueId('p')) {
-  const id = await fleet.create(flatRaid({ hp: hits }))
+  const id = await fleet.create({ ...flatRaid({ hp: hits }), tags: [player] })
   const socket = await fleet.join(id, player, { attack: 1 })
   for (let seq = 1; seq <= hits; seq++) await socket.act(seq)
   await socket.next('ended')
@@ -89,8 +89,13 @@ test('pruning deletes an old log a while after retiring it, and keeps the outcom
   await expect.poll(async () => (await fleet.tables.jobs(['prune'], id))[0].claim).toBeNull()
   expect((await rowsOf('segments', id)).length).toBeGreaterThan(1200)
 
+  const finds = async (path) => (await fleet.api('GET', path)).body.battles.some((one) => one.id === id)
+  const lists = [`/v1/battles?tag=${player}`, '/v1/battles?rules=raid', `/v1/players/${player}/battles`]
+  expect(await Promise.all(lists.map(finds))).toEqual([true, true, true])
+
   await age(id, 1)
   await expect.poll(async () => (await rowOf(fleet, id)).pruned).toBe(2)
+  expect(await Promise.all(lists.map(finds))).toEqual([false, true, true])
   for (const table of ['segments', 'checkpoints', 'sightings']) expect(await rowsOf(table, id)).toEqual([])
   const { verdict, caveats, evidence } = await explain(player)
   expect({ verdict, play: evidence.record.play }).toEqual({ verdict: 'paid', play: null })

@@ -62,8 +62,28 @@ export function tablesOf(fleet: Fleet) {
       await this.queueJob(battle, 'takeover', { key: 'a dead node', needs: `${rules} ${version}` })
     },
 
+    /** Copies a battle's rows in lists, under the IDs `battle-from` to `battle-to`. It needs a single shard. */
+    async copyBattle(battle, from, to) {
+      const numbers = Array.from({ length: to - from }, (_, n) => from + n)
+      const serials = `JSON_TABLE('[${numbers}]', '$[*]' COLUMNS (n INT PATH '$')) AS serials`
+      for (const [table, key] of [
+        ['battles', 'id'],
+        ['listings', 'battle_id'],
+        ['participants', 'battle_id'],
+      ]) {
+        const columns = (await at(battle, `SHOW COLUMNS FROM lasthit_${table}`)).map(({ Field }) =>
+          Field === key ? `CONCAT(${key}, '-', n)` : Field,
+        )
+        const copies = `SELECT ${columns} FROM lasthit_${table}, ${serials} WHERE ${key} = ?`
+        await at(battle, `INSERT INTO lasthit_${table} ${copies}`, [battle])
+      }
+    },
+
     retireLog: (battle) => set('outcomes', 'battle_id', battle, 'pruned = 1'),
-    ageCreation: (battle, ms) => set('battles', 'id', battle, `created_at = created_at - ${ms}`),
+    async ageCreation(battle, ms) {
+      await set('battles', 'id', battle, `created_at = created_at - ${ms}`)
+      await set('listings', 'battle_id', battle, `created_at = created_at - ${ms}`)
+    },
     ageNodes: (ms) => fleet.sql(0, `UPDATE lasthit_nodes SET seen_at = seen_at - ${ms}`),
     setPaidAt: (battle, time) =>
       fleet.everywhere('UPDATE lasthit_results SET paid_at = ? WHERE battle_id = ?', [time, battle]),

@@ -1,6 +1,7 @@
 import type { Checkpoint } from '../../engine/checkpoints.js'
 import { summarize } from '../../engine/summary.js'
 import type { Shard } from '../../store/mysql/shard.js'
+import { addParticipants, invitedTo, type Participant } from '../finding/participant-rows.js'
 import { progressOf, saveProgress } from '../status-rows.js'
 import type { LogFollower } from './log-follower.js'
 import { saveCheckpoint } from './log-rows.js'
@@ -16,6 +17,8 @@ export class ProgressSaver {
   readonly #follower: LogFollower
   readonly #notice: WriteNotice
   readonly #background: (work: Promise<void>) => void
+  /** Those who are known to be stored as participants, and whether as kicked. */
+  readonly #participants: Map<string, boolean>
   /** The last position that this node wrote, and the last whose progress it has saved. */
   #written = 0
   #saved = 0
@@ -32,6 +35,7 @@ export class ProgressSaver {
     this.#follower = follower
     this.#notice = notice
     this.#background = background
+    this.#participants = new Map(invitedTo(follower.fold.definition).map((id) => [id, false]))
   }
 
   /** This node has written a segment, or tried to, and has folded it. */
@@ -47,6 +51,8 @@ export class ProgressSaver {
     if (now >= this.#lastCheckpointAt) {
       this.#lastCheckpointAt = Number.POSITIVE_INFINITY
       this.#saveCheckpoint(this.#follower.fold.checkpoint())
+      // The outcome names only those whom the rules rank or pay.
+      this.#background(this.#saveParticipants(this.#newParticipants()))
     }
     // Closing writes the battle's row, and deletes its notices.
     if (closed) return
@@ -59,9 +65,25 @@ export class ProgressSaver {
   async save(): Promise<void> {
     const { fold, reader } = this.#follower
     this.#triedAt = performance.now()
-    const progress = await reader.read((view) => progressOf(fold, summarize(fold, view)))
+    const { progress, players } = await reader.read((view) => ({
+      progress: progressOf(fold, summarize(fold, view)),
+      players: this.#newParticipants(),
+    }))
+    await this.#saveParticipants(players)
     await saveProgress(this.#shard, progress)
     this.#saved = Math.max(this.#saved, progress.position)
+  }
+
+  #newParticipants(): Required<Participant>[] {
+    return this.#follower.fold.state.seats
+      .filter(({ player }) => this.#participants.get(player.id) !== player.kicked)
+      .map(({ player: { id, kicked } }) => ({ id, kicked }))
+  }
+
+  async #saveParticipants(players: readonly Required<Participant>[]): Promise<void> {
+    if (players.length === 0) return
+    await this.#shard.use((db) => addParticipants(db, this.#follower.fold.definition.id, players))
+    for (const { id, kicked } of players) this.#participants.set(id, kicked)
   }
 
   #saveCheckpoint(checkpoint: Checkpoint): void {

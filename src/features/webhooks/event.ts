@@ -1,19 +1,10 @@
 import { createHash } from 'node:crypto'
 import { z } from 'zod'
 import type { Definition } from '../../engine/definition.js'
+import { teamResultSchema, teamResultsOf } from '../../engine/team-results.js'
 import type { Verdict } from '../../engine/verdict.js'
+import { awardSchema } from '../../protocol/awards.js'
 import { outcomeSchema } from '../../protocol/messages.js'
-
-export const grantSchema = z.object({ item: z.string(), amount: z.int(), tier: z.string() })
-
-const awardSchema = z.object({
-  player: z.string(),
-  team: z.string().nullable(),
-  contribution: z.int(),
-  rank: z.int().nullable(),
-  grants: z.array(grantSchema).describe('What the battle owes. Delivery may still be under way.'),
-  missed: z.array(z.object({ tier: z.string(), why: z.string() })),
-})
 
 export const eventSchema = z.object({
   type: z.literal('battle.ended'),
@@ -23,6 +14,8 @@ export const eventSchema = z.object({
     rules: z.string(),
     version: z.int(),
     event: z.string().nullable(),
+    host: z.string().nullable(),
+    teams: z.array(teamResultSchema),
     outcome: outcomeSchema,
     timeMs: z.int().describe('Battle time at the end.'),
     awards: z.array(awardSchema),
@@ -35,12 +28,13 @@ export interface Message {
 }
 
 /** The same ID and the same bytes on every node and at every try. */
-export function messageOf(definition: Definition, { outcome, end, timeMs, awards }: Verdict): Message {
-  const { id: battle, rules, version, event, createdAt } = definition
+export function messageOf(definition: Definition, { outcome, end, timeMs, state, awards }: Verdict): Message {
+  const { id: battle, rules, version, event, host, createdAt } = definition
+  const teams = teamResultsOf(definition.teams, state, awards)
   const payload: z.infer<typeof eventSchema> = {
     type: 'battle.ended',
     timestamp: new Date(end.stamp).toISOString(),
-    data: { battle, rules, version, event, outcome, timeMs, awards: [...awards] },
+    data: { battle, rules, version, event, host, teams, outcome, timeMs, awards: [...awards] },
   }
   // Hashed, as a battle's ID may hold anything and a header may not.
   const digest = createHash('sha256').update(`${createdAt}:${battle}`).digest('hex')

@@ -8,6 +8,7 @@ import { auditBooks } from './books.js'
 import { GrantAudit } from './grants.js'
 import { auditGuilds } from './guilds.js'
 import { auditJobs } from './jobs.js'
+import { auditListings } from './listings.js'
 import { auditOutcome } from './outcome.js'
 import { auditPlacement } from './placement.js'
 import { auditRankings } from './rankings.js'
@@ -35,6 +36,7 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
       const battle = `battle ${quoted(id)}`
       if (shards.of(id) !== shard)
         report.breaches.push(`${battle} is on shard ${shard.index}, which does not own it`)
+      await shard.use((db) => auditListings(db, stored, report))
       if (verdict) {
         report.outcomes++
         await auditOutcome(shard, rules, stored, verdict, report)

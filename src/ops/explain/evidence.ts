@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { grantSchema } from '../../features/webhooks/event.js'
+import { grantSchema } from '../../protocol/awards.js'
 import { outcomeSchema } from '../../protocol/messages.js'
 import { loggedActionSchema, loggedOrderSchema, loggedOutageSchema, logStateSchema } from './history.js'
 

@@ -1,3 +1,4 @@
+import { deleteTagListings } from '../../battle/finding/listing-rows.js'
 import { JOBS } from '../../battle/job-kinds.js'
 import { dropCheckpoint } from '../../battle/log/log-rows.js'
 import { WEBHOOK_JOB } from '../../features/webhooks/jobs.js'
@@ -26,6 +27,7 @@ export function retentionJobs(keepLogsMs: number): JobKind[] {
       // A log is deleted a while after it is retired, so that whoever was reading it can finish.
       if (stage === WHOLE) return mark(shard, id, RETIRED).then(() => LATER)
       await deleteLog(shard, id)
+      await shard.use((db) => deleteTagListings(db, id))
       await mark(shard, id, GONE)
       return undefined
     }),
