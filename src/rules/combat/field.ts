@@ -42,7 +42,7 @@ export interface FighterView {
 
 /** A player's private view in both modes. */
 export interface CooldownsView {
-  /** The battle time at which each move is ready again. A move that the player has not used is left out. */
+  /** The battle time at which each move is ready again. One that is unused, or has no cooldown, is left out. */
   readonly readyAtMs: Readonly<Partial<Record<MoveType, number>>>
 }
 
@@ -157,12 +157,17 @@ export function rank(field: Field, { players }: BattleFacts): Standing[] {
 }
 
 /** Times, not what is left of them, so that it changes only when the player acts. */
-export function viewCooldowns({ field }: { field: Field }, player: Player): CooldownsView {
+export function viewCooldowns(
+  { field }: { field: Field },
+  player: Player,
+  { config }: BattleFacts<CombatConfig>,
+): CooldownsView {
   const all = fighterAt(field, player.index).readyAtMs
   const readyAtMs: Partial<Record<MoveType, number>> = {}
   for (const key in all) {
     const move = key as MoveType
-    if (all[move] > 0) readyAtMs[move] = all[move]
+    const atMs = all[move]
+    if (atMs > 0 && (move === 'attack' ? config : config.skills[move])?.cooldownMs) readyAtMs[move] = atMs
   }
   return { readyAtMs }
 }
