@@ -11,7 +11,7 @@ import { changeEntrants } from './league/entrants.js'
 import { resolveWar } from './league/war-request.js'
 import type { EventParts } from './parts.js'
 
-function refuse(path: string, why: string): never {
+function refuseAt(path: string, why: string): never {
   throw new LasthitError('bad_request', `${path}: ${why}`)
 }
 
@@ -55,11 +55,11 @@ async function checkLeague(
   { league, closesAt }: EventDefinition,
   before: EventDefinition | undefined,
 ): Promise<void> {
-  if (!league) return before?.league && refuse('league', 'can’t be taken away; withdraw its guilds')
+  if (!league) return before?.league && refuseAt('league', 'can’t be taken away; withdraw its guilds')
   const lateRound = Array.isArray(league.rounds)
     ? league.rounds.findIndex((time) => Date.parse(time) >= Date.parse(closesAt))
     : -1
-  if (lateRound !== -1) refuse(`league.rounds.${lateRound}`, 'is not before closesAt')
+  if (lateRound !== -1) refuseAt(`league.rounds.${lateRound}`, 'is not before closesAt')
   await resolveWar(parts, league.battle)
   // One that was listed before may have been deleted since, which must not bar an extension.
   const known = new Set([
@@ -68,15 +68,15 @@ async function checkLeague(
   ])
   const seen = new Set<string>()
   for (const [index, guild] of league.guilds.entries()) {
-    if (!known.has(guild)) refuse(`league.guilds.${index}`, `there is no guild ${JSON.stringify(guild)}`)
-    if (seen.has(guild)) refuse(`league.guilds.${index}`, `${JSON.stringify(guild)} is listed twice`)
+    if (!known.has(guild)) refuseAt(`league.guilds.${index}`, `there is no guild ${JSON.stringify(guild)}`)
+    if (seen.has(guild)) refuseAt(`league.guilds.${index}`, `${JSON.stringify(guild)} is listed twice`)
     seen.add(guild)
   }
 }
 
 async function insert(db: Db, id: string, definition: EventDefinition): Promise<void> {
   const { now } = await db.selectNoFrom(NOW_MS.as('now')).executeTakeFirstOrThrow()
-  if (Date.parse(definition.closesAt) <= now) refuse('closesAt', 'is in the past')
+  if (Date.parse(definition.closesAt) <= now) refuseAt('closesAt', 'is in the past')
   await db
     .insertInto('lasthit_events')
     .values({ event_id: id, revision: 1, status: 'open', created_at: now, ...columnsOf(definition, now) })
@@ -94,7 +94,7 @@ async function update(
   if (isRepeat(stored, definition, revision)) return
   const columns = columnsOf(definition, stored.now)
   const moved = columns.closes_at !== stored.closesAt
-  if (moved && columns.closes_at <= stored.now) refuse('closesAt', 'is in the past')
+  if (moved && columns.closes_at <= stored.now) refuseAt('closesAt', 'is in the past')
   await db
     .updateTable('lasthit_events')
     .set({ ...columns, revision: stored.revision + 1, frozen_at: moved ? null : stored.frozenAt })
