@@ -3,14 +3,17 @@ import { RuleBook } from '../engine/rule-book.js'
 import { type Catalog, checkCatalog } from '../features/catalog/check.js'
 import { readFolder } from '../features/catalog/folder.js'
 import { describeRevision, mayFollow, Revisions } from '../features/catalog/revisions.js'
-import { pull, readBase, writeBase } from '../features/catalog/working-copy.js'
+import { pull, readBase, readWorkingCopy, writeBase } from '../features/catalog/working-copy.js'
 import { describeFault } from '../features/spreadsheets/fault.js'
 import { withShards } from '../offline.js'
 import { LasthitError } from '../protocol/errors.js'
 import { idSchema } from '../protocol/values.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
+import { type EncodingFlag, encodingOption } from './encoding.js'
 
 const HISTORY_SHOWN = 10
+
+type Flags = ConfigFlag & EncodingFlag
 
 export function catalogCommand(): Command {
   const catalog = new Command('catalog').description('check and publish bosses and reward tables')
@@ -19,8 +22,11 @@ export function catalogCommand(): Command {
       .command(name)
       .description(description)
       .addArgument(
-        new Argument('[folder]', 'with bosses, phases and rewards as .csv or .json').default('catalog'),
+        new Argument('[folder]', 'with bosses, phases and rewards as .csv, .tsv, .xlsx or .json').default(
+          'catalog',
+        ),
       )
+      .addOption(encodingOption())
       .addOption(configOption())
 
   add('check', 'report every fault; needs no store')
@@ -42,7 +48,7 @@ export function catalogCommand(): Command {
   add('pull', 'write the published files into the folder')
     .option('--revision <revision>', 'an older one, to look at or to publish again', parseRevision)
     .option('--force', 'even over changes that are not published')
-    .action(async (dir: string, flags: ConfigFlag & { revision?: number; force?: true }) => {
+    .action(async (dir: string, flags: Flags & { revision?: number; force?: true }) => {
       const latest = await withRevisions(flags, (revisions) => pull(revisions, dir, flags))
       const { revision = latest.revision } = flags
       console.log(`${dir} holds revision ${revision}.`)
@@ -63,25 +69,25 @@ function parseAuthor(text: string): string {
   return text
 }
 
-async function withRevisions<T>(flags: ConfigFlag, work: (revisions: Revisions) => Promise<T>): Promise<T> {
+async function withRevisions<T>(flags: Flags, work: (revisions: Revisions) => Promise<T>): Promise<T> {
   return withShards(await loadConfig(flags), (shards) => work(new Revisions(shards)))
 }
 
-async function readChecked(dir: string, flags: ConfigFlag): Promise<Catalog> {
+async function readChecked(dir: string, flags: Flags): Promise<Catalog> {
   const rules = new RuleBook((await loadConfig(flags)).rules)
-  const { catalog, faults, notes } = checkCatalog(await readFolder(dir), rules)
+  const { catalog, faults, notes } = checkCatalog(await readWorkingCopy(dir, flags.encoding), rules)
   for (const note of notes) console.error(`Note: ${describeFault(note)}`)
   if (catalog) return catalog
   const count = faults.length === 1 ? '1 fault' : `${faults.length} faults`
   throw new LasthitError('bad_catalog', [`${dir} has ${count}.`, ...faults.map(describeFault)].join('\n'))
 }
 
-async function check(dir: string, flags: ConfigFlag & { json?: true }): Promise<void> {
+async function check(dir: string, flags: Flags & { json?: true }): Promise<void> {
   const { bosses } = await readChecked(dir, flags)
   console.log(flags.json ? JSON.stringify(bosses, null, 2) : `No faults. Bosses: ${bosses.length}.`)
 }
 
-async function publish(dir: string, flags: ConfigFlag & { from?: number; by: string }): Promise<void> {
+async function publish(dir: string, flags: Flags & { from?: number; by: string }): Promise<void> {
   const catalog = await readChecked(dir, flags)
   const base = flags.from === undefined ? await readBase(dir) : { revision: flags.from }
   const { revision, stored } = await withRevisions(flags, (revisions) =>
@@ -99,11 +105,11 @@ async function publish(dir: string, flags: ConfigFlag & { from?: number; by: str
   })
 }
 
-async function status(dir: string, flags: ConfigFlag): Promise<void> {
+async function status(dir: string, flags: Flags): Promise<void> {
   const history = await withRevisions(flags, (revisions) => revisions.history(HISTORY_SHOWN))
   const [latest] = history
   console.log(history.map(describeRevision).join('\n') || 'No catalog is published yet.')
-  const [{ digest }, base] = await Promise.all([readFolder(dir), readBase(dir)])
+  const [{ digest }, base] = await Promise.all([readFolder(dir, flags.encoding), readBase(dir)])
   if (digest === latest?.digest) console.log(`${dir} is the same as revision ${latest.revision}.`)
   else if (mayFollow(base, latest))
     console.log(`${dir} has changes, and nobody has published since it started.`)

@@ -9,6 +9,7 @@ import { withShards } from '../offline.js'
 import { LasthitError } from '../protocol/errors.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
+import { type EncodingFlag, encodingOption } from './encoding.js'
 import { printLines } from './print.js'
 
 const MAX_FILE_MIB = 32
@@ -17,17 +18,18 @@ const STRANGERS_SHOWN = 5
 
 const namesSchema = z.object({ batch: idSchema, reason: reasonSchema.optional() })
 
-interface Flags extends ConfigFlag, z.infer<typeof namesSchema> {
+interface Flags extends ConfigFlag, EncodingFlag, z.infer<typeof namesSchema> {
   readonly dryRun?: boolean
 }
 
 export function compensateCommand(): Command {
   return new Command('compensate')
-    .description('give players the items in a CSV file, once each; safe to run again')
-    .argument('<file>', 'CSV with the columns player, item, amount and, if you like, reason')
+    .description('give players the items in a spreadsheet, once each; safe to run again')
+    .argument('<file>', '.csv, .tsv or .xlsx with the columns player, item, amount and, if you like, reason')
     .requiredOption('--batch <name>', 'the same name pays nobody twice; a new name pays everybody again')
     .option('--reason <text>', 'for the ledger, where a row gives none (default: the name of the batch)')
     .option('--dry-run', 'check the file and say what would be paid')
+    .addOption(encodingOption())
     .addOption(configOption())
     .action(compensate)
 }
@@ -40,7 +42,7 @@ async function compensate(file: string, flags: Flags): Promise<void> {
       `${file} is over ${MAX_FILE_MIB} MiB. Split it by player; the parts can share a batch.`,
     )
   }
-  const bytes = await readFile(file)
+  const source = { name: file, bytes: await readFile(file), encoding: flags.encoding }
   const options = await loadConfig(flags)
   const refuse = (faults: Fault[], outcome: string): void => {
     if (faults.length === 0) return
@@ -53,7 +55,7 @@ async function compensate(file: string, flags: Flags): Promise<void> {
   }
 
   await withShards(options, async (shards) => {
-    const { gifts, faults, ignored } = readGifts(bytes, shards.map, reason)
+    const { gifts, faults, ignored } = await readGifts(source, shards.map, reason)
     if (ignored.length > 0) printLines([`Ignoring the columns: ${ignored.join(', ')}`])
     const batch = new Batch(shards, name, gifts)
     const preview = await batch.preview()

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { clanBoss } from '../../examples/clan-boss/clan-boss.js'
 import { raid } from '../../src/rules/index.js'
+import { workbook } from '../spreadsheets/support.js'
 import { check, checkDir, SAMPLE } from './support.js'
 
 const starting = (lines) => lines.map((line) => expect.stringContaining(line))
@@ -54,6 +55,31 @@ it('reads what a German Excel saves under the name that Google Sheets gives it',
   }
   const config = { hp: 1_200_000, critChance: 0.071, critMultiplier: 1.5, skills: { buff: { percent: 30 } } }
   expect((await check(files)).catalog.bosses).toEqual([{ id: '007', rules: 'raid', config }])
+})
+
+it('reads .xlsx and .tsv under a row of labels, and stores CSV that means the same', async () => {
+  const rows = [
+    ['ID', '名前', 'HP', 'フェーズ'],
+    ['id', 'name', 'hp', 'phases'],
+    ['oni', '鬼', 1200, 'p'],
+  ]
+  const { catalog } = await check({
+    'bosses.xlsx': workbook({ Sheet1: rows }),
+    'phases.tsv': 'id\tname\thpPercent\np\t激昂, 一\t50',
+    'Season 2.xlsx': 'what they were exported from',
+  })
+  const phases = [{ name: '激昂, 一', hpPercent: 50 }]
+  expect(catalog.bosses).toEqual([{ id: 'oni', rules: 'raid', config: { name: '鬼', hp: 1200, phases } }])
+  const stored = Object.fromEntries(catalog.files.map(({ name, text }) => [name, text]))
+  expect(Object.keys(stored)).toEqual(['bosses.csv', 'phases.csv'])
+  expect((await check(stored)).catalog).toEqual(catalog)
+})
+
+it('keeps the digest that 0.1.0 gave the same files', async () => {
+  const dump = readFileSync(join(SAMPLE, '../test/format-1/stored/shard-0.sql'), 'utf8')
+  const [, digest, json] = /^\(1,'(\w{16})','(\[\{"name":"bosses.*?\])','/m.exec(dump)
+  const files = JSON.parse(json.replace(/\\(.)/g, '$1')).map(({ name, text }) => [name, text])
+  expect((await check(Object.fromEntries(files))).catalog.digest).toBe(digest)
 })
 
 it('lets "no" switch a skill or the counter-attack off, whatever its other cells hold', async () => {
@@ -133,6 +159,8 @@ it.each([
     { 'bosses.csv': 'id,hp,phases\na,1,p', 'phases.csv': 'id,name,hpPercent\np,x,50\nＰ,y,20' },
     'phases.csv, row 3, column id: "Ｐ" is spelt "p" above',
   ],
+  [{ 'bosses.csv': 'id,hp,cooldownMs\na,1,000' }, 'row 2, column hp: 1,000 may be one number'],
+  [{ 'bosses.csv': 'id,hp,cooldownMs\na,1,500,' }, 'row 2: has more cells than titles'],
   [{}, 'The folder has no bosses.csv'],
   [{ 'bosses.csv': 'id,hp\n' }, 'bosses.csv: has no rows'],
   [
@@ -140,7 +168,7 @@ it.each([
     'bosses (1).csv: is not bosses, phases or rewards',
   ],
   [{ 'bosses.csv': 'id,hp\na,1', 'bosses.json': '[]' }, 'bosses.json: bosses.csv holds the bosses too'],
-  [{ 'bosses.csv': 'id,hp,phases\na,1,p' }, 'but there is no phases.csv or phases.json'],
+  [{ 'bosses.csv': 'id,hp,phases\na,1,p' }, 'but there is no phases.csv, .tsv, .xlsx or .json'],
   [{ 'bosses.csv': 'id,version\na,2' }, 'row 2, column version: 2 is not among raid 1'],
   [{ 'bosses.csv': 'a'.repeat(1_100_000) }, 'bosses.csv: may have 1048576 bytes'],
   [{ 'bosses.json': '[{' }, 'bosses.json: is not JSON'],

@@ -2,9 +2,11 @@ import { readdir, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import { sampleRaid } from '../../src/cli/demo/sample.js'
+import { readFiles } from '../../src/features/catalog/folder.js'
 import { Revisions } from '../../src/features/catalog/revisions.js'
 import { pull, readBase } from '../../src/features/catalog/working-copy.js'
 import { withShards } from '../../src/offline.js'
+import { workbook } from '../spreadsheets/support.js'
 import { startFleet, uniqueId } from '../support/fleet.js'
 import { runCli } from '../support/node-process.js'
 import { startProxy } from '../support/proxy.js'
@@ -132,6 +134,37 @@ it('pulls over edits only by force, and rolls back by pulling an older revision'
     revision: 3,
     bosses: [{ config: { hp: 1 } }],
   })
+})
+
+it('rolls back to a revision that a newer check would refuse, until its files are edited', async () => {
+  const { use, publish } = await start(0)
+  const text = '\uFEFFid,hp\r\noni,5,\r\n'
+  const { digest, files } = await readFiles([{ name: 'bosses.csv', bytes: Buffer.from(text) }])
+  await use((revisions) => revisions.publish({ digest, files, bosses: [] }, undefined, 'planner'))
+  await publish(filesWith(2), { revision: 1 })
+  const dir = await folderWith()
+  await use((revisions) => pull(revisions, dir, { revision: 1 }))
+  const [{ catalog, notes }, base] = [await checkDir(dir), await readBase(dir)]
+  expect(notes).toEqual([expect.stringContaining('has more cells than titles')])
+  expect(await use((revisions) => revisions.publish(catalog, base, 'planner'))).toMatchObject({ revision: 3 })
+  await writeFile(join(dir, 'bosses.csv'), text.replace('5', '6'))
+  expect((await checkDir(dir)).faults).toEqual(notes)
+})
+
+it('does not pull over a workbook, even one that is published', async () => {
+  const { use, publish } = await start(0)
+  const files = {
+    'bosses.xlsx': workbook({
+      bosses: [
+        ['id', 'hp'],
+        ['oni', 5],
+      ],
+    }),
+  }
+  await publish(files)
+  const dir = await folderWith(files)
+  await expect(use((revisions) => pull(revisions, dir, {}))).rejects.toThrow('would replace bosses.xlsx')
+  expect(await readdir(dir)).toEqual(['bosses.xlsx'])
 })
 
 it('takes two planners through a conflict on the command line', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { RuleBook } from '../../src/engine/rule-book.js'
 import { checkCatalog } from '../../src/features/catalog/check.js'
-import { readFolder } from '../../src/features/catalog/folder.js'
+import { readWorkingCopy } from '../../src/features/catalog/working-copy.js'
 import { describeFault } from '../../src/features/spreadsheets/fault.js'
 import { scratchFolder } from '../support/stores.js'
 
@@ -18,7 +18,7 @@ export async function folderWith(files = {}) {
 }
 
 export async function checkDir(dir, rules = []) {
-  const { catalog, faults, notes } = checkCatalog(await readFolder(dir), new RuleBook(rules))
+  const { catalog, faults, notes } = checkCatalog(await readWorkingCopy(dir), new RuleBook(rules))
   return { catalog, faults: faults.map(describeFault), notes: notes.map(describeFault) }
 }
 

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { compensateCommand } from '../../src/cli/compensate.js'
 import { callsOn, gems } from '../ledger/calls.js'
+import { workbook } from '../spreadsheets/support.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
 import { BINARY, environmentOf, runCli } from '../support/node-process.js'
 import { startProxy } from '../support/proxy.js'
@@ -62,6 +63,23 @@ test('a dry run says what a spreadsheet would pay, and the real run pays it', as
   expect(await fleet.inventory('007')).toEqual(gems(1501))
   const reasonOf = async (player) => (await callsOn(fleet).ledger(player)).entries[0].reason
   expect([await reasonOf('007'), await reasonOf('bo')]).toEqual(['お詫び', 'outage'])
+})
+
+test('a workbook is paid, and so is Shift_JIS once its encoding is named', async () => {
+  const book = await save(
+    workbook({
+      gifts: [
+        ['player', 'item', 'amount'],
+        ['xl', '竜', 1500],
+      ],
+    }),
+    'xlsx',
+  )
+  const text = await save(Buffer.from('player\titem\tamount\nsj\t\x97\xb3\t2', 'latin1'), 'tsv')
+  expect((await run(text, 'formats')).stderr).toContain('--encoding shift_jis')
+  await run(text, 'formats', '--encoding', 'shift_jis')
+  await run(book, 'formats')
+  expect(await paid('formats')).toEqual(['sj,竜,2', 'xl,竜,1500'])
 })
 
 test('every fault of a file is reported at once, and nobody is paid', async () => {

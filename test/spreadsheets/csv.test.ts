@@ -5,9 +5,10 @@ import { describeFault } from '../../src/features/spreadsheets/fault.js'
 import { readTable } from '../../src/features/spreadsheets/table.js'
 import { csvLine, writeCsv } from '../../src/features/spreadsheets/write.js'
 
-const read = (text) => readTable(Buffer.from(text), ['id', 'maxHp'])
+const read = (text, encoding?) =>
+  readTable({ name: 'a.csv', bytes: Buffer.from(text), encoding }, { required: ['id', 'maxHp'] })
 const cellsOf = (table) => table.rows.map(({ cells }) => Object.fromEntries(cells))
-const faultsOf = (text) => read(text).faults.map(describeFault)
+const faultsOf = async (text) => (await read(text)).faults.map(describeFault)
 
 describe('a table', () => {
   test.each([
@@ -16,14 +17,23 @@ describe('a table', () => {
     ['with semicolons', 'sep=;\nid;maxHp\n竜;5'],
     ['with tabs and CR', 'id\tmaxHp\r竜\t5\r'],
     ['under a title, with empty rows and columns', 'Bosses,,\n,,\n,id,maxHp,\n\n,竜,5,\n,,,\n'],
+    ['as Excel’s Unicode text', Buffer.from('\uFEFFid\tmaxHp\r\n竜\t5', 'utf16le')],
+    ['under a row of labels', 'ID,Max HP\nid,maxHp\n竜,5'],
     ['typed by hand', ' ID , Max HP\n竜 , "5"\n'],
-  ])('is read %s', (_, text) => {
-    expect(faultsOf(text)).toEqual([])
-    expect(cellsOf(read(text))).toEqual([{ id: '竜', maxhp: '5' }])
+  ])('is read %s', async (_, text) => {
+    expect(await faultsOf(text)).toEqual([])
+    expect(cellsOf(await read(text))).toEqual([{ id: '竜', maxhp: '5' }])
   })
 
-  test('numbers its rows as a spreadsheet does', () => {
-    const { rows } = read('Title\nid,maxHp\n"two\nlines",1\n\nb,2\n')
+  test('is read in the encoding that its refusal names, unless a BOM says otherwise', async () => {
+    const bytes = Buffer.from('id,maxHp\n\x97\xb3\x87\x40,5', 'latin1')
+    expect(await faultsOf(bytes)).toEqual([expect.stringContaining('--encoding shift_jis')])
+    for (const file of [bytes, '\uFEFFid,maxHp\n竜①,5'])
+      expect(cellsOf(await read(file, 'shift_jis'))).toEqual([{ id: '竜①', maxhp: '5' }])
+  })
+
+  test('numbers its rows as a spreadsheet does', async () => {
+    const { rows } = await read('Title\nid,maxHp\n"two\nlines",1\n\nb,2\n')
     expect(rows.map(({ row }) => row)).toEqual([3, 5])
   })
 
@@ -35,21 +45,21 @@ describe('a table', () => {
     ['id,maxHp\na,1\n"b,2\nc,3\n', 'row 3: a quotation mark is never closed'],
     [Buffer.from('id,maxHp\n\x97\xb3,5', 'latin1'), 'row 2: is not UTF-8 text. In Excel, choose Save As'],
     [Buffer.from('id,maxHp\n', 'utf16le'), 'row 1: is not UTF-8'],
-  ])('names the fault in %j', (text, fault) => {
-    expect(faultsOf(text)).toEqual([expect.stringContaining(fault)])
+  ])('names the fault in %j', async (text, fault) => {
+    expect(await faultsOf(text)).toEqual([expect.stringContaining(fault)])
   })
 
-  test('is written so that no text is a formula, and is read back the same', () => {
+  test('is written so that no text is a formula, and is read back the same', async () => {
     expect(csvLine(['=1+1', '@a', -5, 'a,"b"', null])).toBe(`'=1+1,'@a,-5,"a,""b""",\r\n`)
     const text = fc.string({ unit: fc.constantFrom(...`a竜'"=+-@,;\t\n `) }).map((cell) => cell.trim())
-    const property = fc.property(text, (id) => {
+    const property = fc.asyncProperty(text, async (id) => {
       const csv = writeCsv([
         ['id', 'maxHp'],
         [id, 1],
       ])
-      expect(read(csv).rows[0].cells.get('id') ?? '').toBe(id)
+      expect((await read(csv)).rows[0].cells.get('id') ?? '').toBe(id)
     })
-    fc.assert(property, { seed: 1, numRuns: 500 })
+    await fc.assert(property, { seed: 1, numRuns: 500 })
   })
 })
 
@@ -71,7 +81,7 @@ describe('a number', () => {
   })
 
   test.each([
-    ['1.23457E+11', 'Excel'],
+    ['1.23457E+11', 'not a number'],
     ['1.000', 'could mean 1000 or 1'],
     ['9007199254740993', 'too large'],
     ['9007199254740990.4', 'too many digits'],

@@ -14,7 +14,7 @@ import { placeOf, type Sheet, type SheetRow } from './sheet.js'
 import type { Tables } from './tables.js'
 
 const headSchema = z.object({
-  id: idSchema.refine((id) => !/^(total|sum|合計)$/i.test(id), 'looks like a row of totals. Delete the row'),
+  id: idSchema,
   rules: idSchema.default('raid'),
   version: z.int().positive().optional(),
 })

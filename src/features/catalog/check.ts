@@ -24,16 +24,18 @@ export interface Checked {
   readonly notes: readonly Fault[]
 }
 
-export function checkCatalog({ sheets, files, digest, faults: ofFolder }: Folder, rules: RuleBook): Checked {
+export function checkCatalog(folder: Folder, rules: RuleBook): Checked {
+  const { sheets, files, digest, published } = folder
   const findings = new Findings()
-  for (const fault of [...ofFolder, ...[...sheets.values()].flatMap((sheet) => sheet.faults)])
-    findings.add(fault)
+  const ofSheets = [...sheets.values()].flatMap((sheet) => sheet.faults)
+  // The signs of damage grow in number, and a revision from before one of them must still roll back.
+  for (const fault of [...folder.faults, ...(published ? [] : ofSheets)]) findings.add(fault)
   const phases = new Tables('phases', sheets.get('phases'), findings)
   const rewards = new Tables('rewards', sheets.get('rewards'), findings)
 
   const sheet = sheets.get('bosses')
   const bosses: Boss[] = []
-  if (!sheet) findings.add({ message: 'The folder has no bosses.csv or bosses.json' })
+  if (!sheet) findings.add({ message: 'The folder has no bosses.csv, .tsv, .xlsx or .json' })
   else {
     if (sheet.readable && sheet.rows.length === 0) findings.add({ file: sheet.file, message: 'has no rows' })
     const reader = new BossReader(sheet, { rules, phases, rewards, findings })
@@ -49,6 +51,7 @@ export function checkCatalog({ sheets, files, digest, faults: ofFolder }: Folder
     }
   }
   const notes = [
+    ...(published ? ofSheets : []),
     ...phases.checkUnused(raidConfigSchema.shape.phases.unwrap()),
     ...rewards.checkUnused(tierSchema),
   ]

@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { nestsDeeperThan } from '../../protocol/json.js'
 import { MAX_JSON_DEPTH } from '../../protocol/limits.js'
-import { type DecimalMark, readInteger, readNumber, refuseExponent } from '../spreadsheets/cells.js'
+import { type DecimalMark, readInteger, readNumber } from '../spreadsheets/cells.js'
 import { CellError } from '../spreadsheets/fault.js'
-import { columnKey } from '../spreadsheets/table.js'
+import { columnKey } from '../spreadsheets/header.js'
 
 type JsonSchema = z.core.JSONSchema.JSONSchema
 
@@ -21,7 +21,6 @@ export type Fields = ReadonlyMap<string, Field>
 
 const YES = /^(yes|y|true|on|1|○|〇)$/i
 const NO = /^(no|n|false|off|0|×)$/i
-const SPREADSHEET_ERROR = /^#(REF!|N\/A|NAME\?|VALUE!|DIV\/0!|NUM!|ERROR!)$/
 
 /** The columns that a schema allows, so that a studio's own mode needs no code to be in the catalog. */
 export function fieldsOf(schema: z.ZodType): Fields {
@@ -50,8 +49,7 @@ function collect(
 
 /** A cell's text as the value that its field takes. `false` for an object means that it is switched off. */
 export function readCell(text: string, { path, type, rows }: Field, decimalMark: DecimalMark): unknown {
-  if (SPREADSHEET_ERROR.test(text)) throw new CellError(`${text} is a formula that failed in the spreadsheet`)
-  if (type === 'string' || (rows && !text.startsWith('['))) return refuseExponent(text)
+  if (type === 'string' || (rows && !text.startsWith('['))) return text
   if (type === 'integer' || type === 'number') {
     const read = type === 'integer' ? readInteger : readNumber
     const percent = /^(.*?)\s*[%％]$/.exec(text)?.[1]
@@ -72,9 +70,8 @@ export function readCell(text: string, { path, type, rows }: Field, decimalMark:
 function readJsonCell(text: string, orText: boolean): unknown {
   let value: unknown
   try {
-    value = JSON.parse(refuseExponent(text))
+    value = JSON.parse(text)
   } catch (error) {
-    if (error instanceof CellError) throw error
     if (orText) return text
     throw new CellError(`must be JSON: ${(error as Error).message}`)
   }

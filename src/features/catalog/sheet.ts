@@ -1,15 +1,18 @@
+import { isUtf8 } from 'node:buffer'
 import { nestsDeeperThan } from '../../protocol/json.js'
 import { MAX_JSON_DEPTH } from '../../protocol/limits.js'
 import type { DecimalMark } from '../spreadsheets/cells.js'
 import type { Fault, Place } from '../spreadsheets/fault.js'
-import { columnKey, notUtf8, readTable } from '../spreadsheets/table.js'
+import type { SourceFile } from '../spreadsheets/grid.js'
+import { columnKey, isRemark } from '../spreadsheets/header.js'
+import { readTable } from '../spreadsheets/table.js'
 import { writeCsv } from '../spreadsheets/write.js'
 
-const REMARK = /^(#|(notes?|comments?|remarks?|memo|メモ|備考)$)/
+export const MAX_FILE_BYTES = 1024 * 1024
 
 export interface SheetRow {
   readonly row: number
-  /** By column key, without remarks. Text from a CSV file, and any value from a JSON file. */
+  /** By column key, without remarks. Text from a table, and any value from a JSON file. */
   readonly cells: ReadonlyMap<string, unknown>
 }
 
@@ -22,7 +25,7 @@ export interface Sheet {
   readonly readable: boolean
   /** As the file spells them, by column key. */
   readonly titles: ReadonlyMap<string, string>
-  /** Only CSV has these. */
+  /** JSON has none of these. */
   readonly csv?: { readonly headerRow: number; readonly decimalMark: DecimalMark }
   readonly rows: readonly SheetRow[]
   readonly faults: readonly Fault[]
@@ -32,33 +35,37 @@ export function placeOf({ file, titles }: Sheet, row: number | undefined, column
   return { file, row, column: titles.get(columnKey(column)) ?? (column || undefined) }
 }
 
-export function unreadable(file: string, fault: Fault): Sheet {
+function unreadable(file: string, fault: Fault): Sheet {
   return { file, text: '', readable: false, titles: new Map(), rows: [], faults: [{ file, ...fault }] }
 }
 
-export function readSheet(file: string, bytes: Uint8Array): Sheet {
-  return /\.json$/i.test(file) ? readJson(file, bytes) : readCsv(file, bytes)
-}
+export async function readSheet(source: SourceFile): Promise<Sheet> {
+  const { name: file, bytes } = source
+  if (bytes.length > MAX_FILE_BYTES) return unreadable(file, { message: `may have ${MAX_FILE_BYTES} bytes` })
+  if (/\.json$/i.test(file)) return readJson(file, bytes)
 
-function readCsv(file: string, bytes: Uint8Array): Sheet {
-  const { headerRow, columns, rows, decimalMark, grid, faults } = readTable(bytes, ['id'])
+  const { headerRow, columns, rows, decimalMark, grid, faults } = await readTable(source, {
+    required: ['id'],
+  })
+  // The separator stays, since it says how the numbers are written.
+  const text = writeCsv(grid, decimalMark === ',' ? ';' : ',')
+  // Or what `pull` writes could not be read again.
+  if (Buffer.byteLength(text) > MAX_FILE_BYTES)
+    return unreadable(file, { message: `may have ${MAX_FILE_BYTES} bytes as CSV in UTF-8` })
   return {
     file,
-    // The separator stays, since it says how the numbers are written.
-    text: writeCsv(grid, decimalMark === ',' ? ';' : ','),
+    text,
     readable: headerRow > 0,
     titles: new Map(columns.map(({ key, title }) => [key, title])),
     csv: { headerRow, decimalMark },
-    rows: rows
-      .map(({ row, cells }) => ({ row, cells: new Map([...cells].filter(([key]) => !REMARK.test(key))) }))
-      .filter(({ cells }) => cells.size > 0),
+    rows,
     faults: faults.map((fault) => ({ file, ...fault })),
   }
 }
 
 function readJson(file: string, bytes: Uint8Array): Sheet {
-  const encoding = notUtf8(bytes)
-  if (encoding) return unreadable(file, { message: 'is not UTF-8 text. Save it again with that encoding' })
+  if (!isUtf8(bytes))
+    return unreadable(file, { message: 'is not UTF-8 text. Save it again with that encoding' })
   const text = new TextDecoder().decode(bytes)
   let entries: unknown
   try {
@@ -85,7 +92,7 @@ function readJson(file: string, bytes: Uint8Array): Sheet {
       const key = columnKey(title)
       titles.set(key, title)
       if (cells.has(key)) faults.push({ file, row, column: title, message: 'is there twice' })
-      else if (!REMARK.test(key)) cells.set(key, value)
+      else if (!isRemark(key)) cells.set(key, value)
     }
     rows.push({ row, cells })
   }

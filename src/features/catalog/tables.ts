@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { canonicalJson } from '../../protocol/json.js'
 import { idSchema } from '../../protocol/values.js'
 import type { Fault, Place } from '../spreadsheets/fault.js'
-import { columnKey } from '../spreadsheets/table.js'
+import { columnKey } from '../spreadsheets/header.js'
 import { type Fields, fieldsOf } from './fields.js'
 import type { Findings } from './findings.js'
 import { readRow, refuseOtherCells, type Values } from './row.js'
@@ -32,7 +32,7 @@ export class Tables {
     if (!sheet || !rows) {
       const why = sheet
         ? `${sheet.file} has no such ID`
-        : `there is no ${this.#name}.csv or ${this.#name}.json`
+        : `there is no ${this.#name}.csv, .tsv, .xlsx or .json`
       if (sheet?.readable !== false)
         this.#findings.add({ ...from, message: `names ${JSON.stringify(id)}, but ${why}` })
       return undefined

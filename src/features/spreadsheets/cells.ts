@@ -2,20 +2,11 @@ import { CellError } from './fault.js'
 
 export type DecimalMark = '.' | ','
 
-const EXPONENT = /^[+-]?\d+([.,]\d+)?E[+-]\d+$/i
 const FORMULA_START = /^'*[=+\-@\t\r]/
-
-/** For IDs as well as numbers: Excel shortens a long run of digits so, and the rest of them are lost. */
-export function refuseExponent(text: string): string {
-  if (!EXPONENT.test(text)) return text
-  throw new CellError(
-    `${text} is an exponent, so Excel may have dropped digits. Format the column as Text and type the value again`,
-  )
-}
 
 /** Reads `1000`, `1,000`, `1 000`, `１０００` and `1000.00`, or `1.000` and `0,5` where the comma is the decimal mark. */
 export function readNumber(text: string, decimalMark: DecimalMark): number {
-  const plain = refuseExponent(text.normalize('NFKC').trim().replace('−', '-'))
+  const plain = text.normalize('NFKC').trim().replace('−', '-')
   const grouped = (group: string, mark: string): RegExpExecArray | null =>
     new RegExp(`^([+-]?)(\\d+|[1-9]\\d{0,2}(?:[ '’_${group}]\\d{3})+)(?:[${mark}](\\d+))?$`).exec(plain)
   const groupMark = decimalMark === '.' ? ',' : '.'

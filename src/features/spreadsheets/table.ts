@@ -1,22 +1,32 @@
-import { isUtf8 } from 'node:buffer'
-import { CsvError, parse } from 'csv-parse/sync'
-import { type DecimalMark, unguard } from './cells.js'
+import type { DecimalMark } from './cells.js'
+import { damageIn, splitNumber } from './damage.js'
 import type { Fault } from './fault.js'
+import { type Grid, letters, type SourceFile, UnreadableFile } from './grid.js'
+import { columnKey, findHeader, isRemark } from './header.js'
+import { readDelimited } from './text.js'
+import { readWorkbook } from './workbook.js'
 
-const SEPARATORS = [',', ';', '\t']
-const HEADER_WITHIN_ROWS = 20
-const DIALECT = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true }
+/** What a kind of file has in it. Columns are named by their keys, but for `required`. */
+export interface Layout {
+  /** The titles by which the header is found. */
+  readonly required: readonly string[]
+  /** The other columns that are read. By default, all but remarks. */
+  readonly optional?: readonly string[]
+  /** Those of them that hold sentences. */
+  readonly prose?: readonly string[]
+}
 
 export interface Column {
   /** As it is written in the header. */
   readonly title: string
   readonly key: string
+  readonly isRead: boolean
 }
 
 export interface Row {
   /** The number that a spreadsheet shows beside it. */
   readonly row: number
-  /** Trimmed text by column key. Empty cells are left out. */
+  /** Trimmed text by column key. Empty cells, and columns that are not read, are left out. */
   readonly cells: ReadonlyMap<string, string>
 }
 
@@ -24,95 +34,47 @@ export interface Table {
   /** 0 if the file could not be read at all; `faults` then says why. */
   readonly headerRow: number
   readonly columns: readonly Column[]
+  /** Those with faults too, so that the rest of their cells can be checked. */
   readonly rows: readonly Row[]
-  /** Excel separates with semicolons just where the comma is the decimal mark. */
   readonly decimalMark: DecimalMark
   readonly faults: readonly Fault[]
   /** Every cell of the file, titles and empty rows included, for writing it again as it was laid out. */
-  readonly grid: readonly (readonly string[])[]
-}
-
-/** `Player ID`, `player_id` and `playerId` are one column, `playerid`. */
-export function columnKey(title: string): string {
-  return title
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[\s._-]/g, '')
-}
-
-export function notUtf8(bytes: Uint8Array): Fault | undefined {
-  if (isUtf8(bytes) && !bytes.includes(0)) return undefined
-  const lines = Buffer.from(bytes)
-    .toString('latin1')
-    .split(/\r\n?|\n/)
-  return {
-    row: 1 + lines.findIndex((line) => line.includes('\0') || !isUtf8(Buffer.from(line, 'latin1'))),
-    message:
-      'is not UTF-8 text. In Excel, choose Save As and the type "CSV UTF-8". In Google Sheets, choose File, Download, CSV',
-  }
+  readonly grid: Grid['records']
 }
 
 /**
- * Reads CSV as spreadsheets save it. The header is the first row that has all the `required` titles, and
- * what stands above it is skipped. A fault in the file is returned, never thrown.
+ * Reads .xlsx, CSV or TSV as spreadsheets save them, and skips what stands above the header.
+ * A fault in the file is returned, never thrown.
  */
-export function readTable(bytes: Uint8Array, required: readonly string[]): Table {
-  const unread = (...faults: Fault[]): Table => ({
-    headerRow: 0,
-    columns: [],
-    rows: [],
-    decimalMark: '.',
-    grid: [],
-    faults,
-  })
-  const encoding = notUtf8(bytes)
-  if (encoding) return unread(encoding)
-  const text = new TextDecoder().decode(bytes)
-  const { delimiter, index, missing } = findHeader(text, required)
-  if (missing.length === required.length) {
-    return unread({ message: `has no header row with the columns ${required.join(', ')}` })
-  }
-  if (missing.length > 0) {
-    return unread(...missing.map((column) => ({ row: index + 1, column, message: 'the header lacks it' })))
-  }
+export async function readTable(file: SourceFile, layout: Layout): Promise<Table> {
   try {
-    const records = parse(text, { ...DIALECT, delimiter, ltrim: delimiter !== '\t' })
-    const grid = records.map((record) => record.map((cell) => unguard(cell.trim())))
-    return { ...tabulate(grid, index), grid, decimalMark: delimiter === ';' ? ',' : '.' }
+    const grid = /\.xlsx$/i.test(file.name)
+      ? await readWorkbook(file.bytes, layout.required)
+      : readDelimited(file, layout.required)
+    return tabulate(grid, layout)
   } catch (error) {
-    if (!(error instanceof CsvError)) throw error
-    const message = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quotation mark is never closed' : error.message
-    return unread({ row: Number(error.records) + 1, message })
+    if (!(error instanceof UnreadableFile)) throw error
+    return { headerRow: 0, columns: [], rows: [], decimalMark: '.', grid: [], faults: error.faults }
   }
 }
 
-/** The row and separator that give the most of the required titles. */
-function findHeader(
-  text: string,
-  required: readonly string[],
-): { delimiter: string; index: number; missing: readonly string[] } {
-  let best = { delimiter: ',', index: 0, missing: required }
-  for (const delimiter of SEPARATORS) {
-    const ltrim = delimiter !== '\t'
-    const head = parse(text, {
-      ...DIALECT,
-      delimiter,
-      ltrim,
-      to: HEADER_WITHIN_ROWS,
-      skip_records_with_error: true,
-    })
-    for (const [index, record] of head.entries()) {
-      const keys = record.map(columnKey)
-      const missing = required.filter((title) => !keys.includes(columnKey(title)))
-      if (missing.length < best.missing.length) best = { delimiter, index, missing }
-    }
-  }
-  return best
-}
+function tabulate(grid: Grid, layout: Layout): Table {
+  const { records, decimalMark } = grid
+  const { index, missing } = findHeader(records, layout.required)
+  const headerRow = index + 1
+  if (missing.length === layout.required.length)
+    throw new UnreadableFile({ message: `has no header row with the columns ${missing.join(', ')}` })
+  if (missing.length > 0)
+    throw new UnreadableFile(
+      ...missing.map((column) => ({ row: headerRow, column, message: 'the header lacks it' })),
+    )
 
-function tabulate(records: readonly string[][], headerIndex: number): Omit<Table, 'decimalMark' | 'grid'> {
-  const headerRow = headerIndex + 1
-  const header = (records[headerIndex] ?? []).map((title) => ({ title, key: columnKey(title) }))
+  const keys = layout.required.map(columnKey)
+  const header = (records[index] ?? []).map((title): Column => {
+    const key = columnKey(title)
+    const isRead = keys.includes(key) || (layout.optional?.includes(key) ?? (key !== '' && !isRemark(key)))
+    return { title, key, isRead }
+  })
   const columns = new Map<string, Column>()
   const faults: Fault[] = []
   for (const column of header.filter(({ key }) => key)) {
@@ -120,27 +82,46 @@ function tabulate(records: readonly string[][], headerIndex: number): Omit<Table
       faults.push({ row: headerRow, column: column.title, message: 'is there twice' })
     else columns.set(column.key, column)
   }
-  const rows = records.slice(headerRow).map((record, offset) => {
+
+  const rows: Row[] = []
+  for (const [offset, record] of records.slice(headerRow).entries()) {
     const row = headerRow + offset + 1
     const cells = new Map<string, string>()
-    for (const [index, text] of record.entries()) {
-      const key = header[index]?.key
-      if (text && key) cells.set(key, text)
-      // Most often the tail of a number such as 1,000 that was typed without quotes.
-      else if (text)
-        faults.push({ row, column: letters(index), message: `${JSON.stringify(text)} is under no header` })
-    }
-    return { row, cells }
-  })
-  return {
-    headerRow,
-    columns: [...columns.values()],
-    rows: rows.filter(({ cells }) => cells.size > 0),
-    faults,
+    for (const [at, text] of record.entries()) if (text && header[at]?.isRead) cells.set(header[at].key, text)
+    const isData = header.some(({ key }, at) => key && !isRemark(key) && record[at])
+    if (isData) rows.push({ row, cells })
+    for (const fault of faultsIn(record, { row, cells }, header, keys, layout, grid)) faults.push(fault)
   }
+  return { headerRow, columns: [...columns.values()], rows, decimalMark, faults, grid: records }
 }
 
-/** A spreadsheet's name for a column: A, B, … AA. */
-function letters(index: number): string {
-  return (index < 26 ? '' : letters(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26))
+function* faultsIn(
+  record: readonly string[],
+  { row, cells }: Row,
+  header: readonly Column[],
+  keys: readonly string[],
+  { prose = [] }: Layout,
+  { flaws, hiddenRows }: Grid,
+): Generator<Fault> {
+  const untitled = record.flatMap((text, at) => (text && !header[at]?.key ? [at] : []))
+  for (const at of untitled)
+    yield { row, column: letters(at), message: `${JSON.stringify(record[at])} is under no header` }
+  if (cells.size === 0) return
+  // Even if the extra cells are empty: a stray separator has moved all that follows it.
+  const tooLong = record.length > header.length
+  if (tooLong && untitled.length === 0)
+    yield { row, message: 'has more cells than titles. Look for a stray separator, as in 1,000' }
+  if (hiddenRows?.has(row)) yield { row, message: 'is hidden or filtered out. Show it, or delete it' }
+  if (keys.every((key) => columnKey(cells.get(key) ?? '') === key))
+    yield { row, message: 'repeats the header. Delete the row' }
+
+  for (const [at, { title, key, isRead }] of header.entries()) {
+    if (!isRead) continue
+    const [text = '', next = '', nextKey = ''] = [record[at], record[at + 1], header[at + 1]?.key]
+    const message =
+      flaws?.get(`${letters(at)}${row}`) ??
+      damageIn(text, keys.includes(key)) ??
+      (nextKey && !tooLong && splitNumber(text, next, isRemark(nextKey) || prose.includes(nextKey)))
+    if (message) yield { row, column: title, message }
+  }
 }

@@ -1,0 +1,15 @@
+import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js'
+import { InvalidArgumentError, Option } from 'commander'
+
+export interface EncodingFlag {
+  readonly encoding?: string
+}
+
+export function encodingOption(): Option {
+  const description = 'of CSV and TSV files with no BOM, such as shift_jis (default: utf-8)'
+  return new Option('--encoding <name>', description).argParser((label) => {
+    const encoding = normalizeEncoding(label)
+    if (encoding) return encoding
+    throw new InvalidArgumentError('Use a name such as shift_jis, euc-kr, gbk, big5 or windows-1252.')
+  })
+}

@@ -1,0 +1,35 @@
+import type { DecimalMark } from './cells.js'
+import type { Fault } from './fault.js'
+
+/** A file from a disk or an upload. Its name's extension says what it is. */
+export interface SourceFile {
+  readonly name: string
+  readonly bytes: Uint8Array
+  /** Of a text file with no BOM, such as `shift_jis`. UTF-8 by default. */
+  readonly encoding?: string
+}
+
+/** One sheet's cells as trimmed text, whichever format they came in. */
+export interface Grid {
+  readonly records: readonly (readonly string[])[]
+  readonly decimalMark: DecimalMark
+  /** What a workbook knows to be wrong with a cell, which its text does not show. By address, such as `B3`. */
+  readonly flaws?: ReadonlyMap<string, string>
+  /** By the number that a spreadsheet shows. */
+  readonly hiddenRows?: ReadonlySet<number>
+}
+
+/** Nothing in the file can be relied on. */
+export class UnreadableFile extends Error {
+  readonly faults: readonly Fault[]
+
+  constructor(...faults: Fault[]) {
+    super(faults[0]?.message)
+    this.faults = faults
+  }
+}
+
+/** A spreadsheet's name for a column: A, B, … AA. */
+export function letters(index: number): string {
+  return (index < 26 ? '' : letters(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26))
+}
