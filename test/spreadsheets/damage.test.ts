@@ -25,6 +25,7 @@ test.each([
   ['ann,??,1', ', column item: ?? has lost its characters'],
   ['ann,\uFFFD石,1', ', column item: \uFFFD石 has lost characters'],
   ['="007",gem,1', ', column player: =\\"007\\" is a formula'],
+  ['ann,ＧＥＭ,1', ', column item: "ＧＥＭ" is spelt "gem" above'],
   ['ann,2-Jan,1', ', column item: 2-Jan is what Excel makes'],
 ])('the row %j is a fault, and no gift', async (row, fault) => {
   const { gifts, faults } = await read(`player,item,amount,reason\nbob,gem,300,\n${row}`)

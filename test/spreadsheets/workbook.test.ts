@@ -77,7 +77,7 @@ describe.concurrent('a workbook', () => {
     ['is cut short', plain.subarray(0, -100), 'is damaged'],
     ['unpacks to too much', padded, 'unpacks to more than 32 MiB'],
     ['understates what it unpacks to', withField(padded, 24, 1000), 'is damaged'],
-    ['repeats a long text', workbook({ a: Array(1100).fill([long]) }), 'unpacks to more than 32 MiB'],
+    ['repeats a long text', workbook({ a: Array(1100).fill([long]) }), 'takes too much memory'],
     ['has a cell far out', withXml(plain, (xml) => xml.replace('"B2"', '"XFD1048576"')), 'spans more than'],
   ])('is refused if it %s', async (_, bytes, fault) => {
     expect(await faultsOf(bytes)).toEqual(starting([fault]))

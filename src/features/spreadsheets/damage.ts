@@ -1,6 +1,9 @@
+import type { Fault } from './fault.js'
+import type { Row } from './grid.js'
+
 type Sign = readonly [pattern: RegExp, meaning: string]
 
-const RETYPE = 'Format the column as Text and type the value again'
+export const RETYPE = 'Format the column as Text and type the value again'
 
 /** Excel shortens a long run of digits so, and the rest of them are lost. */
 const EXPONENT = /^[+-]?\d+([.,]\d+)?E[+-]\d+$/i
@@ -44,4 +47,18 @@ export function splitNumber(text: string, next: string, nextIsProse: boolean): s
   if (!/^[1-9]\d{0,2}$/.test(text) || !(nextIsProse ? /^\d{3}(\.\d+)?$/ : /^000$/).test(next))
     return undefined
   return `${text},${next} may be one number that its comma has split. Remove the comma, or reword the next cell`
+}
+
+/** There is no list of items to check against, but `gem` beside `GEM` or `ｇｅｍ` is a slip. */
+export function* misspeltItems(rows: readonly Row[]): Generator<Fault> {
+  const spellings = new Map<string, string>()
+  for (const { row, cells } of rows) {
+    const item = cells.get('item')
+    if (item === undefined) continue
+    const key = item.normalize('NFKC').toLowerCase().replace(/\.$/, '')
+    const first = spellings.get(key) ?? item
+    spellings.set(key, first)
+    if (first !== item)
+      yield { row, column: 'item', message: `${JSON.stringify(item)} is spelt ${JSON.stringify(first)} above` }
+  }
 }

@@ -19,6 +19,13 @@ export interface Grid {
   readonly hiddenRows?: ReadonlySet<number>
 }
 
+export interface Row {
+  /** The number that a spreadsheet shows beside it. */
+  readonly row: number
+  /** Trimmed text by column key. Empty cells, and columns that are not read, are left out. */
+  readonly cells: ReadonlyMap<string, string>
+}
+
 /** Nothing in the file can be relied on. */
 export class UnreadableFile extends Error {
   readonly faults: readonly Fault[]

@@ -1,7 +1,7 @@
 import type { DecimalMark } from './cells.js'
-import { damageIn, splitNumber } from './damage.js'
+import { damageIn, misspeltItems, splitNumber } from './damage.js'
 import type { Fault } from './fault.js'
-import { type Grid, letters, type SourceFile, UnreadableFile } from './grid.js'
+import { type Grid, letters, type Row, type SourceFile, UnreadableFile } from './grid.js'
 import { columnKey, findHeader, isRemark } from './header.js'
 import { readDelimited } from './text.js'
 import { readWorkbook } from './workbook.js'
@@ -21,13 +21,6 @@ export interface Column {
   readonly title: string
   readonly key: string
   readonly isRead: boolean
-}
-
-export interface Row {
-  /** The number that a spreadsheet shows beside it. */
-  readonly row: number
-  /** Trimmed text by column key. Empty cells, and columns that are not read, are left out. */
-  readonly cells: ReadonlyMap<string, string>
 }
 
 export interface Table {
@@ -92,6 +85,7 @@ function tabulate(grid: Grid, layout: Layout): Table {
     if (isData) rows.push({ row, cells })
     for (const fault of faultsIn(record, { row, cells }, header, keys, layout, grid)) faults.push(fault)
   }
+  for (const fault of misspeltItems(rows)) faults.push(fault)
   return { headerRow, columns: [...columns.values()], rows, decimalMark, faults, grid: records }
 }
 

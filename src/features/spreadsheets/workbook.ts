@@ -1,4 +1,5 @@
 import type { CellObject, WorkSheet } from '@e965/xlsx'
+import { RETYPE } from './damage.js'
 import { type Grid, letters, UnreadableFile } from './grid.js'
 import { findHeader } from './header.js'
 import { unpackWorkbook } from './unpack.js'
@@ -77,21 +78,21 @@ function readCell({ t: type, v: value, w: shown = '', f: formula, z: format }: C
   text: string
   flaw?: string
 } {
-  const retype = 'Format the column as Text and type the value again'
-  if (type === 'e' && (value !== undefined || formula === undefined)) {
+  if (formula !== undefined && (type === 'z' || value == null)) {
+    const flaw = 'is a formula with no saved result. Open the file in a spreadsheet and save it'
+    return { text: `=${formula}`, flaw }
+  }
+  if (type === 'e') {
     const text = shown || '#ERROR!'
     return { text, flaw: `${text} is a formula that failed in the spreadsheet` }
   }
-  if (type === 'z' || value === undefined) {
-    const flaw = 'is a formula with no saved result. Open the file in a spreadsheet and save it'
-    return formula === undefined ? { text: '' } : { text: `=${formula}`, flaw }
-  }
-  if (type === 'd') return { text: shown || String(value), flaw: `${shown} is a date or a time. ${retype}` }
+  if (type === 'z' || value === undefined) return { text: '' }
+  if (type === 'd') return { text: shown || String(value), flaw: `${shown} is a date or a time. ${RETYPE}` }
   if (typeof value === 'boolean') return { text: value ? 'TRUE' : 'FALSE' }
   if (typeof value !== 'number') return { text: String(value).trim() }
   const text = NUMBER.format(value)
   if (!(Math.abs(value) < 10 ** DIGITS))
-    return { text, flaw: `${text} is longer than the ${DIGITS} digits that Excel keeps. ${retype}` }
+    return { text, flaw: `${text} is longer than the ${DIGITS} digits that Excel keeps. ${RETYPE}` }
   // A quoted or escaped % is only a label.
   if (`${format}`.replace(/"[^"]*"|\\./g, '').includes('%')) return { text: `${NUMBER.format(value * 100)}%` }
   // An ID such as 007, kept by the format 000.
