@@ -59,6 +59,10 @@ export function* misspeltItems(rows: readonly Row[]): Generator<Fault> {
     const first = spellings.get(key) ?? item
     spellings.set(key, first)
     if (first !== item)
-      yield { row, column: 'item', message: `${JSON.stringify(item)} is spelt ${JSON.stringify(first)} above` }
+      yield {
+        row,
+        column: 'item',
+        message: `${JSON.stringify(item)} is spelt ${JSON.stringify(first)} above`,
+      }
   }
 }
