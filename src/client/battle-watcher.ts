@@ -148,7 +148,7 @@ export class BattleWatcher<View = Json, PrivateView = Json> extends Emitter<Batt
       this.#setRewards(
         (this.rewards ?? []).map((one) => (paid.has(one.player) ? { ...one, paid: true } : one)),
       )
-    } else if (message.type !== 'lobby') this.onMessage(message)
+    } else if (message.type !== 'lobby' && message.type !== 'leagues') this.onMessage(message)
   }
 
   #setRewards(rewards: readonly ShownReward[]): void {
