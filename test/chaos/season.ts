@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { BattlePlayer } from '../../src/client/index.js'
+import { WebSocket } from 'ws'
 import { signTicket } from '../../src/index.js'
 import type { Backend } from './backend.js'
 import type { SeasonRecord } from './checker/season.js'
@@ -32,6 +32,7 @@ const SIGNS = {
   paying: [/insert into `lasthit_ledger`.*?'rank'/, /insert into `lasthit_ledger`.*?'guild_rank'/],
 }
 const WAIT_FOR_FAULT_MS = 2000
+const VISIT_MS = 6000
 
 /** A league with rank rewards, played beside the other battles by players of its own. */
 export function createSeason(
@@ -52,7 +53,6 @@ export function createSeason(
     ...{ event: EVENT, rewards: REWARDS, members, closesAt: 0, unsure: [], disqualified: [] },
     ...{ kills: [], rounds: [], table: [], players: [] },
   }
-  const clients: BattlePlayer[] = []
   const get = async (path: string) => (await call('GET', `${PATH}${path}`)).body
   async function poll(path: string, isDone) {
     for (;;) {
@@ -92,21 +92,29 @@ export function createSeason(
     kill.until = Date.now()
   }
 
-  /** It gets as far as the faults let it. The checker goes by what the outcome says. */
-  function fight(battle: string, player: string, attack: number, hits = 3) {
-    const claims = { sub: player, battle, stats: { attack } }
-    const client = new BattlePlayer({
-      url: dice.shuffle(rig.nodes).map(({ url }) => url),
-      battle,
-      ticket: () => signTicket(rig.settings.tokenSecret, claims),
-    })
-    clients.push(client)
-    const play = async () => {
-      await client.ready
-      for (let counted = 0; counted < hits && !client.outcome && client.status !== 'closed'; await sleep(300))
-        if (!(await client.act({ type: 'attack' })).error) counted++
+  /** Attacks, on one node after another, until enough hits have counted or the battle is over. */
+  async function fight(battle: string, player: string, attack: number, hits = 3) {
+    const token = await signTicket(rig.settings.tokenSecret, { sub: player, battle, stats: { attack } })
+    let left = hits
+    for (let turn = 0; left > 0 && !signal.aborted; await sleep(200)) {
+      const socket = new WebSocket(
+        `${rig.nodes[(attack + turn++) % rig.nodes.length].url}/v1/play?battle=${battle}`,
+      )
+      const send = (message: object) => socket.send(JSON.stringify(message))
+      const act = (seq: number) => send({ type: 'act', seq, action: { type: 'attack' } })
+      const giveUp = setTimeout(() => socket.terminate(), VISIT_MS)
+      socket.on('open', () => send({ type: 'join', token })).on('error', () => {})
+      socket.on('message', (data) => {
+        const { type, lastSeq, seq, error, code } = JSON.parse(`${data}`)
+        if (type === 'joined') act(lastSeq + 1)
+        if (type === 'ack' && !error) left--
+        if (type === 'ended' || code === 'battle_not_found') left = 0
+        if (left <= 0) socket.terminate()
+        else if (type === 'ack') setTimeout(act, 400, seq + 1)
+      })
+      await new Promise((resolve) => socket.on('close', resolve))
+      clearTimeout(giveUp)
     }
-    return play().catch(() => {})
   }
 
   /** Keeps changing guilds while rounds are paired. */
@@ -178,15 +186,9 @@ export function createSeason(
   async function play() {
     const over = new AbortController()
     const kills = Object.keys(SIGNS).map((during: keyof typeof SIGNS) => killDuring(during, over.signal))
-    const played = playSeason().finally(() => {
-      over.abort()
-      for (const client of clients) client.close()
-    })
+    const played = playSeason().finally(() => over.abort())
     await Promise.all([played, ...kills])
   }
-  signal.addEventListener('abort', () => {
-    for (const client of clients) client.close()
-  })
   return { record, play }
 }
 

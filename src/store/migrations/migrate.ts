@@ -67,6 +67,5 @@ async function holdsData(db: Db): Promise<boolean> {
   const player = await db.selectFrom('lasthit_players').select('player_id').limit(1).executeTakeFirst()
   const guild = await db.selectFrom('lasthit_guilds').select('guild_id').limit(1).executeTakeFirst()
   const member = await db.selectFrom('lasthit_guild_pointers').select('player_id').limit(1).executeTakeFirst()
-  const event = await db.selectFrom('lasthit_events').select('event_id').limit(1).executeTakeFirst()
-  return [battle, player, guild, member, event].some((row) => row !== undefined)
+  return [battle, player, guild, member].some((row) => row !== undefined)
 }
