@@ -1,5 +1,5 @@
-# uWebSockets.js has binaries for glibc alone, so the base can't be Alpine.
-ARG BASE=node:22-bookworm-slim
+# uWebSockets.js needs glibc 2.38, which neither Alpine nor Debian 12 has.
+ARG BASE=node:26-trixie-slim
 
 FROM $BASE AS build
 WORKDIR /source
@@ -11,10 +11,10 @@ COPY src src
 RUN npm run build
 
 FROM $BASE AS modules
-# Its authors publish it on GitHub alone. Later releases need a newer glibc than Debian 12 has.
-ARG UWS=https://github.com/uNetworking/uWebSockets.js/archive/refs/tags/v20.52.0.tar.gz
+# Its authors publish it on GitHub alone, from where npm 12 installs nothing unless it is allowed to.
+ARG UWS=https://github.com/uNetworking/uWebSockets.js/archive/refs/tags/v20.71.0.tar.gz
 WORKDIR /uws
-RUN npm install --ignore-scripts "uWebSockets.js@$UWS" \
+RUN npm install --ignore-scripts --allow-remote=all --allow-git=all "uWebSockets.js@$UWS" \
   && binary=$(node -p '`uws_${process.platform}_${process.arch}_${process.versions.modules}.node`') \
   && find node_modules -name 'uws_*.node' ! -name "$binary" -delete
 WORKDIR /source

@@ -2,6 +2,7 @@
 # Every node reports the same figures for a shard, so those are taken with `max by (shard)`.
 groups:
   - name: lasthit
+    interval: 5s
     rules:
       - alert: LasthitNodeDown
         expr: up{job="lasthit"} == 0
@@ -12,10 +13,17 @@ groups:
 
       - alert: LasthitShardDown
         expr: min by (shard) (lasthit_shard_up) == 0
-        for: 1m
+        for: 10s
         labels: { severity: critical }
         annotations:
-          summary: "A node cannot reach MySQL shard {{ $labels.shard }}."
+          summary: "A node cannot write to MySQL shard {{ $labels.shard }}."
+
+      - alert: LasthitRedisDown
+        expr: min(lasthit_redis_up) == 0
+        for: 10s
+        labels: { severity: critical }
+        annotations:
+          summary: "A node cannot write to Redis."
 
       - alert: LasthitGrantsPending
         expr: max by (shard) (lasthit_oldest_pending_grant_seconds) > 60

@@ -1,5 +1,10 @@
 import { execSync } from 'node:child_process'
-import { chmodSync, cpSync, readdirSync, rmSync } from 'node:fs'
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from 'node:fs'
+
+if (!existsSync('node_modules/typescript')) {
+  console.error('The build tools are not installed. Run `npm ci --include=dev` first.')
+  process.exit(1)
+}
 
 rmSync('dist', { recursive: true, force: true })
 execSync('npx tsc', { stdio: 'inherit' })

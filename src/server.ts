@@ -33,6 +33,7 @@ import { listenWs } from './gateway/transports/ws.js'
 import { Delivery } from './ledger/delivery.js'
 import { PostingRequests } from './ledger/posting-requests.js'
 import { SURVEY_MS, survey } from './ops/backlog/survey.js'
+import { checkStores } from './ops/readiness.js'
 import { announceNode } from './ops/reshard/presence.js'
 import { RETENTION_JOBS, retentionJobs } from './ops/retention/jobs.js'
 import type { ServerOptions } from './options.js'
@@ -42,6 +43,7 @@ import { Metrics } from './runtime/metrics.js'
 import { readSettings, SETTING_NAMES, type Settings } from './runtime/settings.js'
 import { ShutdownStack } from './runtime/shutdown-stack.js'
 import { Tasks } from './runtime/tasks.js'
+import { StoreHealth } from './store/health.js'
 import { JobQueue } from './store/jobs/job-queue.js'
 import { Namespaces } from './store/mysql/namespaces.js'
 import type { Shard } from './store/mysql/shard.js'
@@ -94,8 +96,7 @@ async function openServices(
 
   const shards = new Shards(settings, shardOf)
   shutdown.add(() => shards.close())
-  for (const outage of await shards.contact())
-    log.warn({ reason: outage.message }, 'starting with a shard down')
+  await shards.contact(log)
   const redis = await connectRedis(settings)
   shutdown.add(() => redis.disconnect())
   const subscriber = await connectRedis(settings)
@@ -117,9 +118,16 @@ async function openServices(
   const boards = new Boards(redis, () => namespaces.of(shards.all[0] as Shard))
   const rankings = new Rankings({ shards, boards, mutex, tasks })
   const delivery = new Delivery({ shards, tasks, metrics, onGrant, scoring: eventScoring(queue) })
+  const redisHealth = new StoreHealth('Redis', log, (up) => metrics.redisUp.set(up))
+  const shardHealth = shards.all.map(
+    ({ name, index }) => new StoreHealth(name, log, (up) => metrics.shardUp.set({ shard: index }, up)),
+  )
   const homes = shards.all.map((shard) => ({
     writer: new SegmentWriter(shard, metrics),
-    outages: new OutageWatch(shard, redis),
+    outages: new OutageWatch(shard, redis, {
+      redis: redisHealth,
+      mysql: shardHealth[shard.index] as StoreHealth,
+    }),
   }))
   for (const { outages } of homes) tasks.every('the pulse', PULSE_MS, () => outages.pulse())
   const visits = new VisitRecorder(shards)
@@ -160,11 +168,11 @@ async function openServices(
     tasks.every('the survey', SURVEY_MS, () => survey(shard, queue.kinds, metrics))
   startResolver(parts)
   visits.start(tasks)
-  return { ...parts, settings, battles, queue, redis, mutex, onGrant, postings, rankings }
+  return { ...parts, shardHealth, settings, battles, queue, redis, mutex, onGrant, postings, rankings }
 }
 
 async function listen(services: Services, tickets: Tickets, shutdown: ShutdownStack): Promise<number> {
-  const { settings, tasks, redis, shards } = services
+  const { settings, tasks } = services
   const playerLimits = new PlayerLimits(settings.connectionsPerPlayer)
   tasks.every('forgetting players', 5000, async () => playerLimits.forgetIdle())
   const playParts = { ...services, tickets, playerLimits }
@@ -174,15 +182,9 @@ async function listen(services: Services, tickets: Tickets, shutdown: ShutdownSt
     '/v1/play': { role: 'player', open: (peer, query) => new PlaySession(peer, battleIn(query), playParts) },
   })
 
-  // One shard that is down holds up only its own battles, so it must not take every node out of service.
   const checkReady = async (): Promise<void> => {
     if (gateway.draining) throw new LasthitError('draining', 'This node is stopping.')
-    await Promise.all([redis.ping(), Promise.any(shards.all.map((shard) => shard.ping()))]).catch((error) => {
-      throw new LasthitError(
-        'unavailable',
-        error instanceof AggregateError ? 'No MySQL shard answers.' : 'Redis does not answer.',
-      )
-    })
+    await checkStores(services)
   }
   const app = createApp(services, apiRoutes(services), spectatorSite(spectators), checkReady)
 

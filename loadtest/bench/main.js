@@ -27,7 +27,7 @@ async function bench(workloads, { sides, dir: givenDir, ...options }) {
   let plan = planTrials(workloads.length > 0 ? workloads : Object.keys(WORKLOADS), sides)
   if (!(await uwsBuild())) {
     console.error(
-      'Using ws alone. For uWebSockets.js: npm install --no-save uNetworking/uWebSockets.js#v20.52.0',
+      'Using ws alone. For uWebSockets.js: npm install --no-save --allow-git=all uNetworking/uWebSockets.js#v20.71.0',
     )
     const onWs = (side) => side.replace('-uws', '-ws')
     const names = [...new Set(plan.map(({ workload }) => workload))]

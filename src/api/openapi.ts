@@ -10,7 +10,7 @@ const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.st
 const webhookHeaders = z.object({
   'webhook-id': z.string().describe('The same at every try.'),
   'webhook-timestamp': z.string().describe('Of this try, in seconds since the epoch.'),
-  'webhook-signature': z.string(),
+  'webhook-signature': z.string().describe('One for each secret, with spaces between.'),
 })
 
 /** An OpenAPI 3.1 document, made of the very schemas that check requests and type replies. */
@@ -22,7 +22,7 @@ export function openApiDocument(routes: readonly Route[]): Record<string, unknow
     schemas[name] = JSON.parse(JSON.stringify(convert(schema, io)).replaceAll('"$ref":"#', `"$ref":"${$ref}`))
     return { 'application/json': { schema: { $ref } } }
   }
-  const failure = { description: 'The code says why.', content: content('Error', errorSchema, 'output') }
+  const failure = content('Error', errorSchema, 'output')
 
   const paths: Record<string, Record<string, object>> = {}
   for (const route of routes) {
@@ -47,7 +47,8 @@ export function openApiDocument(routes: readonly Route[]): Record<string, unknow
         ...Object.fromEntries(
           successes.map(([status, description]) => [status, { description, content: reply }]),
         ),
-        default: failure,
+        '4XX': { description: 'Refused. The code says why.', content: failure },
+        default: { description: 'Failed. The code says why.', content: failure },
       },
     }
   }
@@ -58,12 +59,16 @@ export function openApiDocument(routes: readonly Route[]): Record<string, unknow
     security: [],
     parameters: parametersOf('header', webhookHeaders),
     requestBody: { required: true, content: content('BattleEnded', eventSchema, 'output') },
-    responses: { '2XX': { description: 'Accepted. Anything else is tried again.' } },
+    responses: {
+      '2XX': { description: 'Accepted.' },
+      '4XX': { description: 'Tried again, like anything but a 2XX.' },
+    },
   }
   const apiKey = { type: 'http', scheme: 'bearer', description: 'The read-only key may use GET alone.' }
   return {
     openapi: '3.1.0',
-    info: { title: 'Lasthit', version: '1' },
+    info: { title: 'Lasthit', version: '1', license: { name: 'MIT', identifier: 'MIT' } },
+    servers: [{ url: '/', description: 'Any node, or the load balancer in front of them.' }],
     security: [{ apiKey: [] }],
     paths,
     webhooks: { 'battle.ended': { post: battleEnded } },
@@ -72,7 +77,14 @@ export function openApiDocument(routes: readonly Route[]): Record<string, unknow
 }
 
 function convert(schema: z.ZodType, io: Io): Schema {
-  const { $schema: _, ...converted } = z.toJSONSchema(schema, { io, unrepresentable: 'any' })
+  const { $schema: _, ...converted } = z.toJSONSchema(schema, {
+    io,
+    unrepresentable: 'any',
+    // Code generators would take 32 bits, which hold neither a time nor a large boss's HP.
+    override({ jsonSchema }): void {
+      if (jsonSchema.type === 'integer') jsonSchema.format = 'int64'
+    },
+  })
   return converted
 }
 

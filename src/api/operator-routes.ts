@@ -6,6 +6,7 @@ import { maintenanceReportSchema, orderAll } from '../ops/orders/maintenance.js'
 import { voidBattle } from '../ops/orders/void.js'
 import { type Route, route } from '../protocol/route.js'
 import { idSchema } from '../protocol/values.js'
+import { unquoteKey } from './idempotency-key.js'
 import type { Services } from './services.js'
 
 const [ending, pausing, extending, kicking] = orderSchema.options
@@ -21,7 +22,14 @@ export function operatorRoutes(services: Services): Route[] {
       path: `/v1/battles/:id/${kind}`,
       summary,
       params,
-      headers: z.object({ 'idempotency-key': idSchema.optional().describe('Makes a retry count once.') }),
+      headers: z.object({
+        'idempotency-key': z
+          .string()
+          .overwrite(unquoteKey)
+          .pipe(idSchema)
+          .optional()
+          .describe('Makes a retry count once.'),
+      }),
       body,
       reply: battleSchema.extend({ pausedFor: z.array(z.enum(['operator', 'maintenance'])) }),
       async handle({ params: { id }, headers, body }) {

@@ -5,6 +5,7 @@ import type { PostingRequests } from '../ledger/posting-requests.js'
 import { receiptSchema } from '../ledger/request-record.js'
 import { type Route, route } from '../protocol/route.js'
 import { type Item, idSchema, itemSchema } from '../protocol/values.js'
+import { unquoteKey } from './idempotency-key.js'
 
 const MAX_ITEMS = 100
 
@@ -12,6 +13,7 @@ const params = z.object({ id: idSchema })
 const headers = z.object({
   'idempotency-key': z
     .string('this header is required; send a new value for each new request, and the same for a retry')
+    .overwrite(unquoteKey)
     .regex(/^[ -~]{1,128}$/, 'must be 1 to 128 characters of printable ASCII'),
 })
 const items = z.array(itemSchema).min(1).max(MAX_ITEMS)

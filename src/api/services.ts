@@ -4,6 +4,7 @@ import type { Rankings } from '../features/rankings/rankings.js'
 import type { OnGrant } from '../ledger/grant-hook.js'
 import type { PostingRequests } from '../ledger/posting-requests.js'
 import type { Settings } from '../runtime/settings.js'
+import type { StoreHealth } from '../store/health.js'
 import type { JobQueue } from '../store/jobs/job-queue.js'
 import type { RedisClient } from '../store/redis/connection.js'
 import type { Mutex } from '../store/redis/mutex.js'
@@ -14,6 +15,7 @@ export interface Services extends BattleParts {
   readonly battles: Battles
   readonly queue: JobQueue
   readonly redis: RedisClient
+  readonly shardHealth: readonly StoreHealth[]
   readonly mutex: Mutex
   readonly postings: PostingRequests
   readonly rankings: Rankings

@@ -25,8 +25,10 @@ export function explainCommand(): Command {
     .action(async ({ config, json, ...flags }: Flags) => {
       const schema = explainQuerySchema.extend({ player: idSchema })
       const { player, ...query } = parseOrThrow(schema, flags, 'bad_request')
-      const explanation = await withShards(await loadConfig({ config }), (shards, rules) =>
-        explainPlayer(shards, rules, player, query),
+      const explanation = await withShards(
+        await loadConfig({ config }),
+        (shards, rules) => explainPlayer(shards, rules, player, query),
+        'read-only',
       )
       if (json) printJson(explanation)
       else printLines(describe(explanation))

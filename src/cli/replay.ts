@@ -14,8 +14,10 @@ export function replayCommand(): Command {
     .addOption(configOption())
     .action(async (battle: string, flags: ConfigFlag & { json?: true }) => {
       const id = parseOrThrow(idSchema, battle, 'bad_request')
-      const replay = await withShards(await loadConfig(flags), (shards, rules) =>
-        replayBattle(shards, rules, id),
+      const replay = await withShards(
+        await loadConfig(flags),
+        (shards, rules) => replayBattle(shards, rules, id),
+        'read-only',
       )
       if (flags.json) printJson(replay)
       else printLines(describe(replay))

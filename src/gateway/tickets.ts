@@ -7,6 +7,8 @@ import { describeIssues, idSchema } from '../protocol/values.js'
 import type { Settings } from '../runtime/settings.js'
 
 const AUDIENCE = 'lasthit'
+/** How far ahead the signer's clock may be. Some libraries set `nbf` to the moment of signing. */
+const CLOCK_SKEW_SECONDS = 60
 const PUBLIC_KEY_ALGORITHMS = ['RS256', 'PS256', 'ES256', 'ES384', 'EdDSA', 'Ed25519']
 
 export const ticketSchema = z
@@ -76,8 +78,11 @@ function jwtVerifier({
   }
   return async (token) => {
     try {
-      return (await jwtVerify(token, keyFor, { audience: AUDIENCE, algorithms, requiredClaims: ['exp'] }))
-        .payload
+      const checks = { audience: AUDIENCE, algorithms, requiredClaims: ['exp'] }
+      const { payload } = await jwtVerify(token, keyFor, { ...checks, clockTolerance: CLOCK_SKEW_SECONDS })
+      // The tolerance would also make every ticket last longer.
+      if (Number(payload.exp) <= Date.now() / 1000) throw new errors.JWTExpired('expired', payload)
+      return payload
     } catch (error) {
       if (error instanceof errors.JWTExpired) throw unauthorized('The ticket has expired.')
       if (error instanceof errors.JOSEError) throw unauthorized(`The ticket is not valid: ${error.message}`)

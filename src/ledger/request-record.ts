@@ -30,7 +30,8 @@ export function readRecord(shard: Shard, player: string, key: string): Promise<R
       .selectFrom('lasthit_requests')
       .select(['request_hash', 'refused', 'reply'])
       .where('player_id', '=', player)
-      .where('request_key', '=', key)
+      // Version 0.1.0 stored a quoted key with its quotes, and those records are kept for good.
+      .where('request_key', 'in', [key, JSON.stringify(key)])
       .executeTakeFirst(),
   )
 }

@@ -4,16 +4,18 @@ import { LasthitError } from '../protocol/errors.js'
 import { variableOf } from './settings.js'
 
 /** Node takes any bytes for a list of authorities, and would later blame the store's certificate. */
-export function readCaFile(setting: string, path: string): string {
+export function readCaFile(setting: string, pathOrPem: string): string {
   try {
-    const pem = readFileSync(path, 'utf8')
+    // Some hosts offer no files, and give the certificate itself, with its line breaks escaped or not.
+    const isPem = pathOrPem.startsWith('-----BEGIN')
+    const pem = isPem ? pathOrPem.replaceAll('\\n', '\n') : readFileSync(pathOrPem, 'utf8')
     new X509Certificate(pem)
     return pem
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException
     throw new LasthitError(
       'bad_settings',
-      `${variableOf(setting)}: must name a file of PEM certificates (${code})`,
+      `${variableOf(setting)}: must be PEM certificates, or name a file of them (${code})`,
     )
   }
 }

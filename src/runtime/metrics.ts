@@ -37,7 +37,8 @@ export class Metrics {
     'grant_failures_total',
     'Deliveries that failed on a reachable shard.',
   )
-  readonly shardUp = this.#gauge('shard_up', 'Whether the shard answered the last survey.', 'shard')
+  readonly shardUp = this.#gauge('shard_up', 'Whether the shard takes writes.', 'shard')
+  readonly redisUp = this.#gauge('redis_up', 'Whether Redis takes writes.')
   readonly overdue = this.#gauge('overdue_battles', 'Battles long due that no node has taken.', 'shard')
   readonly parked = this.#gauge('parked_battles', 'Battles stopped by a fault in their rules.', 'shard')
   readonly oldestPending = this.#gauge(

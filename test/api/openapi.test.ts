@@ -121,6 +121,15 @@ test('every operation has its own ID, and declares the parameters in its path', 
   expect(new Set(ids).size).toBe(ids.length)
 })
 
+test('every integer has 64 bits, for code generators', () => {
+  const formats = new Set()
+  JSON.stringify(documents.openapi, (_, value) => {
+    if (value?.type === 'integer') formats.add(value.format)
+    return value
+  })
+  expect([...formats]).toEqual(['int64'])
+})
+
 test('a recursive schema still resolves inside the document', () => {
   const route = { method: 'GET', path: '/v1/x', summary: '', reply: z.object({ value: z.json() }) }
   const check = validatorOf({ openapi: openApiDocument([route]) })

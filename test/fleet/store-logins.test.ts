@@ -59,6 +59,15 @@ it('a fight runs over TLS to both stores, under a private authority', async () =
   expect(Number(Value)).toBeGreaterThan(0)
 })
 
+it.each([
+  ['the URL asks for TLS', { search: 'ssl-mode=REQUIRED' }],
+  ['the URL gives the name on the certificate', { hostname: 'localhost', search: 'tlsName=store.test' }],
+  ['the URL asks for no check of the name', { hostname: 'localhost', search: 'ssl-mode=VERIFY_CA' }],
+])('a node starts when %s, and the authority is given as text', async (_, part) => {
+  const mysqlCaFile = ours.ca.replaceAll('\n', '\\n')
+  expect(await refusalOf({ ...mysqlWith(part), mysqlCaFile })).toMatch('It started.')
+})
+
 describe('a node refuses to start, and says why with no password, given', () => {
   it.each([
     ['a wrong Redis password', () => redisWith({ password: WRONG }), /^store_denied: Redis.*WRONGPASS/],
@@ -89,6 +98,17 @@ describe('a node refuses to start, and says why with no password, given', () => 
       /^store_denied.*CA_FILE/,
     ],
     [
+      'a URL that asks for TLS, and no authority',
+      () => ({ ...mysqlWith({ search: 'ssl-mode=REQUIRED' }), mysqlCaFile: '' }),
+      /^store_denied.*CA_FILE/,
+    ],
+    ['a tlsName that is not on MySQL’s', () => mysqlWith({ search: 'tlsName=other.test' }), /altnames/],
+    [
+      'another authority, with no check of the name',
+      () => ({ ...mysqlWith({ search: 'ssl-mode=VERIFY_CA' }), mysqlCaFile: theirs.caPath }),
+      /^store_denied: MySQL.*certificate/,
+    ],
+    [
       'a name that is not on MySQL’s certificate',
       () => mysqlWith({ hostname: 'localhost' }),
       /^store_denied.*altnames/,
@@ -106,6 +126,12 @@ describe('a node refuses to start, and says why with no password, given', () => 
     await mysql.admin('SET GLOBAL innodb_flush_log_at_trx_commit = 2')
     onTestFinished(() => mysql.admin('SET GLOBAL innodb_flush_log_at_trx_commit = 1'))
     expect(await refusalOf({})).toMatch(/^not_durable.*Set innodb_flush_log_at_trx_commit = 1/)
+  })
+
+  it('a login that passes without TLS only while MySQL remembers it', async ({ skip }) => {
+    const [{ version }] = await mysql.admin('SELECT VERSION() AS version')
+    skip(version.includes('MariaDB'), 'MariaDB has no such login')
+    expect(await refusalOf({ mysqlCaFile: '' })).toMatch(/^store_denied.*LASTHIT_MYSQL_TLS=true/)
   })
 
   it('a login that needs TLS, without it', async () => {

@@ -107,7 +107,7 @@ test.each([
       const behind = await proxyShards(stores.mysqlUrls)
       const own = openShards(behind.mysqlUrls)
       onTestFinished(() => own.close().then(behind.stop))
-      await own.contact()
+      await Promise.all(own.all.map((shard) => shard.ping()))
       return { proxies: behind.proxies, own: new Membership(own) }
     }),
   )

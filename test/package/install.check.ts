@@ -98,7 +98,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
 
   it('says how to install uWebSockets.js when asked for it', async () => {
     await expect(run(dir, DEMO, { LASTHIT_TRANSPORT: 'uws' })).rejects.toThrow(
-      /no_uws.*ERR_MODULE_NOT_FOUND.*npm install uNetworking\/uWebSockets\.js#v/,
+      /no_uws.*ERR_MODULE_NOT_FOUND.*npm install .*uNetworking\/uWebSockets\.js#v/,
     )
   })
 

@@ -14,18 +14,18 @@ distinguished_name = name
 basicConstraints = critical, CA:TRUE
 keyUsage = critical, keyCertSign
 [server]
-subjectAltName = ${names}
+${names && `subjectAltName = ${names}`}
 extendedKeyUsage = serverAuth, clientAuth
 `
 
 /** A throwaway authority, and a certificate from it for these names. Needs openssl. */
-export async function createCertificates(names = 'IP:127.0.0.1, DNS:localhost') {
+export async function createCertificates(names = 'IP:127.0.0.1, DNS:localhost', commonName = 'test-store') {
   const { dir, remove } = await scratchFolder()
   const openssl = (args: string) => promisify(execFile)('openssl', args.split(' '), { cwd: dir })
   const request = 'req -config openssl.cnf -newkey rsa:2048 -nodes'
   await writeFile(join(dir, 'openssl.cnf'), opensslConfig(names))
   await openssl(`${request} -x509 -days 2 -extensions authority -subj /CN=test-ca -keyout ca.key -out ca.pem`)
-  await openssl(`${request} -subj /CN=test-store -keyout server.key -out server.csr`)
+  await openssl(`${request} -subj /CN=${commonName} -keyout server.key -out server.csr`)
   await openssl(
     'x509 -req -in server.csr -days 2 -CA ca.pem -CAkey ca.key -set_serial 1 -extfile openssl.cnf -extensions server -out server.pem',
   )

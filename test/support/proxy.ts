@@ -41,15 +41,15 @@ export async function startProxy(storeUrl: string) {
   const links = new Set<Link>()
   const traps = new Set<Trap>()
   let silence: ReturnType<typeof gate> | undefined
-  let rewrite: ((reply: string) => string) | undefined
+  const edits: { request?: (text: string) => string; reply?: (text: string) => string } = {}
 
   const server = createServer({ noDelay: true }, (client) => {
     const store = connect({ host: target.hostname, port: Number(target.port), noDelay: true })
     const link: Link = { client, store, request: '' }
     links.add(link)
     void Promise.all([
-      pump(client, store, (chunk) => admitRequest(link, chunk)),
-      pump(store, client, () => admitReply(link), true).then(() => link.dropped?.()),
+      pump(client, store, (chunk) => admitRequest(link, chunk), 'request'),
+      pump(store, client, () => admitReply(link), 'reply').then(() => link.dropped?.()),
     ]).then(() => links.delete(link))
   })
 
@@ -57,7 +57,7 @@ export async function startProxy(storeUrl: string) {
     from: Socket,
     to: Socket,
     admit: (chunk: Buffer) => Promise<boolean> | boolean,
-    edit = false,
+    side: keyof typeof edits,
   ) {
     // A broken link is the point here. It ends the loop below, which passes the break on.
     from.on('error', () => {})
@@ -65,7 +65,8 @@ export async function startProxy(storeUrl: string) {
       for await (const chunk of from) {
         await silence?.opened
         if (!(await admit(chunk))) continue
-        const bytes = edit && rewrite ? Buffer.from(rewrite(chunk.toString('latin1')), 'latin1') : chunk
+        const edit = edits[side]
+        const bytes = edit ? Buffer.from(edit(chunk.toString('latin1')), 'latin1') : chunk
         await new Promise((written) => to.write(bytes, written))
       }
     } catch {}
@@ -171,7 +172,10 @@ export async function startProxy(storeUrl: string) {
     },
     /** Passes each piece of every reply through `edit`, until this is called with nothing. */
     rewriteReplies(edit?: (reply: string) => string) {
-      rewrite = edit
+      edits.reply = edit
+    },
+    rewriteRequests(edit?: (request: string) => string) {
+      edits.request = edit
     },
     async stop() {
       refuse()

@@ -24,7 +24,14 @@ async function setUp(onTestFinished, { nodes = 1, options = {} } = {}) {
   const server = createHttpServer(async (request, response) => {
     const body = await text(request)
     const event = new Webhook(webhookSecret).verify(body, request.headers)
-    receiver.heard.push({ path: request.url, id: request.headers['webhook-id'], body, event, at: Date.now() })
+    receiver.heard.push({
+      path: request.url,
+      id: request.headers['webhook-id'],
+      headers: request.headers,
+      body,
+      event,
+      at: Date.now(),
+    })
     receiver.answer(response)
   })
   const webhookUrl = `http://127.0.0.1:${port}/hook`
@@ -44,6 +51,17 @@ async function setUp(onTestFinished, { nodes = 1, options = {} } = {}) {
 }
 
 describe.concurrent('a webhook', () => {
+  test('is signed with the old secret and the new one while they rotate', async ({ onTestFinished }) => {
+    const [next, other] = [1, 2].map(() => `whsec_${randomBytes(32).toString('base64')}`)
+    const options = { webhookSecret: `${next}, ${webhookSecret}` }
+    const { receiver, kill, accepted } = await setUp(onTestFinished, { options })
+    await receiver.listen()
+    await accepted(await kill())
+    const [{ body, headers, event }] = receiver.heard
+    expect(new Webhook(next).verify(body, headers)).toEqual(event)
+    expect(() => new Webhook(other).verify(body, headers)).toThrow(/signature/)
+  })
+
   test('reaches a receiver that was down for a while, for every outcome, after the closing node is gone', async ({
     onTestFinished,
   }) => {
@@ -163,6 +181,7 @@ test.for([
   [{ webhookSecret: randomBytes(32).toString('base64') }, /LASTHIT_WEBHOOK_SECRET: must be whsec_/],
   [{ webhookSecret: `whsec_${'!'.repeat(44)}` }, /must be whsec_/],
   [{ webhookSecret: 'whsec_c2hvcnQ=' }, /24 to 64 bytes/],
+  [{ webhookSecret: `${webhookSecret} whsec_c2hvcnQ=` }, /24 to 64 bytes/],
   [{ webhookSecret, webhookUrl: 'http://me:pw@127.0.0.1/' }, /LASTHIT_WEBHOOK_URL: must hold no user/],
 ])('a node with a faulty webhook setting does not start (%#)', async ([fault, message]) => {
   const stores = {

@@ -1,9 +1,9 @@
 import { sql } from 'kysely'
 import type { Outage } from '../../engine/log-format.js'
+import type { StoreHealth } from '../../store/health.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
-import type { RedisClient } from '../../store/redis/connection.js'
-import { redisUnavailable } from '../../store/redis/connection.js'
+import { probeRedis, type RedisClient } from '../../store/redis/connection.js'
 
 export const PULSE_MS = 1000
 /** A longer gap between pulses is an outage, if a node saw a pulse fail or hang in it. */
@@ -22,6 +22,7 @@ type Store = 'redis' | 'mysql'
 export class OutageWatch {
   readonly #shard: Shard
   readonly #redis: RedisClient
+  readonly #health: Readonly<Record<Store, StoreHealth>>
   /** Latest end first. */
   #known: Outage[] = []
   /** Since the last good pulse: when the first try began, the store that failed or hung, and the one being asked. */
@@ -31,7 +32,8 @@ export class OutageWatch {
   #loaded = false
   #refreshing: Promise<void> | null = null
 
-  constructor(shard: Shard, redis: RedisClient) {
+  constructor(shard: Shard, redis: RedisClient, health: Record<Store, StoreHealth>) {
+    this.#health = health
     this.#shard = shard
     this.#redis = redis
   }
@@ -46,9 +48,7 @@ export class OutageWatch {
   }
 
   async pulse(): Promise<void> {
-    await this.#ask('redis', () =>
-      this.#redis.ping().catch((error) => Promise.reject(redisUnavailable(error))),
-    )
+    await this.#ask('redis', () => probeRedis(this.#redis))
     await this.refresh()
   }
 
@@ -83,10 +83,13 @@ export class OutageWatch {
     const trying = this.#trying
     trying.failed = this.#culprit
     trying.asking = store
+    const startedAt = performance.now()
     await work().catch((error) => {
       trying.failed ??= store
+      this.#health[store].note(startedAt, error)
       throw error
     })
+    this.#health[store].note(startedAt, store === 'mysql' ? this.#shard.full : undefined)
   }
 
   /** The store that failed or hung since the last good pulse, if one did. */

@@ -19,7 +19,7 @@ interface Refusal {
 export class Endpoint {
   readonly timeoutMs: number
   readonly #url: string
-  readonly #signer: Webhook
+  readonly #signers: readonly Webhook[]
 
   /** Null if no webhook is set. It throws if one is set wrong. */
   static from(
@@ -33,15 +33,18 @@ export class Endpoint {
       throw fault('LASTHIT_WEBHOOK_URL: must hold no user or password; the signature proves the sender')
     if (secret === undefined)
       throw fault(`LASTHIT_WEBHOOK_SECRET: is not set, and LASTHIT_WEBHOOK_URL needs it; ${MAKE_ONE}`)
-    if (!isSecret(secret))
-      throw fault(`LASTHIT_WEBHOOK_SECRET: must be ${PREFIX} and 24 to 64 bytes in base64; ${MAKE_ONE}`)
-    return new Endpoint(url, secret, webhookTimeoutMs)
+    const secrets = secret.split(/[\s,]+/)
+    if (!secrets.every(isSecret))
+      throw fault(
+        `LASTHIT_WEBHOOK_SECRET: must be ${PREFIX} and 24 to 64 bytes in base64, or a list of such; ${MAKE_ONE}`,
+      )
+    return new Endpoint(url, secrets, webhookTimeoutMs)
   }
 
-  private constructor(url: string, secret: string, timeoutMs: number) {
+  private constructor(url: string, secrets: readonly string[], timeoutMs: number) {
     this.timeoutMs = timeoutMs
     this.#url = url
-    this.#signer = new Webhook(secret)
+    this.#signers = secrets.map((secret) => new Webhook(secret))
   }
 
   /** Returns why the message was not accepted, or null if it was. */
@@ -55,7 +58,7 @@ export class Endpoint {
           'user-agent': 'lasthit',
           'webhook-id': id,
           'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
-          'webhook-signature': this.#signer.sign(id, now, body),
+          'webhook-signature': this.#signers.map((signer) => signer.sign(id, now, body)).join(' '),
         },
         body,
         redirect: 'manual',

@@ -16,7 +16,8 @@ import {
 } from './transport.js'
 import { serveHttp } from './uws-http.js'
 
-const INSTALL = 'npm install uNetworking/uWebSockets.js#v20.52.0'
+const INSTALL = 'npm install --allow-git=all uNetworking/uWebSockets.js#v20.71.0'
+const NEEDS = 'Node 22, 24 or 26, and glibc 2.38 on Linux'
 const MAX_HEADER_BYTES = 10
 
 interface Attached {
@@ -69,7 +70,7 @@ async function loadNative(): Promise<typeof Uws> {
   const missing = (why: string): LasthitError =>
     new LasthitError(
       'no_uws',
-      `LASTHIT_TRANSPORT=uws needs the native uWebSockets.js (${why}). Install it: ${INSTALL}`,
+      `LASTHIT_TRANSPORT=uws needs the native uWebSockets.js (${why}). Install it: ${INSTALL}\nThat version needs ${NEEDS}. Elsewhere, use LASTHIT_TRANSPORT=ws.`,
     )
   // It is read as the module loads. The default, 4 KiB, is less than a browser's cookies can be.
   process.env.UWS_HTTP_MAX_HEADERS_SIZE ??= String(4 * MAX_HEAD_BYTES)

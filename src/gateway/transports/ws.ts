@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { createServer } from 'node:http'
+import { createServer, IncomingMessage } from 'node:http'
 import type { AddressInfo, Socket as TcpSocket } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import * as ws from 'ws'
@@ -19,8 +19,25 @@ import {
   type Socket,
 } from './transport.js'
 
+/**
+ * Node hands every offer of an upgrade to the WebSocket server, such as the h2c that Java's HttpClient sends. This
+ * has it serve the others as plain requests. Node 20 has no `shouldUpgradeCallback`.
+ */
+class HttpRequest extends IncomingMessage {
+  declare offersUpgrade: boolean
+
+  get upgrade(): boolean {
+    return this.offersUpgrade && (this.method === 'CONNECT' || /websocket/i.test(this.headers.upgrade ?? ''))
+  }
+
+  set upgrade(offered: boolean) {
+    this.offersUpgrade = offered
+  }
+}
+
 const BACKLOG = 4096
 const HTTP_OPTIONS = {
+  IncomingMessage: HttpRequest,
   maxHeaderSize: 4 * MAX_HEAD_BYTES,
   headersTimeout: REQUEST_MS,
   requestTimeout: REQUEST_MS,

@@ -1,3 +1,4 @@
+import { sql } from 'kysely'
 import { IS_OVERDUE, IS_PAID, readBattle } from '../../battle/battle-rows.js'
 import { DamagedVerdictError } from '../../battle/closing/outcome-rows.js'
 import type { RuleBook } from '../../engine/rule-book.js'
@@ -18,13 +19,31 @@ export type { AuditReport }
 const PAGE = 200
 /** Grants are normally delivered in milliseconds. */
 const PENDING_TOO_LONG_MS = 60_000
+const CLOSED_AT = sql<
+  number | null
+>`(SELECT closed_at FROM lasthit_outcomes WHERE battle_id = lasthit_battles.id)`
+
+export interface AuditScope {
+  /** Leaves out the battles that ended before this time and are paid. All else is still checked. */
+  readonly since?: Date
+}
 
 /** Recomputes from MySQL what should be there, and compares. It may run beside live nodes. */
-export async function auditShards(shards: Shards, rules: RuleBook): Promise<AuditReport> {
+export async function auditShards(
+  shards: Shards,
+  rules: RuleBook,
+  { since }: AuditScope = {},
+): Promise<AuditReport> {
   const report: AuditReport = { battles: 0, outcomes: 0, ledgerRows: 0, breaches: [], notes: [] }
   const grants = await GrantAudit.begin(shards, report)
+  let skipped = 0
   for (const shard of shards.all) {
-    for await (const { id, status, overdue, paid, due_at, now } of battlesOn(shard)) {
+    for await (const { id, status, overdue, paid, due_at, closed_at, now } of battlesOn(shard)) {
+      if (since && paid && closed_at !== null && closed_at < since.getTime()) {
+        grants.skip(id)
+        skipped++
+        continue
+      }
       report.battles++
       const stored = await readBattle(shard, id).catch((error) => {
         if (!(error instanceof DamagedVerdictError)) throw error
@@ -51,7 +70,19 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
   }
   await grants.finish()
   await auditGuilds(shards, report)
+  if (since) report.notes.push(`battles left out, as they ended before ${since.toISOString()}: ${skipped}`)
+  if (report.breaches.length > 0) await noteReplicas(shards, report)
   return report
+}
+
+async function noteReplicas(shards: Shards, { notes }: AuditReport): Promise<void> {
+  for (const shard of shards.all) {
+    const { rows } = await shard.use((db) => sql`SELECT 1 FROM DUAL WHERE @@read_only`.execute(db))
+    if (rows.length > 0)
+      notes.push(
+        `${shard.name} is read-only. A replica that lags shows breaches that a second audit does not`,
+      )
+  }
 }
 
 interface BattleRow {
@@ -60,6 +91,7 @@ interface BattleRow {
   readonly overdue: number
   readonly paid: number
   readonly due_at: number | null
+  readonly closed_at: number | null
   readonly now: number
 }
 
@@ -70,6 +102,7 @@ async function* battlesOn(shard: Shard): AsyncGenerator<BattleRow> {
       db
         .selectFrom('lasthit_battles')
         .select(['id', 'status', 'due_at', IS_PAID.as('paid'), IS_OVERDUE.as('overdue'), NOW_MS.as('now')])
+        .select(CLOSED_AT.as('closed_at'))
         .where('id', '>', from)
         .orderBy('id')
         .limit(PAGE)

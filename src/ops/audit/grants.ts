@@ -50,6 +50,11 @@ export class GrantAudit {
     }
   }
 
+  /** For a battle that the audit leaves out. */
+  skip(id: string): void {
+    for (const counts of this.#unexplained.values()) counts.delete(id)
+  }
+
   async finish(): Promise<void> {
     const { breaches } = this.#report
     for (const [shard, counts] of this.#unexplained) {

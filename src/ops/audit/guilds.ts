@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import { lockPointer, MAX_MEMBERS } from '../../features/guilds/membership.js'
+import { MAX_MEMBERS } from '../../features/guilds/membership.js'
 import { isConflict } from '../../store/mysql/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
@@ -83,7 +83,10 @@ async function lookAgain(shards: Shards, { guild_id, player_id }: Seat, report: 
   }
   await shards.of(player_id).transaction(async (db) => {
     try {
-      const pointer = await lockPointer(db, player_id)
+      // A shared lock, which a read-only server allows.
+      const { rows } = await sql<{ guild_id: string | null }>`SELECT guild_id FROM ${sql.id(POINTERS)}
+        WHERE player_id = ${player_id} LOCK IN SHARE MODE`.execute(db)
+      const pointer = rows[0]?.guild_id ?? null
       const listed = await isListed()
       const home = pointer === null ? 'no guild' : `guild ${quoted(pointer)}`
       if (listed && pointer !== guild_id)

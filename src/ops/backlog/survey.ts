@@ -10,13 +10,7 @@ export const SURVEY_MS = 5000
 /** Counts what waits on a shard, for the metrics. */
 export async function survey(shard: Shard, kinds: readonly JobKind[], metrics: Metrics): Promise<void> {
   const labels = { shard: shard.index }
-  const backlogs = await shard
-    .use((db) => readBacklogs(db, kinds))
-    .catch((error) => {
-      metrics.shardUp.set(labels, 0)
-      throw error
-    })
-  metrics.shardUp.set(labels, 1)
+  const backlogs = await shard.use((db) => readBacklogs(db, kinds))
   for (const { kind, waiting, failing, oldestMs, failedAt } of backlogs) {
     const series = { kind, ...labels }
     metrics.jobsWaiting.set(series, waiting)

@@ -2,13 +2,8 @@ import { randomBytes } from 'node:crypto'
 import { JOBS } from '../../battle/job-kinds.js'
 import { listBranches } from '../../features/guilds/xa/xid.js'
 import { LasthitError } from '../../protocol/errors.js'
-import {
-  checkDurable,
-  checkIdentity,
-  checkMigrated,
-  notMigrated,
-  readIdentity,
-} from '../../store/mysql/identity.js'
+import { checkIdentity, checkMigrated, notMigrated, readIdentity } from '../../store/mysql/identity.js'
+import { checkServer } from '../../store/mysql/probes.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { assignBuckets, BUCKETS, ShardMap, type ShardOf } from '../../store/mysql/shard-map.js'
 import type { Shards } from '../../store/mysql/shards.js'
@@ -48,7 +43,7 @@ export async function checkShards({ old, added, before, after }: Layout, move?: 
       throw new LasthitError('shard_mismatch', `${shard.name} ${why}`)
     }
     const identity = await shard.use(readIdentity)
-    await shard.use((db) => checkDurable(db, shard.name))
+    await shard.use((db) => checkServer(db, shard.name, after.count))
     const isNew = added.includes(shard)
     if (!identity) {
       if (!isNew || phase !== 'closing') fail('is empty. Is its URL right?')

@@ -47,21 +47,7 @@ export async function checkMigrated(db: Db, name: string): Promise<void> {
   if (rows.length < Object.keys(MIGRATIONS).length) throw notMigrated(name)
 }
 
-export async function checkDurable(db: Db, name: string): Promise<void> {
-  const { rows } = await sql<{ flush: number; binlog: number; sync: number }>`
-    SELECT @@innodb_flush_log_at_trx_commit AS \`flush\`, @@log_bin AS \`binlog\`, @@sync_binlog AS \`sync\``.execute(
-    db,
-  )
-  for (const { flush, binlog, sync } of rows) {
-    // MariaDB's 3 flushes more often than 1. With a binlog, recovery rolls back whatever the binlog lost.
-    const needed = ![1, 3].includes(flush)
-      ? 'innodb_flush_log_at_trx_commit'
-      : binlog && sync !== 1 && 'sync_binlog'
-    if (needed) throw new LasthitError('not_durable', `${name} could forget a commit. Set ${needed} = 1.`)
-  }
-}
-
-/** Refuses a shard that is not migrated, is not the one that the map says, or could forget a commit. */
+/** Refuses a shard that is not migrated, or is not the one that the map says. */
 export async function checkShard(db: Db, name: string, index: number, map: ShardMap): Promise<void> {
   // The lock comes before the notice is read, and a reshard sets the notice before it looks for locks,
   // so at least one of the two sees the other.
@@ -70,5 +56,4 @@ export async function checkShard(db: Db, name: string, index: number, map: Shard
   if (!identity) throw notMigrated(name)
   checkIdentity(name, identity, index, map)
   await checkMigrated(db, name)
-  await checkDurable(db, name)
 }

@@ -20,8 +20,10 @@ export async function openSession(connection: PoolConnection): Promise<Db> {
   const bound = { query: connection.query.bind(connection), release() {} } as MysqlPoolConnection
   const dialect = new MysqlDialect({ pool: { getConnection: (use) => use(null, bound), end() {} } })
   const db: Db = new Kysely({ dialect, plugins: [bytesAsText] })
+  // A statement that waits for a lock outlives our hang-up, and keeps its place among the server's connections.
   await sql`SET SESSION time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION',
-    autocommit = 1, innodb_lock_wait_timeout = 3, wait_timeout = ${IDLE_LIMIT_SECONDS}`.execute(db)
+    autocommit = 1, innodb_lock_wait_timeout = 3, lock_wait_timeout = 3,
+    wait_timeout = ${IDLE_LIMIT_SECONDS}`.execute(db)
   await sql`SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED`.execute(db)
   return db
 }

@@ -1,20 +1,28 @@
 import { sql } from 'kysely'
-import { createPool, type Pool, type PoolConnection, type SslOptions } from 'mysql2'
+import type { PoolConnection } from 'mysql2'
 import pLimit from 'p-limit'
 import { LasthitError } from '../../protocol/errors.js'
 import { within } from '../../runtime/deadline.js'
-import { denialOf, errnoOf, isConflict, isLockTimeout, isOutage, isUnavailable } from './errors.js'
-import { PoolSockets } from './pool-sockets.js'
+import {
+  denialOf,
+  errnoOf,
+  isConflict,
+  isLockTimeout,
+  isOutage,
+  isOutOfSpace,
+  isUnavailable,
+} from './errors.js'
+import { ConnectionPool, MAX_WAITING } from './pool.js'
 import { openSession } from './session.js'
 import type { Db } from './tables.js'
+import { parseMysqlUrl, type TlsSettings } from './url.js'
 
-const CONNECTIONS = 16
 /** Transactions can wait on locks, so they never get the connections that the log needs. */
 export const TRANSACTIONS = 8
-const MAX_WAITING = 10_000
 const TIMEOUT_MS = 4000
 export const TRANSACTION_MS = 2 * TIMEOUT_MS
-const CLOSE_MS = 1000
+/** Longer than the waits between tries at a write. */
+const FULL_MS = 5000
 const TRANSACTION_TRIES = 4
 const BARRIER_SLOTS = 64
 
@@ -23,7 +31,9 @@ export type Work<T> = (db: Db, connection: PoolConnection) => Promise<T>
 export interface ShardOptions {
   readonly url: string
   readonly index: number
-  readonly ssl?: SslOptions
+  readonly tls?: TlsSettings
+  /** For a command that only reports, and so may use a replica: `read` writes nothing. */
+  readonly readOnly?: boolean
   /** Runs on every new connection, because an address can come to point at another server. */
   readonly check?: (db: Db, shard: Shard) => Promise<void>
 }
@@ -33,33 +43,27 @@ export class Shard {
   readonly index: number
   /** For messages; it holds no credentials. */
   readonly name: string
-  readonly #pool: Pool
-  readonly #sockets = new PoolSockets()
+  readonly #pool: ConnectionPool
+  readonly #readOnly: boolean
   readonly #check: ShardOptions['check']
   readonly #sessions = new WeakMap<PoolConnection, Db>()
   readonly #transactions = pLimit(TRANSACTIONS)
   /** Why the latest try to get a connection failed, if it did. */
   #outage: LasthitError | null = null
+  #full: { readonly at: number; readonly error: LasthitError } | null = null
 
-  constructor({ url, index, ssl, check }: ShardOptions) {
+  constructor({ url, index, tls, readOnly = false, check }: ShardOptions) {
+    this.#pool = new ConnectionPool(parseMysqlUrl(url, tls), TIMEOUT_MS)
     const { host, pathname } = new URL(url)
     this.index = index
     this.name = `MySQL shard ${index} (${host}${pathname})`
+    this.#readOnly = readOnly
     this.#check = check
-    this.#pool = createPool({
-      uri: url,
-      ssl,
-      stream: this.#sockets.open,
-      charset: 'utf8mb4',
-      // So that a skipped duplicate counts as no row.
-      flags: ['-FOUND_ROWS'],
-      connectTimeout: TIMEOUT_MS,
-      connectionLimit: CONNECTIONS,
-      queueLimit: MAX_WAITING,
-      // Let go of an idle connection before the server does. mysql2 only looks if maxIdle is under the limit.
-      idleTimeout: 3000,
-      maxIdle: CONNECTIONS - 1,
-    })
+  }
+
+  /** Why a write lately failed for lack of space, if one did. A full disk still lets rows change in place. */
+  get full(): LasthitError | undefined {
+    return this.#full && performance.now() - this.#full.at < FULL_MS ? this.#full.error : undefined
   }
 
   /** Runs `work` on one connection, each statement committing by itself. */
@@ -80,6 +84,8 @@ export class Shard {
     } catch (error) {
       // A conflict counts too, as a frozen node's locks outlast the wait for them.
       const failure = isOutage(error) || isConflict(error) ? this.#unavailable(error) : error
+      if (isOutOfSpace(error) && !isUnavailable(error))
+        this.#full = { at: performance.now(), error: this.#unavailable(error) }
       // A statement may still be running, or the address may have moved on to a new primary.
       if (isUnavailable(failure) && !isConflict(failure)) connection.destroy()
       else connection.release()
@@ -94,7 +100,8 @@ export class Shard {
   read<T>(work: Work<T>, timeoutMs?: number): Promise<T> {
     return this.use(async (db, connection) => {
       const found = await work(db, connection)
-      if (found !== undefined && !(Array.isArray(found) && found.length === 0)) await bump(db, 0)
+      const isEmpty = found === undefined || (Array.isArray(found) && found.length === 0)
+      if (!isEmpty && !this.#readOnly) await bump(db, 0)
       return found
     }, timeoutMs)
   }
@@ -135,12 +142,8 @@ export class Shard {
     await this.use((db) => sql`SELECT 1`.execute(db))
   }
 
-  async close(): Promise<void> {
-    await new Promise((resolve) => {
-      setTimeout(resolve, CLOSE_MS).unref()
-      this.#pool.end(resolve)
-    })
-    this.#sockets.cutAll()
+  close(): Promise<void> {
+    return this.#pool.close()
   }
 
   /** Hanging up is not enough: the server keeps the locks until the statement that is running ends. */
@@ -160,15 +163,21 @@ export class Shard {
         late = true
         fail(`no connection in ${TIMEOUT_MS} ms`)
       }, TIMEOUT_MS)
-      this.#pool.getConnection((error, connection) => {
-        clearTimeout(timer)
-        const denial = error && denialOf(error)
-        if (!error) this.#outage = null
-        if (denial) reject(new LasthitError('store_denied', `${this.name}: ${denial}`))
-        else if (error) fail(error)
-        else if (late) connection.release()
-        else resolve(connection)
-      })
+      this.#pool
+        .take(performance.now() + TIMEOUT_MS)
+        .finally(() => clearTimeout(timer))
+        .then(
+          (connection) => {
+            this.#outage = null
+            if (late) connection.release()
+            else resolve(connection)
+          },
+          (error) => {
+            const denial = denialOf(error)
+            if (denial) reject(new LasthitError('store_denied', `${this.name}: ${denial}`))
+            else fail(error)
+          },
+        )
     })
   }
 

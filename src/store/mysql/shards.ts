@@ -1,28 +1,41 @@
-import type { LasthitError } from '../../protocol/errors.js'
 import { readCaFile } from '../../runtime/ca-file.js'
+import type { Logger } from '../../runtime/log.js'
 import type { Settings } from '../../runtime/settings.js'
 import { isUnavailable } from './errors.js'
 import { checkShard } from './identity.js'
+import { checkRowCounts, checkServer, readRisks } from './probes.js'
 import { Shard, type ShardOptions } from './shard.js'
 import { ShardMap, type ShardOf } from './shard-map.js'
+import { parseMysqlUrl } from './url.js'
 
 export const MYSQL_SETTINGS = ['mysqlUrls', 'mysqlTls', 'mysqlCaFile'] as const
 export type MysqlSettings = Pick<Settings, (typeof MYSQL_SETTINGS)[number]>
+export type ShardsMode = 'checked' | 'unchecked' | 'read-only'
 
 export class Shards {
   readonly map: ShardMap
   readonly all: readonly Shard[]
 
-  /** Only the commands that set shards up or move them go `unchecked`. */
-  constructor(settings: MysqlSettings, shardOf?: ShardOf, mode: 'checked' | 'unchecked' = 'checked') {
+  /** Only the commands that set shards up or move them go `unchecked`. Those that only report are `read-only`. */
+  constructor(settings: MysqlSettings, shardOf?: ShardOf, mode: ShardsMode = 'checked') {
     const { mysqlUrls, mysqlTls, mysqlCaFile } = settings
     const map = new ShardMap(mysqlUrls.length, shardOf)
-    const ca = mysqlCaFile && readCaFile('mysqlCaFile', mysqlCaFile)
-    const ssl = mysqlTls || ca ? { ca, rejectUnauthorized: true, verifyIdentity: true } : undefined
-    const check: ShardOptions['check'] = (db, shard) => checkShard(db, shard.name, shard.index, map)
+    const tls = { required: mysqlTls, ca: mysqlCaFile ? readCaFile('mysqlCaFile', mysqlCaFile) : undefined }
+    const readOnly = mode === 'read-only'
+    const probed = new Set<Shard>()
+    const check: ShardOptions['check'] = async (db, shard) => {
+      await checkShard(db, shard.name, shard.index, map)
+      if (readOnly) return
+      await checkServer(db, shard.name, map.count)
+      if (!probed.has(shard)) await checkRowCounts(db, shard.name)
+      probed.add(shard)
+    }
+    // All are parsed before the first pool opens, since nothing could close it after a throw.
+    for (const url of mysqlUrls) parseMysqlUrl(url, tls)
     this.map = map
     this.all = mysqlUrls.map(
-      (url, index) => new Shard({ url, index, ssl, check: mode === 'checked' ? check : undefined }),
+      (url, index) =>
+        new Shard({ url, index, tls, readOnly, check: mode === 'unchecked' ? undefined : check }),
     )
   }
 
@@ -41,16 +54,20 @@ export class Shards {
     return groups
   }
 
-  /** Checks every shard, and returns why some can't be reached. It throws if none can, or if one is set up wrong. */
-  async contact(): Promise<LasthitError[]> {
-    const outages: LasthitError[] = []
-    for (const result of await Promise.allSettled(this.all.map((shard) => shard.ping()))) {
+  /** Checks every shard, and logs what an operator should know. It throws if none answers, or one is set up wrong. */
+  async contact(log: Logger): Promise<void> {
+    const warnOfRisks = async (shard: Shard): Promise<void> => {
+      for (const reason of await shard.use((db) => readRisks(db, this.all.length)))
+        log.warn({ store: shard.name, reason }, 'a shard is set up in a risky way')
+    }
+    const outages: Error[] = []
+    for (const result of await Promise.allSettled(this.all.map(warnOfRisks))) {
       if (result.status === 'fulfilled') continue
       if (!isUnavailable(result.reason)) throw result.reason
       outages.push(result.reason)
     }
     if (outages.length === this.all.length) throw outages[0]
-    return outages
+    for (const { message } of outages) log.warn({ reason: message }, 'starting with a shard down')
   }
 
   async close(): Promise<void> {

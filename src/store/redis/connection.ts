@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto'
 import { isIP } from 'node:net'
 import type { ConnectionOptions } from 'node:tls'
 import { Cluster, Redis, type RedisOptions } from 'ioredis'
@@ -16,6 +17,8 @@ const retryDelayMs = (attempt: number): number => Math.min(attempt * 50, 500)
 /** Commands fail at once while Redis is away. Callers try again by themselves, so nothing queues up here. */
 const OPTIONS = {
   lazyConnect: true,
+  // It needs INFO, which hosts may rename.
+  enableReadyCheck: false,
   enableOfflineQueue: false,
   autoResendUnfulfilledCommands: false,
   autoResubscribe: false,
@@ -30,6 +33,13 @@ const OPTIONS = {
 
 export function redisUnavailable(cause: unknown): LasthitError {
   return new LasthitError('unavailable', `Redis is unavailable: ${(cause as Error).message}`)
+}
+
+/** A write, since a Redis that is full or read-only still answers PING. The key varies, to reach all of a Cluster. */
+export async function probeRedis(redis: RedisClient): Promise<void> {
+  await redis
+    .set(`lasthit:probe:${randomInt(1024)}`, '', 'PX', 1)
+    .catch((error) => Promise.reject(redisUnavailable(error)))
 }
 
 /** Connects, or throws why not. From then on the client reconnects by itself. */
@@ -70,6 +80,8 @@ function createClient(target: RedisTarget, tls: ConnectionOptions | undefined): 
       ...options,
       ...{ name, sentinelUsername, sentinelPassword },
       sentinels: [...hosts],
+      // This is what tells a primary from a replica, and sentinels need INFO anyway.
+      enableReadyCheck: true,
       sentinelTLS: tls,
       enableTLSForSentinelMode: true,
       sentinelCommandTimeout: 1000,

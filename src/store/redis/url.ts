@@ -27,7 +27,7 @@ const PATHS: Record<Topology, RegExp> = {
   sentinel: /^\/(?<name>[^/]+)\/?(?<db>\d*)$/,
   cluster: /^\/?$/,
 }
-const URL_PARTS = /^redis(s?)(?:\+(sentinel|cluster))?:\/\/([^/?#]*@)?([^/?#@]+)([^#]*)$/
+const URL_PARTS = /^(?:redis|valkey)(s?)(?:\+(sentinel|cluster))?:\/\/([^/?#]*@)?([^/?#@]+)([^#]*)$/
 
 /** No message repeats a part of the URL: after one unescaped character, any part may be the password. */
 function badUrl(why: string): LasthitError {

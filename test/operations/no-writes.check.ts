@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { createConnection } from 'mysql2/promise'
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import type { Stack } from '../../src/cli/stack/index.js'
+import { callRedis, startFight, until } from '../fleet/fight.js'
+import { callsOn } from '../ledger/calls.js'
+import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
+import { privateStores } from '../support/stores.js'
+
+const OUTAGE_MS = 8000
+const SHARD_UP = 'lasthit_shard_up{shard="0"}'
+
+let stores: Stack
+let fleet: Fleet
+beforeAll(async () => {
+  stores = await privateStores({ shards: 1 })
+  fleet = await startFleet({ stores })
+})
+afterAll(() => fleet.stop().then(stores.stop))
+
+const admin = (sql) => stores.mysqlServers[0].admin(sql)
+const readiness = async () => (await fleet.api('GET', '/readyz')).status
+const gaugesThatAreDown = async () =>
+  (await (await fetch(`${fleet.urlOf(0)}/metrics`)).text()).match(/^lasthit_\w+_up\S*(?= 0$)/gm) ?? []
+
+/** Stops the writes under a fight and five calls a second, runs `meanwhile`, and lets them go on. */
+async function checkOutage(gauge, reason, stop, resume, meanwhile = async () => {}) {
+  const fight = await startFight(fleet, [0, 0])
+  const calls = []
+  const caller = setInterval(() => {
+    calls.push(
+      callsOn(fleet).grant(uniqueId('p'), 1),
+      fleet.api('PUT', `/v1/battles/${uniqueId()}`, flatRaid()),
+    )
+  }, 400)
+  onTestFinished(() => clearInterval(caller))
+  fleet.logs.length = 0
+
+  await stop()
+  const stoppedAt = performance.now()
+  try {
+    await expect.poll(gaugesThatAreDown).toEqual([gauge])
+    await expect.poll(readiness).toBe(503)
+    await sleep(OUTAGE_MS)
+    expect(await gaugesThatAreDown()).toEqual([gauge])
+    await meanwhile()
+  } finally {
+    clearInterval(caller)
+    await resume()
+  }
+  await until('the gauges', async () => (await gaugesThatAreDown()).length === 0)
+  expect(await readiness()).toBe(200)
+  await fight.goesOn()
+  await fight.finish()
+
+  const linesOf = (text) => fleet.logs.filter(({ msg }) => msg === text)
+  expect(linesOf('a store takes no writes')).toMatchObject([{ reason: expect.stringMatching(reason) }])
+  expect(linesOf('a store takes writes again')).toHaveLength(1)
+  expect(fleet.logs.filter(({ level }) => level >= 50)).toEqual([])
+  const warnings = fleet.logs.filter(({ level }) => level === 40)
+  expect(warnings.length).toBeLessThan(3 + (performance.now() - stoppedAt) / 5000)
+  expect((await Promise.all(calls)).filter(({ status }) => status >= 400 && status !== 503)).toEqual([])
+}
+
+test('a read-only shard is an outage', async () => {
+  const readOnly = (value) => () => admin(`SET GLOBAL read_only = ${value}`)
+  await checkOutage(SHARD_UP, /read.only/, readOnly('ON'), readOnly('OFF'))
+})
+
+test('a shard that takes no new rows, as on a full disk, is an outage', async () => {
+  const fill = () =>
+    admin(`CREATE TRIGGER lasthit_0.no_space BEFORE INSERT ON lasthit_0.lasthit_segments FOR EACH ROW
+      SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'The table is full'`)
+  await checkOutage(SHARD_UP, /is full/, fill, () => admin('DROP TRIGGER lasthit_0.no_space'))
+})
+
+test('a shard under a backup’s lock is an outage, in which the node stays within its pool', async () => {
+  const backup = await createConnection(stores.mysqlServers[0].adminUrl)
+  onTestFinished(() => backup.end())
+  const run = (sql) => () => backup.query(sql)
+  await checkOutage(
+    SHARD_UP,
+    /shard 0/,
+    run('FLUSH TABLES WITH READ LOCK'),
+    run('UNLOCK TABLES'),
+    async () => {
+      const held = await admin("SELECT id FROM information_schema.PROCESSLIST WHERE user = 'lasthit'")
+      expect(held.length).toBeLessThanOrEqual(16)
+      // Each would otherwise wait for a day or a year, whether or not the node has hung up.
+      const stuck = await admin(
+        "SELECT id FROM information_schema.PROCESSLIST WHERE user = 'lasthit' AND time > 6",
+      )
+      expect(stuck).toEqual([])
+    },
+  )
+})
+
+test('a Redis that is out of memory is an outage', async () => {
+  const limit = (bytes) => () => callRedis(stores.redisUrl, 'CONFIG', 'SET', 'maxmemory', bytes)
+  await checkOutage('lasthit_redis_up', /OOM/, limit(1), limit(0))
+  await expect.poll(fleet.breaches).toEqual([])
+})
