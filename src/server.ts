@@ -40,7 +40,7 @@ import type { ServerOptions } from './options.js'
 import { LasthitError } from './protocol/errors.js'
 import { createLogger } from './runtime/log.js'
 import { Metrics } from './runtime/metrics.js'
-import { readSettings, SETTING_NAMES, type Settings } from './runtime/settings.js'
+import { readSettings, SETTING_NAMES, type Settings, unknownVariables } from './runtime/settings.js'
 import { ShutdownStack } from './runtime/shutdown-stack.js'
 import { Tasks } from './runtime/tasks.js'
 import { StoreHealth } from './store/health.js'
@@ -91,6 +91,7 @@ async function openServices(
   const { shardOf, onGrant } = options
   const node = randomBytes(9).toString('base64url')
   const log = createLogger(settings.logLevel, options.logTo).child({ node })
+  for (const variable of unknownVariables(process.env)) log.warn({ variable }, 'there is no such setting')
   const rules = new RuleBook(options.rules)
   const endpoint = Endpoint.from(settings)
 

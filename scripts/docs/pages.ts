@@ -19,6 +19,11 @@ Each variable is also an option of [\`createServer\` and the config file](../gui
 environment: \`LASTHIT_MYSQL_URLS\` is \`mysqlUrls\`. A node names every missing or wrong setting at once, and does not
 start. [Deployment](../guides/deployment.md) explains the stores' URLs, and [Limits](limits.md) what happens past a limit.
 
+- Add \`_FILE\` to any name to read the value from a file. White space around a value is dropped, except in the variable
+  \`LASTHIT_TOKEN_SECRET\`.
+- A value in quotes, or with an unfilled \`$(NAME)\`, is refused. So is a slightly misspelt name; any other unknown name is logged.
+- The variables that Kubernetes sets for a Service named \`lasthit\` are ignored.
+
 ${table(['Variable', 'Default', 'Meaning'], rows)}
 `
 }

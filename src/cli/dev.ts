@@ -70,9 +70,10 @@ function optionsFor({ redisUrl, mysqlUrls, tokenSecret, apiKey }: Stack, config:
     LASTHIT_LOG_LEVEL: 'warn',
     LASTHIT_PUBLIC_SPECTATORS: String(LOOPBACK.includes(host)),
   }
+  const unlessInFile = Object.entries(defaults).filter(([variable]) => !process.env[`${variable}_FILE`])
   const given = Object.fromEntries(Object.entries(process.env).filter(([, value]) => value))
   const own = readSettings(['tokenSecret', 'apiKey', 'logLevel', 'publicSpectators'], config, {
-    ...defaults,
+    ...Object.fromEntries(unlessInFile),
     ...given,
   })
   const stores = { redisUrl, mysqlUrls, mysqlTls: false, mysqlCaFile: '', redisCaFile: '' }

@@ -85,7 +85,10 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
     meaning: 'The list of shards or `shardOf` differs from what the shards record',
   },
   not_migrated: { http: 503, meaning: 'A shard needs `lasthit migrate`' },
-  not_durable: { http: 503, meaning: 'A shard does not flush at each commit' },
+  not_durable: {
+    http: 503,
+    meaning: 'A shard, or a proxy in front of it, is set up so that it could break a guarantee',
+  },
   bad_action: {
     in: 'ack',
     meaning: 'The action does not fit the mode’s schema, or the battle has no such skill',

@@ -51,8 +51,8 @@ export function strayVariables(known: readonly string[], environment: Environmen
 export function isMisspelling(stray: string, variable: string): boolean {
   const slips = Math.min(2, Math.floor((variable.length - 'LASTHIT_'.length) / 5))
   const typed = stray.replace('_SSL', '_TLS')
-  const meant = [variable, `${variable}_FILE`, variable.replace(/_(FILE|MS)$/, '')]
-  return meant.some((name) => isWithin(slips, typed, name))
+  const lacksSuffix = [`${typed}_FILE`, `${typed}_MS`].includes(variable)
+  return lacksSuffix || [variable, `${variable}_FILE`].some((name) => isWithin(slips, typed, name))
 }
 
 function isWithin(edits: number, a: string, b: string): boolean {

@@ -1,14 +1,19 @@
 import { z } from 'zod'
 import { LasthitError } from '../protocol/errors.js'
+import { type Environment, isMisspelling, readVariable, strayVariables } from './environment.js'
 
 const DAY_MS = 24 * 60 * 60 * 1000
 
 const required = (what: string): { error: (issue: { input: unknown }) => string | undefined } => ({
   error: ({ input }) => (input === undefined ? `is not set; it takes ${what}` : undefined),
 })
+const whole = z.coerce.number('must be a whole number, with no unit').int()
 const count = (fallback: number, least = 1): z.ZodDefault<z.ZodCoercedNumber> =>
-  z.coerce.number().int().min(least).default(fallback)
-const apiKey = z.string(required('the bearer key for the HTTP API')).min(1)
+  whole.min(least).default(fallback)
+const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false')
+const apiKey = z
+  .string(required('the bearer key for the HTTP API'))
+  .regex(/^[ -~]{16,}$/, 'must be 16 or more characters of ASCII; make one with: openssl rand -hex 32')
 const httpUrl = z.url({ protocol: /^https?$/ })
 const mysqlUrl = z
   .url({ protocol: /^mysql$/, abort: true, error: 'must be mysql://user:password@host:port/database' })
@@ -19,17 +24,23 @@ export const settingsSchema = z.object({
   redisUrl: z
     .string(required('a redis:// URL'))
     .describe('Required. `redis://…`, or TLS, Sentinel or Cluster.'),
-  redisCaFile: z.string().optional().describe('A private authority to trust for Redis.'),
+  redisCaFile: z
+    .string()
+    .optional()
+    .describe('A private authority to trust for Redis: a file, or its PEM text.'),
   mysqlUrls: z
     .preprocess(
-      (value) => (typeof value === 'string' ? value.split(',').map((url) => url.trim()) : value),
+      (value) => (typeof value === 'string' ? value.trim().split(/\s*[,\n]\s*/) : value),
       z.array(mysqlUrl, required('mysql:// URLs, comma-separated, in shard order')).min(1).max(256),
     )
     .describe(
-      'Required. `mysql://user:password@host/database` for each shard, in shard order, with commas between. Percent-encode a comma in a password.',
+      'Required. `mysql://user:password@host/database` for each shard, in shard order, with commas or line breaks between. Percent-encode a comma in a password.',
     ),
-  mysqlTls: z.union([z.boolean(), z.stringbool()]).default(false).describe('Connect to MySQL over TLS.'),
-  mysqlCaFile: z.string().optional().describe('A private authority to trust for MySQL. It turns TLS on.'),
+  mysqlTls: flag.default(false).describe('Connect to MySQL over TLS.'),
+  mysqlCaFile: z
+    .string()
+    .optional()
+    .describe('A private authority to trust for MySQL, likewise. It turns TLS on.'),
   tokenSecret: z
     .string()
     .refine((secret) => Buffer.byteLength(secret) >= 32, 'must be 32 bytes or more')
@@ -38,16 +49,20 @@ export const settingsSchema = z.object({
       'The HS256 secret for tickets, 32 bytes or more. Required without a JWKS URL or `verifyTicket`.',
     ),
   jwksUrl: httpUrl.optional().describe('Public keys, for tickets signed with rotating keys.'),
-  apiKey: apiKey.describe('Required. The bearer key for the HTTP API. Make it long and random.'),
+  apiKey: apiKey.describe(
+    'Required. The bearer key for the HTTP API. Make it random, and 16 characters or more.',
+  ),
   readOnlyApiKey: apiKey.optional().describe('A second key that may only GET, for support staff.'),
   host: z.string().default('127.0.0.1').describe('The address for HTTP and WebSocket.'),
-  port: z.coerce.number().int().min(0).max(65535).default(7400).describe('Their port.'),
+  port: whole.min(0).max(65535).default(7400).describe('Their port.'),
   transport: z
     .enum(['ws', 'uws'])
     .default('ws')
     .describe('`ws`, or `uws` for uWebSockets.js, which takes less CPU and memory and is installed apart.'),
   logLevel: z
-    .enum(['debug', 'info', 'warn', 'error', 'silent'])
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['debug', 'info', 'warn', 'error', 'silent']))
     .default('info')
     .describe('`debug`, `info`, `warn`, `error` or `silent`.'),
   actionsPerSecond: count(30).describe('For one player in one battle on one node.'),
@@ -58,17 +73,12 @@ export const settingsSchema = z.object({
   connectionsPerPlayer: count(16).describe('One player’s sockets on one node.'),
   joinTimeoutMs: count(10_000).describe('How long a new socket has to send `join`.'),
   sendBufferBytes: count(1024 * 1024).describe('Unsent bytes at which a socket is cut.'),
-  drainMs: z.coerce
-    .number()
-    .int()
+  drainMs: whole
     .min(0)
     .max(15_000)
     .default(10_000)
     .describe('The time over which a stopping node spreads its clients’ reconnects, up to 15000.'),
-  publicSpectators: z
-    .union([z.boolean(), z.stringbool()])
-    .default(false)
-    .describe('Anyone may watch everything, with no ticket.'),
+  publicSpectators: flag.default(false).describe('Anyone may watch everything, with no ticket.'),
   spectatorTickMs: count(250, 50).describe('The least time between a spectator’s ticks, from 50.'),
   spectatorDelayMs: count(0, 0).describe('How far spectators are behind the players.'),
   replyCacheMs: count(60 * 60 * 1000).describe('How long Redis keeps the replies to grants and spends.'),
@@ -81,10 +91,10 @@ export const settingsSchema = z.object({
   webhookSecret: z
     .string()
     .optional()
-    .describe('`whsec_` and 24 to 64 bytes in base64. Required with a webhook URL.'),
-  webhookTimeoutMs: z.coerce
-    .number()
-    .int()
+    .describe(
+      '`whsec_` and 24 to 64 bytes in base64, or several with commas between. Required with a webhook URL.',
+    ),
+  webhookTimeoutMs: whole
     .min(100)
     .max(60_000)
     .default(15_000)
@@ -92,12 +102,26 @@ export const settingsSchema = z.object({
 })
 
 export type Settings = z.infer<typeof settingsSchema>
-export type Environment = Readonly<Record<string, string | undefined>>
 
 export const SETTING_NAMES = settingsSchema.keyof().options
 
 export function variableOf(setting: string): string {
   return `LASTHIT_${setting.replace(/[A-Z]/g, '_$&').toUpperCase()}`
+}
+
+/** The `LASTHIT_` variables that are no setting. */
+export function unknownVariables(environment: Environment): string[] {
+  return strayVariables(SETTING_NAMES.map(variableOf), environment)
+}
+
+function readSetting(name: keyof Settings, given: unknown, environment: Environment): unknown {
+  const variable = variableOf(name)
+  const value = given ?? readVariable(variable, environment)
+  const misspelt = unknownVariables(environment).find((stray) => isMisspelling(stray, variable))
+  if (value === undefined && misspelt) throw new Error(`is not set, but ${misspelt} is; rename it`)
+  const { data, error } = settingsSchema.shape[name].safeParse(value)
+  if (error) throw new Error(error.issues[0]?.message)
+  return data
 }
 
 /** Reads the named settings, and reports every fault at once. No message repeats a value. */
@@ -106,15 +130,17 @@ export function readSettings<Name extends keyof Settings>(
   given: Partial<Settings>,
   environment: Environment,
 ): Pick<Settings, Name> {
-  const settings: Partial<Record<Name, unknown>> = {}
+  const settings: Partial<Record<keyof Settings, unknown>> = {}
   const faults: string[] = []
   for (const name of names) {
-    const parsed = settingsSchema.shape[name].safeParse(
-      given[name] ?? (environment[variableOf(name)] || undefined),
-    )
-    settings[name] = parsed.data
-    if (parsed.error) faults.push(`${variableOf(name)}: ${parsed.error.issues[0]?.message}`)
+    try {
+      settings[name] = readSetting(name, given[name], environment)
+    } catch (error) {
+      faults.push(`${variableOf(name)}: ${(error as Error).message}`)
+    }
   }
+  if (settings.readOnlyApiKey && settings.readOnlyApiKey === settings.apiKey)
+    faults.push('LASTHIT_READ_ONLY_API_KEY: is the same as LASTHIT_API_KEY, so it could write')
   if (faults.length > 0) throw new LasthitError('bad_settings', faults.join('\n'))
   return settings as Pick<Settings, Name>
 }

@@ -69,9 +69,9 @@ test('an order counts once, whether its key is bare or quoted', async () => {
   const extend = async (key) => {
     const headers = { 'idempotency-key': key }
     await fleet.api('POST', `/v1/battles/${battle}/extend`, { reason: 'a test', byMs: 1000 }, { headers })
-    return (await fleet.battle(battle)).endsAt
+    return (await fleet.battle(battle)).clock.deadlineMs
   }
-  const endsAt = await extend('k1')
-  expect(await extend('"k1"')).toBe(endsAt)
-  expect(await extend('k2')).not.toBe(endsAt)
+  const deadlineMs = await extend('k1')
+  expect(await extend('"k1"')).toBe(deadlineMs)
+  expect(await extend('k2')).toBe(deadlineMs + 1000)
 })

@@ -11,6 +11,7 @@ it.each([
     'redis+sentinel://:a@one,two:5/main/2?sentinelPassword=b%26',
     { hosts: [{ port: 26379 }, { host: 'two', port: 5 }], name: 'main', db: 2, sentinelPassword: 'b&' },
   ],
+  ['valkeys://cache', { tls: true, hosts: [{ host: 'cache' }] }],
   ['rediss+cluster://one:1,two:2?tlsName=cache', { topology: 'cluster', tls: true, tlsName: 'cache' }],
 ])('reads %s', (url, target) => {
   expect(parseRedisUrl(url)).toMatchObject(target)

@@ -6,7 +6,7 @@ import { type MysqlServer, type RedisServer, startMysql, startRedis } from '../.
 import { callsOn, playRaid } from '../ledger/calls.js'
 import { createCertificates } from '../support/certificates.js'
 import { paidInFull } from '../support/desk.js'
-import { startFleet, uniqueId } from '../support/fleet.js'
+import { GEM, startFleet, uniqueId } from '../support/fleet.js'
 import { runCli } from '../support/node-process.js'
 import { scratchFolder } from '../support/stores.js'
 
@@ -45,7 +45,8 @@ test('a raid is paid on a Redis without INFO, and a MySQL whose certificate name
   const options = { mysqlCaFile: certificates.caPath }
   await expect(fleetOn({ options })).rejects.toThrow(/tlsName/)
   const fleet = await fleetOn({ search: 'tlsName=project:instance', options })
-  expect(await fleet.ledgerOf(await playRaid(fleet, undefined, { ann: 5 }))).toHaveLength(1)
+  await playRaid(fleet, undefined, { ann: 5 })
+  expect(await fleet.inventory('ann')).toEqual([GEM])
 })
 
 test('connections end gracefully, when they are idle and when the node stops', async () => {

@@ -3,12 +3,11 @@ import { once } from 'node:events'
 import { readdir, readFile, writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { createInterface } from 'node:readline'
-import { pathToFileURL } from 'node:url'
 import { runInNewContext } from 'node:vm'
 import { build } from 'vite'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { scratchFolder } from '../support/stores.js'
-import { createProject, ROOT, run, shellEnvironment } from './project.js'
+import { createProject, lastCommit, ROOT, run, shellEnvironment } from './project.js'
 
 const DEMO = ['npx', '--no', 'lasthit', 'dev', '--demo', '--once']
 const CLEAN_AUDIT = /Audit clean.*outcomes: [1-9].*ledger rows: [1-9]/
@@ -42,7 +41,7 @@ const scratch = await scratchFolder()
 let node22Dir: string
 
 beforeAll(async () => {
-  node22Dir = join(await createProject(join(scratch.dir, 'node-22'), 'node@22'), 'node_modules/node/bin')
+  node22Dir = join(await createProject(join(scratch.dir, 'node-22'), ['node@22']), 'node_modules/node/bin')
 })
 afterAll(scratch.remove)
 
@@ -50,11 +49,11 @@ const SOURCES = {
   async tarball() {
     await run(ROOT, ['npm', 'pack', '--pack-destination', scratch.dir])
     const name = (await readdir(scratch.dir)).find((name) => name.endsWith('.tgz'))
-    return join(scratch.dir, name)
+    return [join(scratch.dir, name)]
   },
   /** What is committed, which npm clones and builds. */
   async git() {
-    return `git+${pathToFileURL(ROOT)}#${(await run(ROOT, ['git', 'rev-parse', 'HEAD'])).trim()}`
+    return ['--allow-git=all', await lastCommit()]
   },
 }
 

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process'
 import { mkdir, writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { environmentOf } from '../support/node-process.js'
 
 export const ROOT = join(import.meta.dirname, '../..')
@@ -13,7 +14,13 @@ export function shellEnvironment(more = {}) {
     )
   })
   const dirs = process.env.PATH.split(delimiter).filter((dir) => !dir.endsWith('node_modules/.bin'))
-  return { ...Object.fromEntries(env), PATH: dirs.join(delimiter), LASTHIT_PORT: '0', ...more }
+  return {
+    ...Object.fromEntries(env),
+    PATH: dirs.join(delimiter),
+    LASTHIT_PORT: '0',
+    npm_config_update_notifier: 'false',
+    ...more,
+  }
 }
 
 /** Resolves with the standard output, and rejects with all the output if the program fails. */
@@ -26,10 +33,20 @@ export function run(cwd, [program, ...args], env = {}): Promise<string> {
   })
 }
 
-/** A new project that depends on `spec` and nothing else. */
-export async function createProject(dir, spec) {
+export async function lastCommit() {
+  return `git+${pathToFileURL(ROOT)}#${(await run(ROOT, ['git', 'rev-parse', 'HEAD'])).trim()}`
+}
+
+/** A new project that depends on `specs` and nothing else. */
+export async function createProject(dir, specs, env = {}) {
   await mkdir(dir)
-  await writeFile(join(dir, 'package.json'), JSON.stringify({ private: true, type: 'module' }))
-  await run(dir, ['npm', 'install', '--engine-strict', '--no-audit', '--no-fund', '--prefer-offline', spec])
+  // The package `node` gets its binary in an install script.
+  const project = { private: true, type: 'module', allowScripts: { node: true } }
+  await writeFile(join(dir, 'package.json'), JSON.stringify(project))
+  await run(
+    dir,
+    ['npm', 'install', '--engine-strict', '--no-audit', '--no-fund', '--prefer-offline', ...specs],
+    env,
+  )
   return dir
 }

@@ -1,0 +1,21 @@
+# For `promtool test rules`. Writes stop at 10 s, and a node takes up to 5 s to see it.
+rule_files: [../../deploy/alerts.yml]
+evaluation_interval: 5s
+tests:
+  - interval: 5s
+    input_series:
+      - { series: 'lasthit_shard_up{shard="0"}', values: 1x8 }
+      - { series: 'lasthit_shard_up{shard="1"}', values: 1x3 0x4 }
+      - { series: lasthit_redis_up, values: 1x3 0x4 }
+    alert_rule_test:
+      - { alertname: LasthitShardDown, eval_time: 25s, exp_alerts: [] }
+      - alertname: LasthitShardDown
+        eval_time: 35s
+        exp_alerts:
+          - exp_labels: { severity: critical, shard: "1" }
+            exp_annotations: { summary: A node cannot write to MySQL shard 1. }
+      - alertname: LasthitRedisDown
+        eval_time: 35s
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: A node cannot write to Redis. }
