@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { createConnection } from 'mysql2/promise'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { type MysqlServer, type RedisServer, startMysql, startRedis } from '../../src/cli/stack/index.js'
+import { Shard } from '../../src/store/mysql/shard.js'
 import { callsOn, playRaid } from '../ledger/calls.js'
 import { createCertificates } from '../support/certificates.js'
 import { paidInFull } from '../support/desk.js'
@@ -49,14 +50,16 @@ test('a raid is paid on a Redis without INFO, and a MySQL whose certificate name
   expect(await fleet.inventory('ann')).toEqual([GEM])
 })
 
-test('connections end gracefully, when they are idle and when the node stops', async () => {
+test('connections end gracefully, when they are idle and when the pool closes', async () => {
+  const shard = new Shard({ url: await mysql.createDatabase('idle'), index: 0 })
+  const allGone = () => expect.poll(() => statusOf('Threads_connected'), { interval: 500 }).toBe(1)
+  await allGone()
   const before = await statusOf('Aborted_clients')
-  const fleet = await fleetOn()
-  await Promise.all(Array.from({ length: 40 }, () => fleet.inventory(uniqueId('p'))))
-  const busy = await statusOf('Threads_connected')
-  await expect.poll(() => statusOf('Threads_connected'), { interval: 500 }).toBeLessThan(busy / 2)
-  await fleet.stop()
-  await expect.poll(() => statusOf('Threads_connected')).toBe(1)
+  await shard.ping()
+  await allGone()
+  await shard.ping()
+  await shard.close()
+  await allGone()
   expect(await statusOf('Aborted_clients')).toBe(before)
 })
 

@@ -1,24 +1,36 @@
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createConnection } from 'mysql2/promise'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import type { Stack } from '../../src/cli/stack/index.js'
+import { type MysqlServer, type RedisServer, startMysql, startRedis } from '../../src/cli/stack/index.js'
 import { callRedis, startFight, until } from '../fleet/fight.js'
 import { callsOn } from '../ledger/calls.js'
 import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
-import { privateStores } from '../support/stores.js'
+import { scratchFolder } from '../support/stores.js'
 
 const OUTAGE_MS = 8000
 const SHARD_UP = 'lasthit_shard_up{shard="0"}'
 
-let stores: Stack
+const folder = await scratchFolder()
+let redis: RedisServer
+let mysql: MysqlServer
 let fleet: Fleet
 beforeAll(async () => {
-  stores = await privateStores({ shards: 1 })
-  fleet = await startFleet({ stores })
+  redis = await startRedis({ dir: join(folder.dir, 'redis') })
+  mysql = await startMysql({ dir: join(folder.dir, 'mysql'), args: ['--log-bin=binlog', '--sync-binlog=1'] })
+  fleet = await startFleet({
+    stores: { redisUrl: redis.url, mysqlUrls: [await mysql.createDatabase('game')] },
+  })
 })
-afterAll(() => fleet.stop().then(stores.stop))
+afterAll(async () => {
+  await fleet.stop()
+  await Promise.all([redis.kill(), mysql.kill()])
+  await folder.remove()
+})
 
-const admin = (sql) => stores.mysqlServers[0].admin(sql)
+const admin = (sql) => mysql.admin(sql)
+const countConnections = async (where) =>
+  (await admin(`SELECT id FROM information_schema.PROCESSLIST WHERE user = 'lasthit' AND ${where}`)).length
 const readiness = async () => (await fleet.api('GET', '/readyz')).status
 const gaugesThatAreDown = async () =>
   (await (await fetch(`${fleet.urlOf(0)}/metrics`)).text()).match(/^lasthit_\w+_up\S*(?= 0$)/gm) ?? []
@@ -69,34 +81,35 @@ test('a read-only shard is an outage', async () => {
 
 test('a shard that takes no new rows, as on a full disk, is an outage', async () => {
   const fill = () =>
-    admin(`CREATE TRIGGER lasthit_0.no_space BEFORE INSERT ON lasthit_0.lasthit_segments FOR EACH ROW
+    admin(`CREATE TRIGGER game.no_space BEFORE INSERT ON game.lasthit_segments FOR EACH ROW
       SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'The table is full'`)
-  await checkOutage(SHARD_UP, /is full/, fill, () => admin('DROP TRIGGER lasthit_0.no_space'))
+  await checkOutage(SHARD_UP, /is full/, fill, () => admin('DROP TRIGGER game.no_space'))
 })
 
-test('a shard under a backup’s lock is an outage, in which the node stays within its pool', async () => {
-  const backup = await createConnection(stores.mysqlServers[0].adminUrl)
+test('a shard under a backup’s lock is an outage, in which no statement is left waiting', async () => {
+  const backup = await createConnection(mysql.adminUrl)
   onTestFinished(() => backup.end())
   const run = (sql) => () => backup.query(sql)
-  await checkOutage(
-    SHARD_UP,
-    /shard 0/,
-    run('FLUSH TABLES WITH READ LOCK'),
-    run('UNLOCK TABLES'),
-    async () => {
-      const held = await admin("SELECT id FROM information_schema.PROCESSLIST WHERE user = 'lasthit'")
-      expect(held.length).toBeLessThanOrEqual(16)
-      // Each would otherwise wait for a day or a year, whether or not the node has hung up.
-      const stuck = await admin(
-        "SELECT id FROM information_schema.PROCESSLIST WHERE user = 'lasthit' AND time > 6",
-      )
-      expect(stuck).toEqual([])
-    },
-  )
+  const meanwhile = async () => expect(await countConnections('time > 6')).toBe(0)
+  await checkOutage(SHARD_UP, /shard 0/, run('FLUSH TABLES WITH READ LOCK'), run('UNLOCK TABLES'), meanwhile)
+})
+
+test('a shard whose commits wait for a replica is an outage, in which the node keeps to its pool', async ({
+  skip,
+}) => {
+  skip((await admin("SHOW VARIABLES LIKE 'rpl_semi_sync_master_enabled'")).length === 0)
+  await admin('SET GLOBAL rpl_semi_sync_master_timeout = 120000')
+  const waits = (value) => () => admin(`SET GLOBAL rpl_semi_sync_master_enabled = ${value}`)
+  const meanwhile = async () => {
+    await sleep(OUTAGE_MS)
+    expect(await countConnections('time > 0')).toBeLessThanOrEqual(16)
+    expect(await countConnections('time > 6')).toBeGreaterThan(8)
+  }
+  await checkOutage(SHARD_UP, /shard 0/, waits('ON'), waits('OFF'), meanwhile)
 })
 
 test('a Redis that is out of memory is an outage', async () => {
-  const limit = (bytes) => () => callRedis(stores.redisUrl, 'CONFIG', 'SET', 'maxmemory', bytes)
+  const limit = (bytes) => () => callRedis(redis.url, 'CONFIG', 'SET', 'maxmemory', bytes)
   await checkOutage('lasthit_redis_up', /OOM/, limit(1), limit(0))
   await expect.poll(fleet.breaches).toEqual([])
 })

@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { createPool, type Pool, type PoolConnection } from 'mysql2'
+import { createPool, type Pool, type PoolConnection, type RowDataPacket } from 'mysql2'
 import { isOutOfConnections } from './errors.js'
 import type { MysqlTarget } from './url.js'
 
@@ -8,8 +8,16 @@ const CONNECTIONS = 16
 export const MAX_WAITING = 10_000
 const CLOSE_MS = 1000
 const RETRY_MS = 50
-/** How long the pool keeps to the connections that it has, once the server has refused another. */
+/** How long the pool keeps to the connections that it has, once there was no room for another. */
 const SHRINK_MS = 1000
+
+const RUNNING = `SELECT ID AS id FROM information_schema.PROCESSLIST
+  WHERE ID IN (?) AND ID != CONNECTION_ID() AND COMMAND != 'Sleep'`
+
+class PoolFullError extends Error {}
+
+/** Under TLS this is not the socket that the pool opened. */
+const streamOf = (connection: PoolConnection): Socket => (connection as unknown as { stream: Socket }).stream
 
 /** The connections to one shard. */
 export class ConnectionPool {
@@ -17,16 +25,20 @@ export class ConnectionPool {
   /** mysql2 only ever half-closes them, which a server that hangs never answers. */
   readonly #sockets = new Set<Socket>()
   readonly #loggedIn = new Set<PoolConnection>()
+  /** The server's IDs of connections that we hung up on. A commit that waits for a disk or a replica outlives that. */
+  readonly #abandoned = new Set<number>()
+  readonly #timeoutMs: number
   #regrow: NodeJS.Timeout | undefined
 
-  constructor(target: MysqlTarget, connectTimeoutMs: number) {
+  constructor(target: MysqlTarget, timeoutMs: number) {
+    this.#timeoutMs = timeoutMs
     this.#pool = createPool({
       ...target.login,
       stream: () => this.#openSocket(target),
       charset: 'utf8mb4',
       // So that a skipped duplicate counts as no row.
       flags: ['-FOUND_ROWS'],
-      connectTimeout: connectTimeoutMs,
+      connectTimeout: timeoutMs,
       connectionLimit: CONNECTIONS,
       queueLimit: MAX_WAITING,
       // Let go of an idle connection before the server does. mysql2 only looks if maxIdle is under the limit.
@@ -34,27 +46,31 @@ export class ConnectionPool {
       maxIdle: CONNECTIONS - 1,
       gracefulEnd: true,
     })
-    this.#pool.on('connection', (connection) => {
-      this.#loggedIn.add(connection)
-      const { stream } = connection as unknown as { stream: Socket }
-      stream.once('close', () => this.#loggedIn.delete(connection))
-    })
   }
 
-  /** If the server has no room for another connection, it waits for an open one until `deadline`. */
-  async take(deadline: number): Promise<PoolConnection> {
+  /** If there is no room for another connection, it waits for an open one. */
+  async take(): Promise<PoolConnection> {
+    const deadline = performance.now() + this.#timeoutMs
     for (;;) {
       try {
-        return await new Promise((resolve, reject) => {
-          this.#pool.getConnection((error, connection) => (error ? reject(error) : resolve(connection)))
+        const connection = await new Promise<PoolConnection>((resolve, reject) => {
+          this.#pool.getConnection((error, taken) => (error ? reject(error) : resolve(taken)))
         })
+        if (!this.#loggedIn.has(connection)) await this.#admit(connection)
+        return connection
       } catch (error) {
-        if (!isOutOfConnections(error) || this.#loggedIn.size === 0 || performance.now() > deadline)
-          throw error
+        if (!(isOutOfConnections(error) || error instanceof PoolFullError)) throw error
         this.#shrink()
+        if (this.#openCount === 0 || performance.now() > deadline) throw error
         await sleep(RETRY_MS)
       }
     }
+  }
+
+  /** Hangs up. The connection keeps its place in the pool for as long as the server runs its statement. */
+  abandon(connection: PoolConnection): void {
+    this.#abandoned.add(connection.threadId)
+    connection.destroy()
   }
 
   async close(): Promise<void> {
@@ -65,9 +81,35 @@ export class ConnectionPool {
     for (const socket of this.#sockets) socket.destroy()
   }
 
+  get #openCount(): number {
+    return [...this.#loggedIn].filter((connection) => streamOf(connection).writable).length
+  }
+
+  /** It asks the server that it has just reached, as a failover leaves the abandoned ones on another. */
+  async #admit(connection: PoolConnection): Promise<void> {
+    this.#loggedIn.add(connection)
+    streamOf(connection).once('close', () => this.#loggedIn.delete(connection))
+    const fits = (): boolean =>
+      this.#abandoned.size === 0 || this.#openCount + this.#abandoned.size <= CONNECTIONS
+    if (fits()) return
+    const ids = [...this.#abandoned]
+    const [running] = await connection
+      .promise()
+      .query<RowDataPacket[]>({ sql: RUNNING, timeout: this.#timeoutMs }, [ids])
+      .catch((error) => {
+        connection.destroy()
+        throw error
+      })
+    for (const id of ids) if (!running.some((row) => row.id === id)) this.#abandoned.delete(id)
+    if (fits()) return
+    this.#loggedIn.delete(connection)
+    connection.end()
+    throw new PoolFullError(`it still runs ${this.#abandoned.size} statements that timed out`)
+  }
+
   #shrink(): void {
     const { config } = this.#pool
-    config.connectionLimit = Math.min(this.#loggedIn.size, CONNECTIONS)
+    config.connectionLimit = Math.max(1, this.#openCount)
     clearTimeout(this.#regrow)
     this.#regrow = setTimeout(() => {
       config.connectionLimit = CONNECTIONS

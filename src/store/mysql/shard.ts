@@ -87,7 +87,7 @@ export class Shard {
       if (isOutOfSpace(error) && !isUnavailable(error))
         this.#full = { at: performance.now(), error: this.#unavailable(error) }
       // A statement may still be running, or the address may have moved on to a new primary.
-      if (isUnavailable(failure) && !isConflict(failure)) connection.destroy()
+      if (isUnavailable(failure) && !isConflict(failure)) this.#pool.abandon(connection)
       else connection.release()
       throw failure
     }
@@ -164,7 +164,7 @@ export class Shard {
         fail(`no connection in ${TIMEOUT_MS} ms`)
       }, TIMEOUT_MS)
       this.#pool
-        .take(performance.now() + TIMEOUT_MS)
+        .take()
         .finally(() => clearTimeout(timer))
         .then(
           (connection) => {
