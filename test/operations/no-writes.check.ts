@@ -86,7 +86,7 @@ test('a shard that takes no new rows, as on a full disk, is an outage', async ()
   await checkOutage(SHARD_UP, /is full/, fill, () => admin('DROP TRIGGER game.no_space'))
 })
 
-test('a shard under a backup’s lock is an outage, in which no statement is left waiting', async () => {
+test('a shard under a backup’s lock is an outage, which leaves no statement waiting', async () => {
   const backup = await createConnection(mysql.adminUrl)
   onTestFinished(() => backup.end())
   const run = (sql) => () => backup.query(sql)

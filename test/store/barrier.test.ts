@@ -1,3 +1,4 @@
+import { createConnection } from 'mysql2/promise'
 import { expect, onTestFinished, test } from 'vitest'
 import { migrate } from '../../src/index.js'
 import { barrier, Shard } from '../../src/store/mysql/shard.js'
@@ -28,4 +29,15 @@ test('a statement that waits out a lock, as behind a frozen node, fails as unava
     await write(db)
     await expect(shard.use(write)).rejects.toMatchObject({ code: 'unavailable', errno: 1205 })
   })
+})
+
+test('the server ends a wait for a table’s lock, as behind a backup, before the node gives up on it', async () => {
+  const { mysqlUrls } = await freshStores({ shards: 1 })
+  const shard = new Shard({ url: mysqlUrls[0], index: 0 })
+  const backup = await createConnection(mysqlUrls[0])
+  onTestFinished(() => backup.end().then(() => shard.close()))
+  await backup.query('CREATE TABLE numbers (id INT PRIMARY KEY)')
+  await backup.query('LOCK TABLES numbers READ')
+  const write = shard.use((db) => db.insertInto('numbers').values({ id: 1 }).execute(), 20_000)
+  await expect(write).rejects.toMatchObject({ code: 'unavailable', errno: 1205 })
 })
