@@ -45,9 +45,13 @@ const statusOf = async (name) => Number((await mysql.admin('SHOW GLOBAL STATUS L
 test('a raid is paid on a Redis without INFO, and a MySQL whose certificate names project:instance', async () => {
   const options = { mysqlCaFile: certificates.caPath }
   await expect(fleetOn({ options })).rejects.toThrow(/tlsName/)
+  await expect(fleetOn({ search: 'tlsName=project:other', options })).rejects.toThrow(/not for project:other/)
   const fleet = await fleetOn({ search: 'tlsName=project:instance', options })
   await playRaid(fleet, undefined, { ann: 5 })
   expect(await fleet.inventory('ann')).toEqual([GEM])
+  // Later connections may resume a TLS session.
+  const grants = Array.from({ length: 30 }, () => callsOn(fleet).grant(uniqueId('p'), 1))
+  expect((await Promise.all(grants)).filter(({ status }) => status !== 200)).toEqual([])
 })
 
 test('connections end gracefully, when they are idle and when the pool closes', async () => {

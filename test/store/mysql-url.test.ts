@@ -17,7 +17,7 @@ it.each([
   'ssl_mode=required',
   'ssl=true',
   'ssl={"rejectUnauthorized":true}',
-  'tlsName=project:instance',
+  'tlsName=db.internal',
 ])('takes %s for TLS, with every check', (query) => {
   const { ssl } = parseMysqlUrl(`${DB}?${query}`).login
   expect(ssl).toMatchObject({ rejectUnauthorized: true, verifyIdentity: true })
@@ -32,6 +32,7 @@ it.each([
   [`${DB}?tlsName=`, /tlsName must be given a value/],
   [`${DB}?ssl-mode=REQUIRED&sslMode=DISABLED`, /twice/],
   [`${DB}?ssl-mode=DISABLED&tlsName=db`, /turns TLS off/],
+  [`${DB}?tlsName=project:instance`, /needs LASTHIT_MYSQL_CA_FILE/],
   [`${DB}?ssl-mode=VERIFY_CA`, /needs LASTHIT_MYSQL_CA_FILE/],
   ['mysql://app:hunter2%@db/game', /percent-encoded/],
   ['mysql://app:1/hunter2@db/game', /percent-encoded/],

@@ -1,5 +1,6 @@
 import { connect, type Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { TLSSocket } from 'node:tls'
 import { createPool, type Pool, type PoolConnection, type RowDataPacket } from 'mysql2'
 import { isOutOfConnections } from './errors.js'
 import type { MysqlTarget } from './url.js'
@@ -19,6 +20,14 @@ class PoolFullError extends Error {}
 /** Under TLS this is not the socket that the pool opened. */
 const streamOf = (connection: PoolConnection): Socket => (connection as unknown as { stream: Socket }).stream
 
+/** The driver checked the authority before it logged in. This fails as the driver does for a wrong name. */
+function checkCommonName(connection: PoolConnection, name: string): void {
+  const subject = (streamOf(connection) as TLSSocket).getPeerX509Certificate()?.subject
+  if (subject?.split('\n').includes(`CN=${name}`)) return
+  connection.end()
+  throw Object.assign(new Error(`its certificate is not for ${name}`), { code: 'HANDSHAKE_SSL_ERROR' })
+}
+
 /** The connections to one shard. */
 export class ConnectionPool {
   readonly #pool: Pool
@@ -28,10 +37,12 @@ export class ConnectionPool {
   /** The server's IDs of connections that we hung up on. A commit that waits for a disk or a replica outlives that. */
   readonly #abandoned = new Set<number>()
   readonly #timeoutMs: number
+  readonly #commonName: string | undefined
   #regrow: NodeJS.Timeout | undefined
 
   constructor(target: MysqlTarget, timeoutMs: number) {
     this.#timeoutMs = timeoutMs
+    this.#commonName = target.commonName
     this.#pool = createPool({
       ...target.login,
       stream: () => this.#openSocket(target),
@@ -56,7 +67,9 @@ export class ConnectionPool {
         const connection = await new Promise<PoolConnection>((resolve, reject) => {
           this.#pool.getConnection((error, taken) => (error ? reject(error) : resolve(taken)))
         })
-        if (!this.#loggedIn.has(connection)) await this.#admit(connection)
+        if (this.#loggedIn.has(connection)) return connection
+        if (this.#commonName) checkCommonName(connection, this.#commonName)
+        await this.#admit(connection)
         return connection
       } catch (error) {
         if (!(isOutOfConnections(error) || error instanceof PoolFullError)) throw error

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net'
 import type { PoolOptions } from 'mysql2'
 import { LasthitError } from '../../protocol/errors.js'
 
@@ -11,6 +12,8 @@ export interface MysqlTarget {
   readonly address: { readonly host: string; readonly port: number } | { readonly path: string }
   /** Its `host` is the name that the server's certificate must carry. */
   readonly login: PoolOptions & { readonly host: string }
+  /** In place of that, a name such as Cloud SQL's `project:instance`, which Node 26 refuses to check. */
+  readonly commonName?: string
 }
 
 const PARAMETERS = ['ssl-mode', 'ssl', 'tlsName', 'allowPublicKeyRetrieval', 'socketPath', 'charset'] as const
@@ -51,6 +54,8 @@ export function parseMysqlUrl(text: string, { required = false, ca }: TlsSetting
   if (isOn && isOff) throw badUrl('ssl-mode or ssl turns TLS off, while another setting asks for it')
   if (mode === 'VERIFY_CA' && (!ca || tlsName))
     throw badUrl('ssl-mode=VERIFY_CA checks no name, so it needs LASTHIT_MYSQL_CA_FILE and takes no tlsName')
+  const commonName = tlsName?.includes(':') && !isIP(tlsName) ? tlsName : undefined
+  if (commonName && !ca) throw badUrl('a tlsName that is no host’s name needs LASTHIT_MYSQL_CA_FILE')
 
   const host = url.hostname.replace(/^\[|\]$/g, '')
   const password = decode(url.password)
@@ -58,12 +63,15 @@ export function parseMysqlUrl(text: string, { required = false, ca }: TlsSetting
   const canSendPassword = isOn || socketPath || allowPublicKeyRetrieval || !password
   return {
     address: socketPath ? { path: socketPath } : { host, port: Number(url.port || 3306) },
+    commonName,
     login: {
-      host: tlsName ?? host,
+      host: commonName ? host : (tlsName ?? host),
       user: decode(url.username),
       database: decode(url.pathname.slice(1)),
       ...{ password, socketPath, allowPublicKeyRetrieval },
-      ssl: isOn ? { ca, rejectUnauthorized: true, verifyIdentity: mode !== 'VERIFY_CA' } : undefined,
+      ssl: isOn
+        ? { ca, rejectUnauthorized: true, verifyIdentity: mode !== 'VERIFY_CA' && !commonName }
+        : undefined,
       // This login would pass while the server remembers the password, and fail after the server's next restart.
       authPlugins: canSendPassword ? undefined : { caching_sha2_password: () => refuseLogin },
     },
