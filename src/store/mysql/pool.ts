@@ -45,7 +45,11 @@ export class ConnectionPool {
     this.#commonName = target.commonName
     this.#pool = createPool({
       ...target.login,
-      stream: () => this.#openSocket(target),
+      stream: ({ config }: { config: { ssl: object } }): Socket => {
+        // A resumed TLS session shows no certificate, and mysql2 resumes those of the same options object.
+        if (target.commonName) config.ssl = { ...config.ssl }
+        return this.#openSocket(target)
+      },
       charset: 'utf8mb4',
       // So that a skipped duplicate counts as no row.
       flags: ['-FOUND_ROWS'],
