@@ -38,20 +38,30 @@ export function spectatorSite(spectators: Spectators): Hono {
       return context.body(content, 200, { ...PAGE_HEADERS, 'content-type': `${type}; charset=utf-8` })
     })
   }
-  // Any origin may ask, as with the sockets: a ticket is sent by hand, and never as a cookie.
-  site.use('/v1/replay', cors({ allowMethods: ['GET'], allowHeaders: ['authorization'] }))
-  site.get('/v1/replay', (context) => serveReplay(context, spectators))
+  const { replays, charts } = spectators.feed
+  for (const [name, source] of Object.entries({ replay: replays, chart: charts })) {
+    // Any origin may ask, as with the sockets: a ticket is sent by hand, and never as a cookie.
+    site.use(`/v1/${name}`, cors({ allowMethods: ['GET'], allowHeaders: ['authorization'] }))
+    site.get(`/v1/${name}`, (context) => servePacked(context, spectators, name, source))
+  }
   return site
 }
 
-async function serveReplay(context: Context, spectators: Spectators): Promise<Response> {
+async function servePacked(
+  context: Context,
+  spectators: Spectators,
+  name: string,
+  source: { get(battle: string): Promise<Buffer> },
+): Promise<Response> {
   const { req } = context
   const battle = battleIn(new URL(req.url).searchParams)
   await spectators.admit(/^Bearer +(.+)$/i.exec(req.header('authorization') ?? '')?.[1], battle)
-  const packed = await spectators.feed.replays.get(battle).catch((error) => {
+  const packed = await source.get(battle).catch((error) => {
     // An outage's own message names the store.
     if (!(error instanceof LasthitError) || statusOf(error.code) !== 503) throw error
-    throw new LasthitError('unavailable', 'This node can’t make the replay now. Try again.', { cause: error })
+    throw new LasthitError('unavailable', `This node can’t make the ${name} now. Try again.`, {
+      cause: error,
+    })
   })
   return context.body(packed as Uint8Array<ArrayBuffer>, 200, {
     'content-type': 'application/json',

@@ -202,6 +202,8 @@ export class LiveBattle {
         this.#orders.delete(reply.link)
         continue
       }
+      const join = reply.type === 'joined' && this.#joins.get(reply.link)
+      if (join) this.#parts.visits.note(this.fold, join[1], 'seated')
       if (reply.type !== 'ack') this.#joins.delete(reply.link)
       this.#connections.take(reply)
     }

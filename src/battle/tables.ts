@@ -40,6 +40,8 @@ declare module '../store/mysql/tables.js' {
       seen_at: number
       /** When a node first answered the player `battle_over` without the log, by that node's clock. */
       late_at: number | null
+      /** The name that the player was seated under. Null for one who was never seated. */
+      name: string | null
     }
     /** One row: when a node last reached both stores, and when the shard's latest outage ended. */
     lasthit_pulse: { id: number; pulse_at: number; outage_end: number }

@@ -1,19 +1,22 @@
 import { decodeCompactTick } from '../protocol/compact.js'
 import { LasthitError } from '../protocol/errors.js'
-import type { FeedMessage, ShownReward } from '../protocol/feed.js'
+import type { FeedMessage, RosterEntry, ShownReward } from '../protocol/feed.js'
 import type { Json } from '../protocol/json.js'
 import type { ClientMessage, Clock, Outcome, ServerMessage } from '../protocol/messages.js'
 import { applyChanges, applyPatch } from '../protocol/patch.js'
 import type { Item } from '../protocol/values.js'
 import { deferred } from './deferred.js'
 import { Emitter } from './emitter.js'
+import { OverdueTimer } from './overdue-timer.js'
 import { ReconnectingSocket, type SocketOptions } from './reconnecting-socket.js'
 
 export interface BattleOptions extends SocketOptions {
   readonly battle: string
+  /** For a spectator: also get the `roster`, and notice within seconds when the server goes quiet. */
+  readonly details?: boolean
 }
 
-/** `waiting` is connected, while the server waits for one of its stores. */
+/** `waiting` is connected, while the server waits for one of its stores or is overdue. */
 export type Status = 'connecting' | 'live' | 'waiting' | 'reconnecting' | 'closed'
 
 export interface BattleEvents<View> {
@@ -26,6 +29,8 @@ export interface BattleEvents<View> {
   granted: { readonly id: string; readonly items: readonly Item[] }
   /** For a spectator: everyone's rewards, after the ending and again as more of them are paid. */
   rewards: readonly ShownReward[]
+  /** For a spectator with `details`. */
+  roster: readonly RosterEntry[]
   /** The server refused for good, and the client has closed. */
   error: LasthitError
 }
@@ -46,9 +51,12 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
   delayMs = 0
   /** For a spectator: the event that the battle counts toward. */
   event: string | null = null
+  /** For a spectator with `details`: everyone with a seat, in the order of the seats. */
+  roster: readonly RosterEntry[] = []
   protected readonly socket: ReconnectingSocket
   readonly #ready = deferred<void>()
   readonly #ended = deferred<Outcome>()
+  readonly #overdue: OverdueTimer | null
   #state: Json = null
   #clock: Clock = { timeMs: 0, deadlineMs: 0, paused: true }
   #clockAt = 0
@@ -56,12 +64,15 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
 
   constructor(options: BattleOptions, path = '/v1/watch') {
     super()
-    this.socket = new ReconnectingSocket(options, `${path}?battle=${encodeURIComponent(options.battle)}`, {
+    const query = `battle=${encodeURIComponent(options.battle)}${options.details ? '&details=1' : ''}`
+    this.#overdue = options.details ? new OverdueTimer(() => this.#setStatus('waiting')) : null
+    this.socket = new ReconnectingSocket(options, `${path}?${query}`, {
       join: (token) => this.joinMessage(token),
       onMessage: (message) => this.#receive(message),
       onDown: (why) => {
         this.setback = why
         this.#waiting = false
+        this.#overdue?.stop()
         if (this.status !== 'connecting') this.#setStatus('reconnecting')
       },
       onRefused: (error) => {
@@ -85,16 +96,21 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
     return this.#state as View
   }
 
-  /** Battle time now, run on from the server's last word by the local clock. */
+  /** Battle time now, run on from the server's last word by the local clock. It stands still while `waiting`. */
   get clock(): Clock {
     const { timeMs, deadlineMs, paused } = this.#clock
-    const passedMs = paused || this.outcome ? 0 : Math.floor(performance.now() - this.#clockAt)
+    const passedMs =
+      paused || this.outcome || this.#standsStill ? 0 : Math.floor(performance.now() - this.#clockAt)
     return { timeMs: Math.min(deadlineMs, timeMs + passedMs), deadlineMs, paused }
   }
 
   close(): void {
     this.socket.close()
     this.onClosed(new LasthitError('closed', 'The client was closed.'))
+  }
+
+  get #standsStill(): boolean {
+    return this.#overdue ? this.status !== 'live' : this.status === 'waiting'
   }
 
   protected get connected(): boolean {
@@ -130,6 +146,7 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
   }
 
   protected onClosed(why: LasthitError): void {
+    this.#overdue?.stop()
     this.#ready.reject(why)
     this.#ended.reject(why)
     this.#setStatus('closed')
@@ -140,13 +157,26 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
     else if (message.type === 'watching') {
       this.delayMs = message.delayMs
       this.event = message.event
-    } else if (message.type === 'rewards') this.#setRewards(message.rewards)
+    } else if (message.type === 'roster') this.#setRoster(message.players)
+    else if (message.type === 'rosterPatch')
+      this.#setRoster(applyPatch(this.roster, message.patch) as RosterEntry[])
+    else if (message.type === 'rewards') this.#setRewards(message.rewards)
     else if (message.type === 'paid') {
       const paid = new Set(message.players)
       this.#setRewards(
         (this.rewards ?? []).map((one) => (paid.has(one.player) ? { ...one, paid: true } : one)),
       )
     } else if (message.type !== 'lobby') this.onMessage(message)
+    if (!this.#overdue || !this.connected) return
+    // The server sends the clock every second until the ending.
+    if (this.outcome) this.#overdue.stop()
+    else this.#overdue.restart()
+    this.#setStatus(this.#waiting ? 'waiting' : 'live')
+  }
+
+  #setRoster(roster: readonly RosterEntry[]): void {
+    this.roster = roster
+    this.emit('roster', roster)
   }
 
   #setRewards(rewards: readonly ShownReward[]): void {
@@ -169,6 +199,8 @@ export class BattleWatcher<View = Json> extends Emitter<BattleEvents<View>> {
 
   #setStatus(status: Status): void {
     if (status === this.status || this.status === 'closed') return
+    this.#clock = this.clock
+    this.#clockAt = performance.now()
     this.status = status
     this.emit('status', status)
   }

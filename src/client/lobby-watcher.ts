@@ -1,11 +1,13 @@
 import { LasthitError } from '../protocol/errors.js'
 import type { LobbyPage } from '../protocol/feed.js'
+import type { LobbyFilter } from '../protocol/lobby.js'
 import type { Status } from './battle-watcher.js'
 import { deferred } from './deferred.js'
 import { Emitter } from './emitter.js'
+import { OverdueTimer } from './overdue-timer.js'
 import { ReconnectingSocket, type SocketOptions } from './reconnecting-socket.js'
 
-export interface LobbyOptions extends SocketOptions {
+export interface LobbyOptions extends SocketOptions, LobbyFilter {
   /** From 1 to 10; the first if left out. */
   readonly page?: number
 }
@@ -25,22 +27,30 @@ export class LobbyWatcher extends Emitter<LobbyEvents> {
   /** Why the server ended the last connection, while the client tries again. */
   setback: LasthitError | null = null
   readonly #socket: ReconnectingSocket
+  readonly #overdue = new OverdueTimer(() => this.#setStatus('waiting'))
   readonly #ready = deferred<void>()
 
   constructor(options: LobbyOptions) {
     super()
-    this.#socket = new ReconnectingSocket(options, `/v1/lobby?page=${options.page ?? 1}`, {
+    const { page = 1, search, by, fought } = options
+    const fields = Object.entries({ page, search: search?.toWellFormed(), by, fought }).filter(
+      ([, value]) => value || value === 0,
+    )
+    const query = fields.map(([name, value = '']) => `${name}=${encodeURIComponent(value)}`).join('&')
+    this.#socket = new ReconnectingSocket(options, `/v1/lobby?${query}`, {
       join: (token) => ({ type: 'join', token }),
       onMessage: (message) => {
         if (message instanceof Uint8Array || message.type !== 'lobby') return
         this.lobby = message
         this.setback = null
+        this.#overdue.restart()
         this.#setStatus('live')
         this.#ready.resolve()
         this.emit('lobby', message)
       },
       onDown: (why) => {
         this.setback = why
+        this.#overdue.stop()
         if (this.lobby) this.#setStatus('reconnecting')
       },
       onRefused: (error) => {
@@ -61,6 +71,7 @@ export class LobbyWatcher extends Emitter<LobbyEvents> {
   }
 
   #onClosed(why: LasthitError): void {
+    this.#overdue.stop()
     this.#ready.reject(why)
     this.#setStatus('closed')
   }

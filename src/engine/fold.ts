@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import type { RosterEntry } from '../protocol/feed.js'
 import type { Refusal, Rules } from '../rules/rules.js'
 import { checkAnswers, checksumsOf, disagreement } from './answers.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
@@ -17,6 +18,7 @@ import { outagesAfter } from './outages.js'
 import { nextOfflineStamp } from './presence.js'
 import type { Effects, Reply, RuleFault } from './replies.js'
 import { Rewindable } from './rewindable.js'
+import { rosterOf } from './roster.js'
 import { type FoldState, initialState, loadState, saveState } from './state.js'
 import { type Attempt, attemptOne, type CallHook, callWithinLimit, RunawayError } from './time-limit.js'
 import { judge, type Verdict } from './verdict.js'
@@ -168,6 +170,12 @@ export class Fold {
     return this.#history.machine.state.usage.get(player) ?? 0
   }
 
+  /** The name that a player joined under, a draft included. */
+  nameOf(player: string): string | null {
+    const seat = this.#history.machine.seats.seatOf(player)
+    return seat?.player.joined ? seat.player.name : null
+  }
+
   /** Why a player can't come in. During a draft the answer may yet be taken back. */
   bar(player: string): Refusal | undefined {
     return this.#history.machine.seats.bar(player)
@@ -181,6 +189,10 @@ export class Fold {
 
   view(): unknown {
     return this.viewing().carefully()
+  }
+
+  roster(): RosterEntry[] {
+    return rosterOf(this.#rules, this.#machine, this.#call)
   }
 
   verdict(): Verdict {

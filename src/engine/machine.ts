@@ -28,7 +28,7 @@ export class Machine {
     this.seats = new Seats(state, this.game)
   }
 
-  step({ format = 1, outages = [], threw, batches }: Segment): Reply[] {
+  step({ format = 1, outages = [], threw, batches }: Segment, onRun?: (command: Command) => void): Reply[] {
     checkFormat(format)
     const { state } = this
     const replies: Reply[] = []
@@ -50,6 +50,7 @@ export class Machine {
         this.run(node, command, replies)
         if (command[0] !== 'order') chargeCommand(state, command, this.#isSeated)
         this.commandIndex++
+        onRun?.(command)
       }
     }
     state.outages = outagesAfter(state.stamp, outages)

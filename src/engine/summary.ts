@@ -13,7 +13,7 @@ const highlightsSchema = z.object({
   hp: bar.hp.nullable().catch(null),
   maxHp: bar.maxHp.nullable().catch(null),
   teams: z
-    .array(z.object({ id: z.string().max(128), ...bar }))
+    .array(z.object({ id: z.string().max(128), ...bar, score: z.number().optional().catch(undefined) }))
     .max(16)
     .catch([]),
 })
@@ -23,7 +23,7 @@ export const summarySchema = z.object({
   name: z.string().nullable(),
   hp: z.number().nullable(),
   maxHp: z.number().nullable(),
-  teams: z.array(z.object({ id: z.string(), ...bar })),
+  teams: z.array(z.object({ id: z.string(), ...bar, score: z.number().optional() })),
   players: z.int(),
   online: z.int(),
   clock: clockSchema,

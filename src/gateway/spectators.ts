@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Feed } from '../features/spectating/feed.js'
-import { MAX_PAGES } from '../features/spectating/lobby.js'
 import { LasthitError } from '../protocol/errors.js'
+import { MAX_PAGES, MAX_SEARCH_CHARS, SEARCH_FIELDS } from '../protocol/lobby.js'
 import { parseOrThrow } from '../protocol/values.js'
 import type { Settings } from '../runtime/settings.js'
 import { battleIn, type SocketRoute } from './gateway.js'
@@ -10,7 +10,14 @@ import type { Tickets } from './tickets.js'
 
 type SpectatorSettings = Pick<Settings, 'publicSpectators' | 'connectionsPerNode'>
 
-const lobbyQuerySchema = z.object({ page: z.coerce.number().int().min(1).max(MAX_PAGES).default(1) })
+const watchQuerySchema = z.object({ details: z.stringbool().default(false) })
+
+const lobbyQuerySchema = z.object({
+  page: z.coerce.number().int().min(1).max(MAX_PAGES).default(1),
+  search: z.string().trim().max(MAX_SEARCH_CHARS).default(''),
+  by: z.enum(SEARCH_FIELDS).optional(),
+  fought: z.stringbool().default(false),
+})
 
 /** Decides who may watch, and lets them in to the feed. */
 export class Spectators {
@@ -28,11 +35,12 @@ export class Spectators {
   get routes(): Record<string, SocketRoute> {
     const watch = (peer: Peer, query: URLSearchParams): Session => {
       const battle = battleIn(query)
-      return this.#open(peer, battle, () => this.feed.watch(battle, peer))
+      const { details } = parseOrThrow(watchQuerySchema, Object.fromEntries(query), 'bad_message')
+      return this.#open(peer, battle, () => this.feed.watch(battle, peer, details))
     }
     const lobby = (peer: Peer, query: URLSearchParams): Session => {
-      const { page } = parseOrThrow(lobbyQuerySchema, Object.fromEntries(query), 'bad_message')
-      return this.#open(peer, null, () => this.feed.lobby.enter(page, peer))
+      const { page, ...filter } = parseOrThrow(lobbyQuerySchema, Object.fromEntries(query), 'bad_message')
+      return this.#open(peer, null, () => this.feed.lobby.enter(filter, page, peer))
     }
     return {
       '/v1/watch': { role: 'spectator', open: watch },

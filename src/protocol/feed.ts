@@ -8,15 +8,24 @@ const bar = { hp: z.number(), maxHp: z.number() }
 
 const rewardSchema = z.object({
   player: z.string(),
-  items: z.array(itemSchema),
-  paid: z.boolean().describe('The items are in the player’s inventory.'),
+  items: z.array(itemSchema.extend({ reversed: z.literal(true).optional() })),
+  paid: z.boolean().describe('The items have reached the player’s inventory.'),
+})
+
+const rosterEntrySchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  team: z.string().nullable(),
+  kicked: z.boolean(),
+  rank: z.int().nullable().describe('From 1. Null for a player whom the rules do not rank, or not yet.'),
+  contribution: z.number().nullable(),
 })
 
 const figuresSchema = z.object({
   name: z.string().nullable(),
   hp: bar.hp.nullable(),
   maxHp: bar.maxHp.nullable(),
-  teams: z.array(z.object({ id: z.string(), ...bar })),
+  teams: z.array(z.object({ id: z.string(), ...bar, score: z.number().optional() })),
   players: z.int(),
   online: z.int(),
   clock: clockSchema,
@@ -30,6 +39,11 @@ const lobbyBattleSchema = z.object({
   figures: figuresSchema.nullable().describe('Null on a delayed feed, until the node has some old enough.'),
   outcome: outcomeSchema.nullable(),
   winnerName: z.string().nullable(),
+  waiting: z.boolean().describe('A store is away, and the battle’s clock stands still.'),
+  found: z
+    .object({ id: z.string(), name: z.string() })
+    .nullable()
+    .describe('A player whom the search found.'),
 })
 
 const standingSchema = z.object({ rank: z.int(), id: z.string(), name: z.string(), total: z.number() })
@@ -43,6 +57,8 @@ const eventRankingSchema = z.object({
 /** What spectators get beside the messages that they share with players. */
 export const feedMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('watching'), delayMs: z.int(), event: z.string().nullable() }),
+  z.object({ type: z.literal('roster'), players: z.array(rosterEntrySchema) }),
+  z.object({ type: z.literal('rosterPatch'), patch: z.unknown() as z.ZodType<Patch> }),
   z.object({ type: z.literal('rewards'), rewards: z.array(rewardSchema) }),
   z.object({ type: z.literal('paid'), players: z.array(z.string()) }),
   z.object({
@@ -51,6 +67,7 @@ export const feedMessageSchema = z.discriminatedUnion('type', [
     pages: z.int(),
     delayMs: z.int(),
     partial: z.boolean().describe('A shard is away, and its battles are missing.'),
+    more: z.boolean().describe('There are more open battles than all the pages hold.'),
     battles: z.array(lobbyBattleSchema),
     rankings: z.array(eventRankingSchema),
   }),
@@ -58,6 +75,7 @@ export const feedMessageSchema = z.discriminatedUnion('type', [
 
 export type FeedMessage = z.infer<typeof feedMessageSchema>
 export type ShownReward = z.infer<typeof rewardSchema>
+export type RosterEntry = z.infer<typeof rosterEntrySchema>
 export type Figures = z.infer<typeof figuresSchema>
 export type LobbyBattle = z.infer<typeof lobbyBattleSchema>
 export type EventRanking = z.infer<typeof eventRankingSchema>
@@ -67,9 +85,22 @@ export type LobbyPage = Omit<Extract<FeedMessage, { type: 'lobby' }>, 'type'>
 export interface ReplayBody {
   readonly rules: string
   readonly outcome: z.infer<typeof outcomeSchema>
+  /** As it was at the end. */
   readonly deadlineMs: number
+  /** What the frames show for a moment was true at most this long before it. */
+  readonly gapMs: number
   /** The view before anything happened. */
   readonly state: Json
   /** Each patch applies to the view before it. The last makes the final view. */
-  readonly frames: readonly { readonly timeMs: number; readonly patch: Patch }[]
+  readonly frames: readonly ReplayStep[]
+}
+
+export interface ReplayStep {
+  readonly timeMs: number
+  readonly patch: Patch
+  /** Applies to the roster before it. The first applies to an empty one. */
+  readonly roster: Patch
+  readonly deadlineMs: number
+  /** Set on the last frames, each of which is one action. */
+  readonly ending?: true
 }

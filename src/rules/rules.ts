@@ -34,6 +34,8 @@ export interface Rules<
   timer?(state: State, timer: Timer, battle: Battle<Config>): void
   /** All that clients and spectators ever see. It must not change the state. */
   view(state: State, battle: BattleFacts<Config>): View
+  /** The ranking that spectators see while the battle runs, best first. It must not change the state. */
+  liveRanking?(state: State, battle: BattleFacts<Config>): readonly Standing[]
   /** Runs once the battle is over. `reason` is `timeout`, `cancelled`, or what was passed to `battle.end`. */
   outcome(state: State, reason: string, battle: BattleFacts<Config>): Standings
   /** Does not run for a cancelled battle, which has no winner and pays nothing. */

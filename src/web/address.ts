@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks'
-
-const TICKET_KEY = 'lasthit.ticket'
+import { MAX_PAGES, MAX_SEARCH_CHARS, SEARCH_FIELDS, type SearchField } from '../protocol/lobby.js'
+import { battleOf, savedTicket, saveTicket } from './ticket.js'
 
 /** The node that served the page, with any prefix that a proxy put before it. */
 export const SERVER = new URL('.', location.href).href
@@ -8,14 +8,39 @@ export const SERVER = new URL('.', location.href).href
 /** Everything that the page shows follows from the URL's fragment, which no server or proxy ever sees. */
 export interface Address {
   readonly battle: string | null
+  /** The player who is followed. */
+  readonly player: string | null
   readonly replay: boolean
+  /** Where a replay stands. `frame` tells apart the hits of one millisecond. */
+  readonly position: { readonly timeMs: number; readonly frame: number } | null
+  /** Wall mode. */
   readonly follow: boolean
   readonly page: number
+  readonly search: string
+  readonly by: SearchField | undefined
+  readonly changingTicket: boolean
   readonly ticket: string | undefined
 }
 
-export function hrefOf(fields: Record<string, string | number> = {}): string {
-  return `#${new URLSearchParams(Object.entries(fields).map(([name, value]) => [name, String(value)]))}`
+/** A field that is null, undefined or empty is left out. */
+export type Fields = Readonly<Record<string, string | number | null | undefined>>
+
+export function hrefOf(fields: Fields = {}): string {
+  const given = Object.entries(fields).filter(([, value]) => (value ?? '') !== '')
+  return `#${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`
+}
+
+/** The present address with some fields changed. */
+export function hrefWith(changes: Fields): string {
+  // A field with no value, as in `#replay`, is a flag that is set.
+  const present = [...fieldsNow()].map(([name, value]) => [name, FLAGS.includes(name) ? 1 : value])
+  return hrefOf({ ...Object.fromEntries(present), ...changes })
+}
+
+/** Changes the address without adding a step for Back to undo. */
+export function amendAddress(changes: Fields): void {
+  history.replaceState(null, '', hrefWith(changes))
+  dispatchEvent(new Event('hashchange'))
 }
 
 export function useAddress(): Address {
@@ -23,44 +48,40 @@ export function useAddress(): Address {
   useEffect(() => {
     const update = (): void => setAddress(readAddress())
     addEventListener('hashchange', update)
+    update()
     return () => removeEventListener('hashchange', update)
   }, [])
   return address
 }
 
-export function saveTicket(ticket: string): void {
-  sessionStorage.setItem(TICKET_KEY, ticket)
-  dispatchEvent(new Event('hashchange'))
+const FLAGS = ['replay', 'follow', 'change-ticket']
+
+function fieldsNow(): URLSearchParams {
+  return new URLSearchParams(location.hash.slice(1))
 }
 
 function readAddress(): Address {
-  const fields = new URLSearchParams(location.hash.slice(1))
+  const fields = fieldsNow()
   const given = fields.get('ticket')
   if (given) {
+    saveTicket(given)
     // Out of the address bar, which may be on a stream.
-    sessionStorage.setItem(TICKET_KEY, given)
-    fields.delete('ticket')
-    history.replaceState(null, '', `#${fields}`)
+    history.replaceState(null, '', hrefWith({ ticket: null }))
   }
-  const ticket = sessionStorage.getItem(TICKET_KEY) ?? undefined
+  const ticket = savedTicket()
+  const whole = (name: string): number => Math.max(0, Math.floor(Number(fields.get(name))) || 0)
   return {
     battle: fields.get('battle') || battleOf(ticket),
+    player: fields.get('player') || null,
     replay: fields.has('replay'),
+    position: fields.has('t')
+      ? { timeMs: whole('t'), frame: fields.has('frame') ? whole('frame') : -1 }
+      : null,
     follow: fields.has('follow'),
-    page: Math.max(1, Math.floor(Number(fields.get('page'))) || 1),
+    page: Math.min(MAX_PAGES, Math.max(1, whole('page'))),
+    search: (fields.get('search') ?? '').trim().slice(0, MAX_SEARCH_CHARS),
+    by: SEARCH_FIELDS.find((field) => field === fields.get('by')),
+    changingTicket: fields.has('change-ticket'),
     ticket,
-  }
-}
-
-/** A ticket for one battle can't open the lobby, so it leads straight to that battle. */
-export function battleOf(ticket = ''): string | null {
-  try {
-    const base64 = (ticket.split('.')[1] ?? '').replaceAll('-', '+').replaceAll('_', '/')
-    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))
-    const { battle } = JSON.parse(new TextDecoder().decode(bytes))
-    return typeof battle === 'string' ? battle : null
-  } catch {
-    // A studio's own tickets need not be JWTs.
-    return null
   }
 }

@@ -1,8 +1,14 @@
 const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 2 })
+const SMALL = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 })
 const SHORT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
 
 export function count(value: number): string {
-  return WHOLE.format(value)
+  return (Math.abs(value) < 1 ? SMALL : WHOLE).format(value)
+}
+
+/** For a number whose meaning is unknown. Four digits may be a year, so they get no comma. */
+export function plainNumber(value: number): string {
+  return Math.abs(value) < 10_000 ? count(value).replace(',', '') : count(value)
 }
 
 export function shortCount(value: number): string {
@@ -37,11 +43,13 @@ export function instant(ms: number): string {
   return `${duration(ms)}.${String(ms % 1000).padStart(3, '0')}`
 }
 
-/** `guild-war` and `maxHp` become `Guild war` and `Max hp`. */
+/** `guild-war` and `maxHp` become `Guild war` and `Max HP`. */
 export function words(name: string): string {
   const spaced = name
     .replace(/([a-z])([A-Z])/g, '$1 $2')
     .replace(/[-_]+/g, ' ')
     .toLowerCase()
-  return spaced.charAt(0).toUpperCase() + spaced.slice(1)
+  return (spaced.charAt(0).toUpperCase() + spaced.slice(1)).replace(/\b(hp|id)\b/gi, (word) =>
+    word.toUpperCase(),
+  )
 }

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks'
+import { useEffect, useMemo, useState } from 'preact/hooks'
 import type { LasthitError, Status } from '../client/index.js'
 
 const REDRAW_MS = 200
@@ -17,21 +17,26 @@ export interface Watched<T extends Watcher = Watcher> {
   readonly refusal: LasthitError | null
 }
 
-/** Keeps a watcher open while the component is mounted. Redraws are timed, since a clock runs between ticks. */
-export function useWatcher<T extends Watcher>(open: () => T): Watched<T> {
-  const [watcher] = useState(open)
-  const [refusal, setRefusal] = useState<LasthitError | null>(null)
+/**
+ * Keeps a watcher open while the component is mounted, and opens another when `inputs` change. Redraws are timed,
+ * since a clock runs between ticks.
+ */
+export function useWatcher<T extends Watcher>(open: () => T, inputs: readonly unknown[] = []): Watched<T> {
+  const feed = useMemo(() => ({ watcher: open(), refusal: null as LasthitError | null }), inputs)
   const [, setDrawnAt] = useState(0)
   useEffect(() => {
     const redraw = (): void => setDrawnAt(performance.now())
+    const refuse = (error: LasthitError): void => {
+      feed.refusal = error
+    }
     const timer = setInterval(redraw, REDRAW_MS)
-    watcher.on('error', setRefusal)
+    feed.watcher.on('error', refuse)
     // A refusal can come before this effect runs.
-    watcher.ready.then(redraw, setRefusal)
+    feed.watcher.ready.then(redraw, refuse)
     return () => {
       clearInterval(timer)
-      watcher.close()
+      feed.watcher.close()
     }
-  }, [watcher])
-  return { watcher, refusal }
+  }, [feed])
+  return feed
 }

@@ -30,7 +30,10 @@ export class Ticker {
     const { zeroStamp } = fold.state
     // An outage was left out, so the clients' clocks are ahead.
     const wasSetBack = zeroStamp !== this.#zeroStamp && !clock.paused
-    if (before && (wasSetBack || hasChanged(before, clock))) rest.push(shareMessage({ type: 'clock', clock }))
+    // No tick carries the time of an ending that leaves the view as it was.
+    const endedUnseen = fold.ended && patch.length === 0 && before?.timeMs !== clock.timeMs
+    if (before && (wasSetBack || endedUnseen || hasChanged(before, clock)))
+      rest.push(shareMessage({ type: 'clock', clock }))
     this.#zeroStamp = zeroStamp
     this.#position = position
     this.#clock = clock

@@ -15,7 +15,7 @@ type Row = Tables['lasthit_sightings']
 
 /**
  * Notes who came to which battle, and whose action came too late for its log: one row for each player and battle.
- * Only `explain` reads them. No answer waits for a note, so a node that is killed loses its last few.
+ * `explain` and the lobby read them. No answer waits for a note, so a node that is killed loses its last few.
  */
 export class VisitRecorder {
   readonly #shards: Shards
@@ -30,7 +30,7 @@ export class VisitRecorder {
     for (const shard of this.#shards.all) tasks.every('noting players', FLUSH_MS, () => this.#flush(shard))
   }
 
-  note(fold: Fold, player: string, what: 'join' | 'late'): void {
+  note(fold: Fold, player: string, what: 'join' | 'seated' | 'late'): void {
     const { definition } = fold
     const now = Date.now()
     const endedAt = (fold.ended && fold.state.endMark?.stamp) || now
@@ -42,8 +42,10 @@ export class VisitRecorder {
       player_id: player,
       seen_at: now,
       late_at: null,
+      name: null,
     }
-    waiting.set(key, what === 'late' && row.late_at === null ? { ...row, late_at: now } : row)
+    if (what === 'seated') waiting.set(key, { ...row, name: fold.nameOf(player) })
+    else waiting.set(key, what === 'late' && row.late_at === null ? { ...row, late_at: now } : row)
   }
 
   /** Writes what is left, for a node that is stopping. */
@@ -63,6 +65,7 @@ export class VisitRecorder {
           .values(some.map(([, row]) => row))
           .onDuplicateKeyUpdate({
             late_at: sql`COALESCE(LEAST(late_at, VALUES(late_at)), late_at, VALUES(late_at))`,
+            name: sql`COALESCE(name, VALUES(name))`,
           })
           .execute(),
       )

@@ -41,6 +41,13 @@ export class OutageWatch {
     return !this.#loaded || performance.now() - this.#pulsedAt > OUTAGE_MS
   }
 
+  /** While this node has been trying to reach a store for as long as an outage: the stamp of its last good pulse. */
+  get stalledSince(): number | null {
+    const now = performance.now()
+    if (!this.#trying || now - this.#trying.since <= OUTAGE_MS) return null
+    return Math.round(Date.now() - (now - this.#pulsedAt))
+  }
+
   after(stamp: number): Outage[] {
     return (this.#known[0]?.[1] ?? 0) > stamp ? this.#known.filter(([, to]) => to > stamp) : []
   }

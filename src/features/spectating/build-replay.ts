@@ -1,63 +1,129 @@
-import { foldStored } from '../../battle/log/log-rows.js'
 import type { Definition } from '../../engine/definition.js'
 import { Fold } from '../../engine/fold.js'
+import { Machine } from '../../engine/machine.js'
 import { orPark } from '../../engine/parking.js'
+import { finalRoster, rosterOf } from '../../engine/roster.js'
+import { loadState } from '../../engine/state.js'
+import { type SegmentRow, withoutGaps } from '../../engine/stored-log.js'
+import { callWithinLimit } from '../../engine/time-limit.js'
 import type { Verdict } from '../../engine/verdict.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { ReplayBody } from '../../protocol/feed.js'
-import { Mirror } from '../../protocol/patch.js'
-import type { FeedParts } from './parts.js'
+import type { Rules } from '../../rules/rules.js'
+import { countingDown, LAST_ACTIONS, type ReadSegment } from './last-actions.js'
+import { type Moment, ReplayFrames } from './replay-frames.js'
+import { timeAfter } from './segments.js'
+import type { TimeSlicer } from './time-slicer.js'
 
-export const MAX_FRAMES = 600
-/** Frames are taken while they are expected to fit in this. The last is taken regardless. */
-export const MAX_FRAME_BYTES = 4 * 1024 * 1024
+/** So many frames are spread over a battle's time, and so many over its log. Most battles get the same from both. */
+export const SPREAD_FRAMES = 600
+/** A large view gets fewer frames, so that each of the two spreads is expected to fit in this. */
+export const SPREAD_BYTES = 4 * 1024 * 1024
+export const ENDING_BYTES = 1024 * 1024
 const LEAST_GAP_MS = 100
 
 export function prunedError(): LasthitError {
   return new LasthitError('log_pruned', 'This battle’s log has been pruned, so only its ending is left.')
 }
 
+export interface EndedBattle {
+  readonly rules: Rules
+  readonly definition: Definition
+  readonly verdict: Verdict
+  readonly log: AsyncIterable<SegmentRow>
+}
+
 /** Folds an ended battle from its start, and returns a `ReplayBody` as JSON. */
-export async function buildReplay(
-  parts: FeedParts,
-  definition: Definition,
-  verdict: Verdict,
-): Promise<string> {
-  const { id, rules } = definition
-  const pinned = parts.rules.pinnedBy(definition)
-  const fold = orPark(() => new Fold(pinned, definition))
-  const mirror = orPark(() => new Mirror(fold.view()))
-  const opening = JSON.stringify(mirror.state)
-  const frames: string[] = []
-  let bytes = 0
-  let lastBytes = 0
-  const addFrame = (timeMs: number, view: unknown): void => {
-    const frame = JSON.stringify({ timeMs, patch: mirror.update(view) })
-    frames.push(frame)
-    lastBytes = Buffer.byteLength(frame)
-    bytes += lastBytes
+export async function buildReplay(battle: EndedBattle, slicer: TimeSlicer): Promise<string> {
+  const builder = orPark(() => new ReplayBuilder(battle))
+  for await (const next of countingDown(withoutGaps(battle.log, 0), battle.verdict.end)) {
+    await slicer.pause()
+    orPark(() => builder.take(next))
   }
-
-  const gapMs = Math.max(LEAST_GAP_MS, verdict.timeMs / (MAX_FRAMES - 1))
-  let nextMs = 0
-  const onFolded = (): void => {
-    const { nowMs } = fold.state
-    if (fold.ended || nowMs < nextMs || nowMs >= verdict.timeMs) return
-    // The bytes are spread over the battle, so a large view gets fewer frames and still reaches the end.
-    if (bytes + lastBytes > (MAX_FRAME_BYTES * nowMs) / verdict.timeMs) return
-    orPark(() => addFrame(nowMs, fold.view()))
-    nextMs = nowMs + gapMs
-  }
-  const mayFold = (): Promise<boolean> => parts.slicer.pause().then(() => true)
-  await foldStored(parts.shards.of(id), fold, { mayFold, onFolded })
   // Pruning began after the battle's row was read.
-  if (!fold.ended) throw prunedError()
-  addFrame(Math.max(0, verdict.timeMs), verdict.state)
+  if (!builder.fold.ended) throw prunedError()
+  return orPark(() => builder.finish())
+}
 
-  const head: Omit<ReplayBody, 'state' | 'frames'> = {
-    rules,
-    outcome: verdict.outcome,
-    deadlineMs: fold.state.deadlineMs,
+/** A frame is the last of the moments that it stands for, so what it shows stays true until the next of them. */
+class ReplayBuilder {
+  readonly fold: Fold
+  readonly #battle: EndedBattle
+  readonly #frames: ReplayFrames
+  /** The first moment that no frame shows yet. */
+  #unshown: { readonly timeMs: number; readonly position: number } | null = { timeMs: 0, position: 0 }
+  #widestGapMs = 0
+  /** A second fold of the last segments, which can be looked at between their commands. */
+  #stepper: Machine | null = null
+
+  constructor(battle: EndedBattle) {
+    this.#battle = battle
+    this.fold = new Fold(battle.rules, battle.definition)
+    this.#frames = new ReplayFrames(this.fold.view())
   }
-  return `${JSON.stringify(head).slice(0, -1)},"state":${opening},"frames":[${frames.join(',')}]}`
+
+  take(next: ReadSegment): void {
+    const { fold } = this
+    if (fold.ended) return
+    const { rules, definition } = this.#battle
+    const steps = Number.isFinite(next.actionsLeft)
+    if (this.#isDue(next) || (steps && !this.#stepper)) this.#showFold()
+    if (steps) this.#stepper ??= new Machine(rules, definition, loadState(fold.save()))
+    // The fold goes first, since it checks the answers and stops rules that run away.
+    const { faults } = fold.apply(next.body)
+    if (faults.length > 0) this.#stepper = null
+    if (this.#stepper) this.#step(this.#stepper, next)
+    this.#unshown ??= { timeMs: Math.max(0, fold.state.nowMs), position: fold.position }
+  }
+
+  finish(): string {
+    const { definition, verdict } = this.#battle
+    const { deadlineMs } = this.fold.state
+    const roster = finalRoster(this.fold.roster(), verdict)
+    this.#frames.add({ timeMs: verdict.timeMs, deadlineMs, view: verdict.state, roster }, 'last')
+    const head: Omit<ReplayBody, 'state' | 'frames'> = {
+      rules: definition.rules,
+      outcome: verdict.outcome,
+      deadlineMs,
+      gapMs: Math.ceil(this.#widestGapMs),
+    }
+    const { opening, texts } = this.#frames
+    return `${JSON.stringify(head).slice(0, -1)},"state":${opening},"frames":[${texts.join(',')}]}`
+  }
+
+  /** Whether the fold must be shown now, before this segment changes it. */
+  #isDue({ segment, position }: ReadSegment): boolean {
+    const nextMs = timeAfter(this.fold.state, segment)
+    if (!this.#unshown || nextMs <= 0) return false
+    const { timeMs, end } = this.#battle.verdict
+    const { bytes, lastBytes } = this.#frames
+    const gapMs = Math.max(LEAST_GAP_MS, timeMs / SPREAD_FRAMES, (timeMs * lastBytes) / SPREAD_BYTES)
+    this.#widestGapMs = Math.max(this.#widestGapMs, gapMs)
+    if (nextMs - this.#unshown.timeMs >= gapMs) return true
+    const hasRoom = bytes + lastBytes <= (SPREAD_BYTES * position) / end.position
+    return hasRoom && position - this.#unshown.position >= end.position / SPREAD_FRAMES
+  }
+
+  #showFold(): void {
+    const { fold } = this
+    const { nowMs, deadlineMs } = fold.state
+    this.#frames.add({ timeMs: nowMs, deadlineMs, view: fold.view(), roster: fold.roster() }, 'plain')
+    this.#unshown = null
+  }
+
+  #step(machine: Machine, { segment, actionsLeft }: ReadSegment): void {
+    let left = actionsLeft
+    machine.step(segment, ([type]) => {
+      if (type !== 'act' || machine.state.endMark) return
+      left--
+      if (left >= LAST_ACTIONS || left * this.#frames.lastBytes > ENDING_BYTES) return
+      this.#frames.add(momentOf(this.#battle.rules, machine), 'ending')
+    })
+  }
+}
+
+function momentOf(rules: Rules, machine: Machine): Moment {
+  const { nowMs, deadlineMs, world } = machine.state
+  const view = callWithinLimit('view', () => rules.view(world.game, machine.game.context))
+  return { timeMs: nowMs, deadlineMs, view, roster: rosterOf(rules, machine, callWithinLimit) }
 }

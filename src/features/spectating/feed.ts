@@ -1,5 +1,6 @@
 import { LasthitError } from '../../protocol/errors.js'
 import type { Viewer } from './audience.js'
+import { Charts } from './charts.js'
 import { Lobby } from './lobby.js'
 import type { FeedParts } from './parts.js'
 import { Replays } from './replays.js'
@@ -13,6 +14,7 @@ export const MAX_LOADING = 256
 export class Feed {
   readonly lobby: Lobby
   readonly replays: Replays
+  readonly charts: Charts
   readonly #parts: FeedParts
   readonly #streams = new Map<string, SpectatorStream>()
   #loading = 0
@@ -21,12 +23,13 @@ export class Feed {
     this.#parts = { ...parts, slicer: new TimeSlicer() }
     this.lobby = new Lobby(this.#parts)
     this.replays = new Replays(this.#parts)
+    this.charts = new Charts(this.#parts)
   }
 
-  /** Returns the function that stops watching. */
-  watch(id: string, viewer: Viewer): () => void {
+  /** `details` adds the roster, and the clock every second. Returns the function that stops watching. */
+  watch(id: string, viewer: Viewer, details = false): () => void {
     const stream = this.#streams.get(id) ?? this.#start(id)
-    stream.enter(viewer)
+    stream.enter(viewer, details)
     return () => stream.leave(viewer)
   }
 

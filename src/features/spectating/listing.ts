@@ -1,19 +1,22 @@
 import type { Summary } from '../../engine/summary.js'
-import type { EventRanking, Figures, LobbyBattle } from '../../protocol/feed.js'
-import { Lag } from './lag.js'
-import { type LobbyRow, MAX_LIVE, MAX_RECENT, readLobbyRows } from './lobby-rows.js'
+import type { Figures, LobbyBattle, LobbyPage } from '../../protocol/feed.js'
+import { MAX_LIVE, MAX_RECENT } from '../../protocol/lobby.js'
+import { DelayedSummaries } from './delayed-summaries.js'
+import { type LobbyRow, readLobbyRows } from './lobby-rows.js'
 import { Names } from './names.js'
 import { type FeedParts, horizon } from './parts.js'
+import { clockAt } from './running-clock.js'
+import type { Search } from './search.js'
 import { Standings } from './standings.js'
 
 /** Beyond these, scheduled battles only get the places that running ones leave. */
 const PLACES_FOR_UPCOMING = 24
 const ORDER: readonly LobbyBattle['status'][] = ['active', 'scheduled', 'parked', 'ended']
 
-export interface Listed {
-  readonly battles: LobbyBattle[]
-  readonly rankings: EventRanking[]
-  readonly partial: boolean
+export type Listed = Pick<LobbyPage, 'battles' | 'rankings' | 'partial' | 'more'>
+
+interface ShownRow extends LobbyRow {
+  readonly shown: Summary | null
 }
 
 /** Reads all that the lobby shows, and holds back what is newer than the delay. */
@@ -21,59 +24,81 @@ export class Listing {
   readonly #parts: FeedParts
   readonly #names: Names
   readonly #standings: Standings
-  #lags = new Map<string, Lag<Summary>>()
+  readonly #summaries: DelayedSummaries
 
   constructor(parts: FeedParts) {
     this.#parts = parts
     this.#names = new Names(parts)
-    this.#standings = new Standings(parts)
+    this.#standings = new Standings(parts, this.#names)
+    this.#summaries = new DelayedSummaries(parts.settings.spectatorDelayMs)
   }
 
-  async read(): Promise<Listed> {
-    const { shards, settings, tasks } = this.#parts
-    const delayMs = settings.spectatorDelayMs
+  async read(search: Search): Promise<Listed> {
     const until = horizon(this.#parts)
+    const { rows, partial } = await this.#readRows(search, until)
+    const open = rows.filter((row) => !row.outcome).sort((a, b) => b.startsAt - a.startsAt)
+    if (search.fought) open.sort((a, b) => (b.shown?.online ?? 0) - (a.shown?.online ?? 0))
+    const started = open.filter((row) => row.startsAt <= until)
+    const upcoming = open.filter((row) => row.startsAt > until).reverse()
+    const kept = Math.min(upcoming.length, PLACES_FOR_UPCOMING)
+    const live = [...started.slice(0, MAX_LIVE - kept), ...upcoming].slice(0, MAX_LIVE)
+    const recent = rows.filter((row) => row.outcome).sort((a, b) => b.closedAt - a.closedAt)
+    const described = await Promise.all(
+      [...live, ...recent.slice(0, MAX_RECENT)].map((row) => this.#describe(row, until)),
+    )
+    const battles = described
+      .filter(({ status }) => !search.fought || status === 'active')
+      .sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status))
+    const rankings = search.narrows ? [] : this.#standings.of(battles.flatMap(({ event }) => event ?? []))
+    return { battles, rankings, partial, more: open.length > live.length }
+  }
+
+  async #readRows(search: Search, until: number): Promise<{ rows: ShownRow[]; partial: boolean }> {
+    const { shards, settings, tasks } = this.#parts
+    // On a delayed feed a battle must not leave the results before spectators can see why.
+    const also = search.narrows
+      ? this.#summaries.idsWhere((shown) => search.accepts(shown, search.fought))
+      : []
+    const wanted = { search, also, horizon: settings.spectatorDelayMs > 0 ? until : null }
     const results = await Promise.allSettled(
-      shards.all.map((shard) => shard.read((db) => readLobbyRows(db, delayMs > 0 ? until : null))),
+      shards.all.map((shard) => shard.read((db) => readLobbyRows(db, wanted))),
     )
     const failures = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []))
     if (failures.length === results.length) throw failures[0]
     for (const failure of failures) tasks.report('the lobby', failure)
-
     const rows = results
       .flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
-      .sort((a, b) => b.startsAt - a.startsAt)
-    const started = rows.filter((row) => !row.outcome && row.startsAt <= until)
-    const upcoming = rows.filter((row) => !row.outcome && row.startsAt > until).reverse()
-    const kept = Math.min(upcoming.length, PLACES_FOR_UPCOMING)
-    const live = [...started.slice(0, MAX_LIVE - kept), ...upcoming].slice(0, MAX_LIVE)
-    const recent = rows.filter((row) => row.outcome).slice(0, MAX_RECENT)
-    this.#lags = new Map(live.map(({ id }) => [id, this.#lags.get(id) ?? new Lag(delayMs)]))
-    await this.#names.learn(recent.map(({ id }) => id))
-    const battles = [...live, ...recent]
-      .map((row) => this.#describe(row, until))
-      .sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status))
-    const events = battles.flatMap(({ event }) => event ?? [])
-    return { battles, rankings: this.#standings.of(events, this.#names), partial: failures.length > 0 }
+      .map((row) => ({
+        ...row,
+        shown: row.outcome ? row.summary : this.#summaries.pass(row.id, row.summary),
+      }))
+      .filter(({ shown, byFixedFacts }) => search.accepts(shown, byFixedFacts))
+    return { rows, partial: failures.length > 0 }
   }
 
-  #describe(row: LobbyRow, until: number): LobbyBattle {
-    const { id, rules, event, outcome } = row
-    const summary = outcome ? row.summary : this.#lags.get(id)?.pass(row.summary)
-    const figures = summary ? figuresOf(summary, outcome || row.parked ? null : until) : null
+  async #describe(row: ShownRow, until: number): Promise<LobbyBattle> {
+    const { id, rules, event, outcome, shown, foundPlayer } = row
+    const figures = shown && this.#figuresOf(row, shown, until)
     const started = (figures?.clock.timeMs ?? until - row.startsAt) >= 0
     const status = outcome ? 'ended' : row.parked ? 'parked' : started ? 'active' : 'scheduled'
-    const winnerName = outcome?.winner ? this.#names.of(outcome.winner, id) : null
-    return { id, rules, event, status, figures, outcome, winnerName }
+    const waiting = !outcome && this.#parts.homeOf(id).outages.stalledSince !== null
+    const winnerName = outcome?.winner ? await this.#names.of(outcome.winner, id) : null
+    const found =
+      foundPlayer === null ? null : { id: foundPlayer, name: await this.#names.of(foundPlayer, id) }
+    return { id, rules, event, status, figures, outcome, winnerName, waiting, found }
   }
-}
 
-/** A summary's clock stands at its last segment, so a running one is moved on to `now`. */
-function figuresOf(
-  { name, hp, maxHp, teams, players, online, clock, endsAt }: Summary,
-  now: number | null,
-): Figures {
-  const timeMs =
-    now === null || endsAt === null ? clock.timeMs : clock.deadlineMs - Math.max(0, Date.parse(endsAt) - now)
-  return { name, hp, maxHp, teams, players, online, clock: { ...clock, timeMs } }
+  #figuresOf({ id, outcome, parked }: LobbyRow, summary: Summary, until: number): Figures {
+    const { name, hp, maxHp, teams, players, online, clock, endsAt } = summary
+    const zeroStamp = outcome || parked || endsAt === null ? null : Date.parse(endsAt) - clock.deadlineMs
+    return {
+      name,
+      hp,
+      maxHp,
+      teams,
+      players,
+      online,
+      clock: clockAt(this.#parts, { id, clock, zeroStamp }, until),
+    }
+  }
 }

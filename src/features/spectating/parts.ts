@@ -5,7 +5,7 @@ import type { Rankings } from '../rankings/rankings.js'
 import type { TimeSlicer } from './time-slicer.js'
 
 /** What everything that a node shows to spectators is made from. */
-export interface FeedParts extends Pick<BattleParts, 'shards' | 'rules' | 'runaways' | 'tasks'> {
+export interface FeedParts extends Pick<BattleParts, 'shards' | 'homeOf' | 'rules' | 'runaways' | 'tasks'> {
   readonly battles: Battles
   readonly rankings: Rankings
   readonly slicer: TimeSlicer

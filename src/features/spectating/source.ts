@@ -3,12 +3,12 @@ import { readVerdict } from '../../battle/closing/outcome-rows.js'
 import { foldStored } from '../../battle/log/log-rows.js'
 import { finalFold } from '../../engine/final-fold.js'
 import { Fold } from '../../engine/fold.js'
-import type { Segment } from '../../engine/log-format.js'
 import { orPark } from '../../engine/parking.js'
 import type { SegmentRow } from '../../engine/stored-log.js'
 import type { Verdict } from '../../engine/verdict.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { type FeedParts, horizon } from './parts.js'
+import { lastStampOf } from './segments.js'
 
 const READ_AGAIN_MS = 1000
 
@@ -34,11 +34,6 @@ export function sourceOf(parts: FeedParts, id: string): Source {
   }
 }
 
-function lastStampOf({ body }: SegmentRow): number {
-  const { batches }: Segment = JSON.parse(body)
-  return batches.reduce((latest, [, , stamp]) => Math.max(latest, stamp), 0)
-}
-
 /** A fold of its own that stays behind the horizon, so that even a first snapshot holds nothing newer. */
 class DelayedFold {
   readonly #parts: FeedParts
@@ -60,7 +55,7 @@ class DelayedFold {
     const until = horizon(this.#parts)
     const mayFold = async (segment: SegmentRow): Promise<boolean> => {
       await this.#parts.slicer.pause()
-      const stamp = lastStampOf(segment)
+      const stamp = lastStampOf(JSON.parse(segment.body))
       if (stamp > until) this.#readAt = stamp
       return stamp <= until
     }

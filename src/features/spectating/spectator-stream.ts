@@ -1,27 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Tick, Ticker } from '../../battle/connections/ticker.js'
-import type { Fold } from '../../engine/fold.js'
-import { clockOf } from '../../engine/summary.js'
-import type { Verdict } from '../../engine/verdict.js'
-import { encodeMessage, SharedFrame, shareMessage } from '../../protocol/frame.js'
-import type { Clock, Outcome } from '../../protocol/messages.js'
 import { isUnavailable } from '../../store/mysql/errors.js'
-import { Audience, shareFeedMessage, type Viewer } from './audience.js'
-import { type FeedParts, horizon } from './parts.js'
-import { Payments } from './payments.js'
+import { Audience, type Viewer } from './audience.js'
+import { BattleScene, type Change } from './battle-scene.js'
+import type { FeedParts } from './parts.js'
 import { type Source, sourceOf } from './source.js'
 
 /** A delayed battle is costly to load, so it outlasts a reload of the page. */
 const LINGER_MS = 5000
-
-/** The battle as the audience has it. */
-interface Shown {
-  readonly rules: string
-  readonly event: string | null
-  readonly clock: Clock
-  /** When battle time was zero; null while it stands still. */
-  readonly zeroStamp: number | null
-}
+const CLOCK_MS = 1000
 
 interface StreamListener {
   /** The first look at the battle is over, whether or not it failed. */
@@ -34,14 +20,12 @@ export class SpectatorStream {
   readonly #parts: FeedParts
   readonly #id: string
   readonly #source: Source
-  readonly #ticker = new Ticker()
-  readonly #audience = new Audience()
-  /** Those who came while there was nothing current to show. */
-  readonly #early = new Audience()
-  #shown: Shown | null = null
-  #welcome: SharedFrame[] | null = null
-  #ending: { outcome: Outcome; payments: Payments } | null = null
-  #waiting = false
+  readonly #scene: BattleScene
+  readonly #plain = new Audience()
+  readonly #detailed = new Audience()
+  /** Those who came while there was nothing current to show, and whether each wants details. */
+  readonly #early = new Map<Viewer, boolean>()
+  #unreadable = false
   #dormant = true
   #leftAt = 0
 
@@ -49,26 +33,28 @@ export class SpectatorStream {
     this.#parts = parts
     this.#id = id
     this.#source = sourceOf(parts, id)
+    this.#scene = new BattleScene(parts, id)
     void this.#run(listener)
   }
 
-  enter(viewer: Viewer): void {
-    if (this.#dormant || !this.#shown) this.#early.add(viewer)
-    else this.#greet(viewer, this.#shown)
+  enter(viewer: Viewer, details: boolean): void {
+    if (this.#dormant) this.#early.set(viewer, details)
+    else this.#greet(viewer, details)
   }
 
   leave(viewer: Viewer): void {
-    this.#early.delete(viewer)
-    this.#audience.delete(viewer)
+    for (const group of [this.#early, this.#plain, this.#detailed]) group.delete(viewer)
     this.#leftAt = performance.now()
   }
 
   /** A beat starts only when the last has reached everyone, so a busy node sends fewer and fuller ticks. */
   async #run({ onLoaded, onOver }: StreamListener): Promise<void> {
+    // Apart from the beats, since a beat waits for a store that hangs.
+    const timer = setInterval(() => this.#tellTime(), CLOCK_MS).unref()
     try {
       do {
         const startedAt = performance.now()
-        if (!this.#shown) await this.#beat().finally(onLoaded)
+        if (this.#scene.isEmpty) await this.#beat().finally(onLoaded)
         else if (this.#watched) await this.#beat()
         else this.#dormant = true
         const restMs = startedAt + this.#parts.settings.spectatorTickMs - performance.now()
@@ -77,97 +63,71 @@ export class SpectatorStream {
       onOver()
     } catch (error) {
       onOver()
-      for (const viewer of [...this.#early, ...this.#audience]) viewer.fail(error)
+      for (const viewer of [...this.#early.keys(), ...this.#plain, ...this.#detailed]) viewer.fail(error)
+    } finally {
+      clearInterval(timer)
     }
   }
 
   get #watched(): boolean {
-    return this.#audience.size + this.#early.size > 0
+    return this.#plain.size + this.#detailed.size + this.#early.size > 0
   }
 
   async #beat(): Promise<void> {
-    const { slicer } = this.#parts
-    if (this.#ending) {
-      const players = this.#ending.payments.poll()
-      if (players.length > 0) await this.#announce(shareFeedMessage({ type: 'paid', players }))
-    } else {
-      const verdict = await this.#look()
-      if (verdict) await this.#presentEnding(verdict)
-    }
+    if (this.#scene.isOver) await this.#tell(this.#scene.pollPayments())
+    else await this.#look()
     this.#dormant = false
-    for (const viewer of this.#early) {
-      await slicer.pause()
-      if (this.#shown && this.#early.delete(viewer)) this.#greet(viewer, this.#shown)
+    for (const [viewer, details] of this.#early) {
+      await this.#parts.slicer.pause()
+      if (this.#early.delete(viewer)) this.#greet(viewer, details)
     }
   }
 
-  /** Tells everyone what has changed, and returns the outcome once there is one. */
-  async #look(): Promise<Verdict | null> {
-    const scene = await this.#source((fold, view) => this.#nextTick(fold, view)).catch((error) => {
-      if (!this.#shown || !isUnavailable(error)) throw error
+  /** Tells everyone what has changed, and the outcome once there is one. */
+  async #look(): Promise<void> {
+    const scene = this.#scene
+    const look = await this.#source((fold, view) => scene.advance(fold, view)).catch((error) => {
+      if (scene.isEmpty || !isUnavailable(error)) throw error
       this.#parts.tasks.report('a spectator feed', error)
       return null
     })
     // At once, or a spectator who is greeted with the new state would get the tick that leads to it as well.
-    if (scene?.seen) await this.#audience.tell(this.#parts.slicer, scene.seen)
-    if (this.#waiting !== (scene === null)) {
-      this.#waiting = scene === null
-      await this.#announce(shareMessage({ type: 'waiting', waiting: this.#waiting }))
+    await this.#tell(look?.seen ?? null)
+    this.#unreadable = look === null
+    await this.#tell(scene.setWaiting(!look?.verdict && this.#waitsForStore))
+    if (!look?.verdict) return
+    const end = await scene.prepareEnding(look.verdict, this.#plain.size + this.#detailed.size > 0)
+    await this.#tell(end())
+  }
+
+  get #waitsForStore(): boolean {
+    return this.#unreadable || this.#parts.homeOf(this.#id).outages.stalledSince !== null
+  }
+
+  #tellTime(): void {
+    const scene = this.#scene
+    if (scene.isEmpty || scene.isOver) return
+    const change = scene.setWaiting(this.#waitsForStore)
+    if (change) void this.#tell(change)
+    else if (this.#detailed.size > 0) {
+      const frames = [scene.clockFrame()]
+      void this.#detailed.tell(this.#parts.slicer, () => frames)
     }
-    return scene?.verdict ?? null
   }
 
-  #nextTick(fold: Fold, view: unknown): Tick | null {
-    if (!this.#ticker.isBehind(fold)) return null
-    this.#shown = shownOf(fold)
-    this.#welcome = null
-    return this.#ticker.next(fold, view)
+  async #tell(change: Change | null): Promise<void> {
+    if (!change) return
+    const { slicer } = this.#parts
+    const { roster = [], frames } = change
+    await Promise.all([
+      this.#plain.tell(slicer, frames),
+      this.#detailed.tell(slicer, (compact) => [...roster, ...frames(compact)]),
+    ])
   }
 
-  async #presentEnding(verdict: Verdict): Promise<void> {
-    const payments = new Payments(this.#parts, this.#id, verdict)
-    if (this.#audience.size === 0) await payments.prime()
-    this.#ending = { outcome: verdict.outcome, payments }
-    await this.#announce(...this.#endingFrames())
+  #greet(viewer: Viewer, details: boolean): void {
+    const audience = details ? this.#detailed : this.#plain
+    audience.add(viewer)
+    viewer.send(this.#scene.greeting(details))
   }
-
-  #announce(...frames: SharedFrame[]): Promise<void> {
-    this.#welcome = null
-    return this.#audience.tell(this.#parts.slicer, () => frames)
-  }
-
-  #greet(viewer: Viewer, { rules, event, clock, zeroStamp }: Shown): void {
-    this.#welcome ??= [
-      new SharedFrame(
-        Buffer.from(this.#ticker.joined({ lastSeq: 0, resumed: false, player: null, rules })),
-        false,
-      ),
-      shareFeedMessage({ type: 'watching', delayMs: this.#parts.settings.spectatorDelayMs, event }),
-      ...(this.#waiting ? [shareMessage({ type: 'waiting', waiting: true })] : []),
-      ...this.#endingFrames(),
-    ]
-    this.#audience.add(viewer)
-    if (zeroStamp === null) {
-      viewer.send(this.#welcome)
-      return
-    }
-    // A spectator's join puts nothing in the log, so the fold's time may be minutes old.
-    const timeMs = Math.min(clock.deadlineMs, horizon(this.#parts) - zeroStamp)
-    viewer.send([...this.#welcome, encodeMessage({ type: 'clock', clock: { ...clock, timeMs } })])
-  }
-
-  #endingFrames(): SharedFrame[] {
-    if (!this.#ending) return []
-    const { outcome, payments } = this.#ending
-    return [
-      shareMessage({ type: 'ended', outcome }),
-      shareFeedMessage({ type: 'rewards', rewards: payments.rewards }),
-    ]
-  }
-}
-
-function shownOf(fold: Fold): Shown {
-  const { rules, event } = fold.definition
-  const { paused, zeroStamp } = fold.state
-  return { rules, event, clock: clockOf(fold), zeroStamp: paused || fold.ended ? null : zeroStamp }
 }

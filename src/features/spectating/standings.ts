@@ -1,5 +1,4 @@
 import type { EventRanking } from '../../protocol/feed.js'
-import type { Ranking } from '../rankings/rankings.js'
 import { Lag } from './lag.js'
 import type { Names } from './names.js'
 import type { FeedParts } from './parts.js'
@@ -9,22 +8,24 @@ const TOP_PLAYERS = 10
 const TOP_GUILDS = 5
 
 interface Board {
-  readonly lag: Lag<[players: Ranking, guilds: Ranking]>
-  shown: [players: Ranking, guilds: Ranking] | null
+  readonly lag: Lag<EventRanking>
+  shown: EventRanking | null
   reading: boolean
 }
 
 /** The rankings that the lobby shows. They are read in the background, since one may take seconds to rebuild. */
 export class Standings {
   readonly #parts: FeedParts
+  readonly #names: Names
   #boards = new Map<string, Board>()
 
-  constructor(parts: FeedParts) {
+  constructor(parts: FeedParts, names: Names) {
     this.#parts = parts
+    this.#names = names
   }
 
   /** What is known of the first few of these events. It also asks for them again, for the next call. */
-  of(events: readonly string[], names: Names): EventRanking[] {
+  of(events: readonly string[]): EventRanking[] {
     const blank = (): Board => ({
       lag: new Lag(this.#parts.settings.spectatorDelayMs),
       shown: null,
@@ -34,13 +35,7 @@ export class Standings {
     this.#boards = new Map(wanted.map((event) => [event, this.#boards.get(event) ?? blank()]))
     return [...this.#boards].flatMap(([event, board]) => {
       if (!board.reading) this.#parts.tasks.run('the lobby’s rankings', this.#read(event, board), { event })
-      if (!board.shown) return []
-      const [players, guilds] = board.shown
-      return {
-        event,
-        players: players.ranks.map(({ rank, id, total }) => ({ rank, id, name: names.of(id), total })),
-        guilds: guilds.ranks.map(({ rank, id, total }) => ({ rank, id, name: id, total })),
-      }
+      return board.shown ?? []
     })
   }
 
@@ -48,11 +43,21 @@ export class Standings {
     const { rankings } = this.#parts
     board.reading = true
     try {
-      const tops = [
+      const [players, guilds] = await Promise.all([
         rankings.top(event, 'players', TOP_PLAYERS),
         rankings.top(event, 'guilds', TOP_GUILDS),
-      ] as const
-      board.shown = board.lag.pass(await Promise.all(tops))
+      ])
+      const named = players.ranks.map(async ({ rank, id, total }) => ({
+        rank,
+        id,
+        name: await this.#names.of(id),
+        total,
+      }))
+      board.shown = board.lag.pass({
+        event,
+        players: await Promise.all(named),
+        guilds: guilds.ranks.map(({ rank, id, total }) => ({ rank, id, name: id, total })),
+      })
     } finally {
       board.reading = false
     }

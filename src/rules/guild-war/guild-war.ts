@@ -13,6 +13,7 @@ import {
   fighterNamed,
   newField,
   onReturnTimer,
+  rank,
   spend,
   wound,
 } from '../combat/field.js'
@@ -107,6 +108,7 @@ export function createGuildWar<Stats = unknown>(
       else onReturnTimer(field, Number(data), battle)
     },
     view: viewGuildWar,
+    liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: (state, _, battle) => judgeWar(state, battle),
     // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payWar(result, battle), battle),

@@ -100,6 +100,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
       else onReturnTimer(field, Number(data), battle)
     },
     view: viewRaid,
+    liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: ({ killer, field }, _, battle) => ({
       winner: killer,
       winningTeam: null,

@@ -11,3 +11,9 @@ export async function hasColumn(db: Kysely<unknown>, table: string, column: stri
     WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ${table} AND COLUMN_NAME = ${column}`.execute(db)
   return rows.length > 0
 }
+
+export async function hasKey(db: Kysely<unknown>, table: string, key: string): Promise<boolean> {
+  const { rows } = await sql`SELECT 1 FROM information_schema.STATISTICS
+    WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ${table} AND INDEX_NAME = ${key}`.execute(db)
+  return rows.length > 0
+}

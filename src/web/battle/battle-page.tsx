@@ -1,102 +1,82 @@
 import type { VNode } from 'preact'
-import { useEffect, useRef } from 'preact/hooks'
-import { BattleWatcher, fetchReplay } from '../../client/index.js'
-import { battleOf, hrefOf, SERVER } from '../address.js'
-import { NoFeed, Shell, TO_LOBBY } from '../parts/shell.js'
+import { BattleWatcher } from '../../client/index.js'
+import { hrefOf, SERVER } from '../address.js'
+import { lastPlace } from '../lobby/place.js'
+import { Shell } from '../parts/shell.js'
+import { NoFeed } from '../parts/trouble.js'
+import { phaseOf } from '../phase.js'
+import { battleOf } from '../ticket.js'
 import { useWatcher } from '../use-watcher.js'
-import { Ending, Verdict } from './ending.js'
-import { extend, type Sample, sampleOf } from './history.js'
-import { Heading, Stage } from './stage.js'
+import { type Lull, useLull } from '../wall/use-lull.js'
+import { Followed } from './followed.js'
+import { Heading } from './heading.js'
+import { LastHits } from './last-hits.js'
+import { Rewards } from './rewards.js'
+import { namer, type Scene } from './scene.js'
+import { Stage } from './stage.js'
+import { useHistory } from './use-history.js'
+import { Verdict } from './verdict.js'
 import { titleOf } from './views.js'
-
-/** After this long without a tick, the charts go on as a flat line. */
-const QUIET_MS = 1500
-const ENDING_MS = 8000
 
 export interface BattleProps {
   readonly battle: string
+  /** The player to follow. */
+  readonly player: string | null
   readonly ticket?: string
 }
 
 interface BattlePageProps extends BattleProps {
-  /** In wall mode: called a while after the battle has ended, or can no longer be shown. */
-  readonly onDone?: () => void
+  /** Given in wall mode. */
+  readonly onLull?: (lull: Lull) => void
 }
 
-export function BattlePage({ battle, ticket, onDone }: BattlePageProps): VNode {
-  const feed = useWatcher(() => new BattleWatcher({ url: SERVER, battle, ticket }))
+export function BattlePage({ battle, player, ticket, onLull }: BattlePageProps): VNode {
+  const feed = useWatcher(() => new BattleWatcher({ url: SERVER, battle, ticket, details: true }))
   const { watcher } = feed
-  const { rules, state, clock, outcome, rewards, event, delayMs } = watcher
-  const history = useHistory(watcher, { battle, ticket })
-  const isOver = Boolean(outcome || feed.refusal || watcher.setback)
-  useEffect(() => {
-    if (!isOver || !onDone) return
-    const timer = setTimeout(onDone, ENDING_MS)
-    return () => clearTimeout(timer)
-  }, [isOver, onDone])
+  const { rules, state: view, roster, clock, outcome, rewards, event, delayMs, status, setback } = watcher
+  const history = useHistory(watcher, battle, ticket)
+  useLull(feed, onLull)
   const shell = {
-    title: titleOf(state, battle),
+    title: titleOf(view, battle),
     feed,
     delayMs,
-    following: onDone !== undefined,
-    back: battleOf(ticket) ? undefined : TO_LOBBY,
+    onWall: onLull !== undefined,
+    back: battleOf(ticket) ? undefined : { href: lastPlace().href, label: 'All battles' },
   }
   if (rules === '' || feed.refusal) {
     return (
       <Shell {...shell}>
-        <NoFeed feed={feed} ticket={ticket} />
+        <NoFeed feed={feed} />
       </Shell>
     )
   }
-  const badge = outcome ? 'ended' : clock.paused ? 'paused' : clock.timeMs < 0 ? 'scheduled' : 'active'
+  const phase = phaseOf({
+    clock,
+    outcome,
+    parked: setback?.code === 'battle_parked',
+    waiting: status !== 'live',
+  })
+  const nameOf = namer(roster)
+  const scene: Scene = {
+    ...{ view, roster, history, timeMs: clock.timeMs, followed: player },
+    running: phase === 'active',
+    over: outcome !== null,
+    untilMs: outcome ? clock.timeMs : undefined,
+  }
   return (
     <Shell {...shell}>
-      <Heading {...{ battle, rules, event, clock, badge }} view={state} />
+      <Heading {...{ battle, rules, event, view, clock, outcome, phase }} />
       <div class="stack" aria-live="polite">
-        {outcome && <Verdict outcome={outcome} view={state} replayHref={hrefOf({ battle, replay: 1 })} />}
+        {outcome && <Verdict {...{ outcome, nameOf }} replayHref={hrefOf({ battle, replay: 1, player })} />}
       </div>
-      {outcome && outcome.reason !== 'void' && <Ending outcome={outcome} view={state} rewards={rewards} />}
-      {state !== null && (
-        <Stage
-          view={state}
-          timeMs={clock.timeMs}
-          history={history}
-          untilMs={outcome ? clock.timeMs : undefined}
-        />
+      {view !== null && <Followed {...scene} />}
+      {outcome && outcome.reason !== 'void' && (
+        <div class="ending">
+          <LastHits view={view} nameOf={nameOf} />
+          {rewards && <Rewards {...{ outcome, rewards, nameOf }} followed={player} />}
+        </div>
       )}
+      {view !== null && <Stage {...scene} />}
     </Shell>
   )
-}
-
-/** What this page has seen. Of a battle that was over when it came, it takes the replay. */
-function useHistory(watcher: BattleWatcher, { battle, ticket }: BattleProps): readonly Sample[] {
-  const history = useRef<readonly Sample[]>([])
-  useEffect(() => {
-    const abort = new AbortController()
-    const record = (): void => {
-      history.current = extend(
-        history.current,
-        sampleOf({ timeMs: watcher.clock.timeMs, state: watcher.state }),
-      )
-    }
-    const fill = async (): Promise<void> => {
-      await watcher.ended
-      if (history.current.length > 1) return
-      const { frames } = await fetchReplay({ url: SERVER, battle, ticket, signal: abort.signal })
-      history.current = frames.map(sampleOf)
-    }
-    const timer = setInterval(() => {
-      const quietMs = watcher.clock.timeMs - (history.current.at(-1)?.timeMs ?? 0)
-      if (watcher.status === 'live' && !watcher.outcome && quietMs > QUIET_MS) record()
-    }, QUIET_MS / 3)
-    // The snapshot is left out: its time is that of the log's last entry, which may be long past.
-    watcher.ready.then(() => watcher.on('state', record)).catch(() => {})
-    // Without a replay the chart stays empty, and the replay's own page says why.
-    fill().catch(() => {})
-    return () => {
-      clearInterval(timer)
-      abort.abort()
-    }
-  }, [watcher, battle, ticket])
-  return history.current
 }

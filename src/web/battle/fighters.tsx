@@ -2,6 +2,7 @@ import type { VNode } from 'preact'
 import type { FighterView } from '../../rules/combat/field.js'
 import { count, share } from '../format.js'
 import { Icon } from '../parts/icon.js'
+import type { Scene } from './scene.js'
 
 const STATES = {
   standing: { word: 'Standing', icon: null },
@@ -17,29 +18,35 @@ export function isOut({ hp, joined = true }: Fighter): boolean {
   return joined && hp === 0
 }
 
-function stateOf(fighter: Fighter, timeMs: number): keyof typeof STATES {
+function stateOf(fighter: Fighter, { timeMs, over }: Scene): keyof typeof STATES {
   if (isOut(fighter)) return 'out'
-  return !fighter.online ? 'offline' : fighter.buffUntilMs > Math.max(0, timeMs) ? 'buffed' : 'standing'
+  if (!fighter.online) return 'offline'
+  return !over && fighter.buffUntilMs > Math.max(0, timeMs) ? 'buffed' : 'standing'
+}
+
+export function describeFighter(fighter: Fighter, scene: Scene): string {
+  return `${STATES[stateOf(fighter, scene)].word}, ${count(fighter.hp)} of ${count(fighter.maxHp)} HP`
 }
 
 interface FightersProps {
   readonly fighters: readonly Fighter[]
-  readonly timeMs: number
+  readonly scene: Scene
   /** Without names, to fit a crowd. */
   readonly small?: boolean
 }
 
-export function Fighters({ fighters, timeMs, small }: FightersProps): VNode {
+export function Fighters({ fighters, scene, small }: FightersProps): VNode {
   return (
     <ul class={small ? 'fighters small' : 'fighters'}>
       {fighters.map((fighter) => {
-        const state = stateOf(fighter, timeMs)
-        const { word, icon } = STATES[state]
-        const facts = `${word}, ${count(fighter.hp)} of ${count(fighter.maxHp)} HP`
+        const state = stateOf(fighter, scene)
+        const { icon } = STATES[state]
+        const facts = describeFighter(fighter, scene)
         return (
           <li
             key={fighter.id}
             class={`fighter is-${state}`}
+            aria-current={fighter.id === scene.followed}
             title={`${fighter.name}: ${facts}`}
             style={{ '--hp': share(fighter.hp, fighter.maxHp) }}
           >

@@ -1,43 +1,31 @@
-import { isRaid, isWar, numbersIn } from './views.js'
+import type { Sample } from '../../client/index.js'
 
-const MAX_SAMPLES = 600
 const LEAST_WINDOW_MS = 2000
 const RATE_POINTS = 120
+const LEAST_STEP_MS = 1500
+const STEPS = 150
 
-export interface Sample {
+/** One value for each line of a chart. */
+export interface Point {
   readonly timeMs: number
   readonly values: readonly number[]
-  /** Of a generic view, whose numbers may come and go: the field that each value is from. */
-  readonly fields?: readonly string[]
 }
 
-/** What a mode's charts plot: the damage so far, each guild's score, or all of a view's numbers. */
-export function sampleOf({ timeMs, state }: { timeMs: number; state: unknown }): Sample {
-  if (isRaid(state)) return { timeMs, values: [state.maxHp - state.hp] }
-  if (isWar(state)) return { timeMs, values: state.teams.map((team) => team?.score) }
-  const numbers = numbersIn(state)
-  return { timeMs, values: numbers.map(([, value]) => value), fields: numbers.map(([field]) => field) }
-}
-
-/** One field of a generic view, at the times when it was a number. */
-export function historyOf(history: readonly Sample[], field: string): Sample[] {
-  return history.flatMap(({ timeMs, values, fields = [] }) => {
-    const value = values[fields.indexOf(field)]
-    return value === undefined ? [] : { timeMs, values: [value] }
+/** These numbers at the times when a view had them all. Through a long quiet they stay level, and don't slope. */
+export function seriesOf(history: readonly Sample[], fields: readonly string[]): Point[] {
+  const points = history
+    .filter(({ numbers }) => fields.every((field) => Object.hasOwn(numbers, field)))
+    .map(({ timeMs, numbers }) => ({ timeMs, values: fields.map((field) => numbers[field] as number) }))
+  const stepMs = Math.max(LEAST_STEP_MS, (points.at(-1)?.timeMs ?? 0) / STEPS)
+  return points.flatMap((point, index) => {
+    const before = points[index - 1]
+    const wasQuiet = before && point.timeMs - before.timeMs > stepMs
+    return wasQuiet ? [{ timeMs: point.timeMs - stepMs / 3, values: before.values }, point] : point
   })
 }
 
-/** Adds to a history. A full one gives up the sample whose loss leaves the smallest gap. */
-export function extend(history: readonly Sample[], sample: Sample): readonly Sample[] {
-  if (sample.timeMs < 0) return history
-  const all = [...history.filter(({ timeMs }) => timeMs < sample.timeMs), sample]
-  if (all.length <= MAX_SAMPLES) return all
-  const gaps = all.slice(2).map(({ timeMs }, index) => timeMs - (all[index]?.timeMs ?? 0))
-  return all.toSpliced(1 + gaps.indexOf(Math.min(...gaps)), 1)
-}
-
 /** How fast the first value grows each second, averaged over a window that widens with the battle. */
-export function ratesOf(history: readonly Sample[]): Sample[] {
+export function ratesOf(history: readonly Point[]): Point[] {
   const fromMs = history[0]?.timeMs ?? 0
   const spanMs = (history.at(-1)?.timeMs ?? 0) - fromMs
   if (spanMs === 0) return []

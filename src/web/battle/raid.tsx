@@ -5,17 +5,24 @@ import { Bar } from '../parts/bar.js'
 import { Chart } from '../parts/chart.js'
 import { Icon } from '../parts/icon.js'
 import { Figure, Panel } from '../parts/panel.js'
-import { Contribution, NotableHits } from './feats.js'
 import { Fighters, isOut, Legend } from './fighters.js'
-import { ratesOf } from './history.js'
+import { ratesOf, seriesOf } from './history.js'
+import { NotableHits } from './notable-hits.js'
+import { Ranking } from './ranking.js'
 import type { Scene } from './scene.js'
 
 const MAX_NAMED_FIGHTERS = 25
 const MAX_SHOWN_FIGHTERS = 200
 
-export function Raid({ view, timeMs, history, untilMs }: Scene<RaidView>): VNode {
+export function Raid(scene: Scene<RaidView>): VNode {
+  const { view, timeMs, history, untilMs, running, over } = scene
   const { players } = view
-  const rates = ratesOf(history)
+  const rates = ratesOf(
+    seriesOf(history, ['hp']).map((point) => ({
+      ...point,
+      values: point.values.map((hp) => view.maxHp - hp),
+    })),
+  )
   const rate = rates.at(-1)?.values[0]
   const peak = Math.max(0, ...rates.flatMap(({ values }) => values))
   return (
@@ -29,13 +36,17 @@ export function Raid({ view, timeMs, history, untilMs }: Scene<RaidView>): VNode
               {count(view.hp)} <span class="dim">/ {count(view.maxHp)}</span>
             </span>
           </p>
-          <Omens view={view} timeMs={timeMs} />
+          <Omens {...{ view, timeMs, running }} />
           <dl class="figures">
-            <Figure label="Damage / s">{rate === undefined ? '–' : count(rate)}</Figure>
-            <Figure label="Online">
-              {count(players.filter(({ online }) => online).length)}{' '}
-              <span class="dim">/ {count(players.length)}</span>
-            </Figure>
+            {running && <Figure label="Damage / s">{rate === undefined ? '–' : count(rate)}</Figure>}
+            {over ? (
+              <Figure label="Players">{count(players.length)}</Figure>
+            ) : (
+              <Figure label="Online">
+                {count(players.filter(({ online }) => online).length)}{' '}
+                <span class="dim">/ {count(players.length)}</span>
+              </Figure>
+            )}
             <Figure label="Knocked out">{count(players.filter(isOut).length)}</Figure>
           </dl>
         </div>
@@ -43,14 +54,14 @@ export function Raid({ view, timeMs, history, untilMs }: Scene<RaidView>): VNode
       </section>
       <div class="raid">
         <Panel title="Damage per second" aside={peak > 0 && `Peak ${count(peak)}`}>
-          <Chart samples={rates} names={['Damage per second']} untilMs={untilMs} />
+          <Chart points={rates} names={['Damage per second']} untilMs={untilMs} />
         </Panel>
-        <Contribution view={view} top={12} />
+        <Ranking scene={scene} title="Contribution" top={10} />
         <Panel title="Raiders" aside={<Legend />}>
-          {players.length === 0 && <p class="nothing">Nobody has joined yet.</p>}
+          {players.length === 0 && <p class="nothing">Nobody has joined.</p>}
           <Fighters
             fighters={players.slice(0, MAX_SHOWN_FIGHTERS)}
-            timeMs={timeMs}
+            scene={scene}
             small={players.length > MAX_NAMED_FIGHTERS}
           />
           {players.length > MAX_SHOWN_FIGHTERS && (
@@ -63,9 +74,9 @@ export function Raid({ view, timeMs, history, untilMs }: Scene<RaidView>): VNode
   )
 }
 
-function Omens({ view, timeMs }: { view: RaidView; timeMs: number }): VNode {
-  const { hp, phase, phases, debuffUntilMs, counterAtMs } = view
-  const isAhead = (atMs: number): boolean => hp > 0 && atMs > Math.max(0, timeMs)
+function Omens({ view, timeMs, running }: Pick<Scene<RaidView>, 'view' | 'timeMs' | 'running'>): VNode {
+  const { phase, phases, debuffUntilMs, counterAtMs } = view
+  const isAhead = (atMs: number): boolean => running && atMs > Math.max(0, timeMs)
   return (
     <p class="omens">
       {phases[phase] && (

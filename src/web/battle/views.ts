@@ -22,13 +22,6 @@ export function titleOf(view: unknown, battle: string): string {
   return isRecord(view) && typeof view.name === 'string' ? view.name : battle
 }
 
-/** The numbers at the top of a view, by their names. */
-export function numbersIn(view: unknown): [string, number][] {
-  return Object.entries(isRecord(view) ? view : {}).filter(
-    (entry): entry is [string, number] => typeof entry[1] === 'number',
-  )
-}
-
 /** The side of each player in a war; empty for any other mode. */
 export function sidesIn(view: unknown): Map<string, number> {
   if (!isWar(view)) return new Map()

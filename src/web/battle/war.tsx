@@ -5,14 +5,21 @@ import { Bar } from '../parts/bar.js'
 import { Chart } from '../parts/chart.js'
 import { SideMark } from '../parts/leaders.js'
 import { Figure, Panel } from '../parts/panel.js'
-import { Contribution, NotableHits } from './feats.js'
 import { Fighters, isOut, Legend } from './fighters.js'
+import { seriesOf } from './history.js'
+import { NotableHits } from './notable-hits.js'
+import { Ranking } from './ranking.js'
 import type { Scene } from './scene.js'
 
 const CRYSTAL = 'M30 2 56 26 48 62 30 82 12 62 4 26z'
 const FACETS = 'M30 2 19 28l11 54 11-54zM4 26l15 2h22l15-2'
 
-export function War({ view, timeMs, history, untilMs }: Scene<GuildWarView>): VNode {
+export function War(scene: Scene<GuildWarView>): VNode {
+  const { view, history, untilMs } = scene
+  const scores = seriesOf(
+    history,
+    view.teams.map((_, side) => `teams/${side}`),
+  )
   const key = view.teams.map(({ id }, side) => (
     <span key={id} class={`line-key side-${side}`}>
       <bdi class="name">{id}</bdi>
@@ -22,14 +29,14 @@ export function War({ view, timeMs, history, untilMs }: Scene<GuildWarView>): VN
     <>
       <div class="sides">
         {view.teams.map((team, side) => (
-          <Side key={team.id} {...{ view, team, side, timeMs }} />
+          <Side key={team.id} {...{ scene, team, side }} />
         ))}
       </div>
       <div class="war">
         <Panel title="Score" aside={key}>
-          <Chart samples={history} names={view.teams.map(({ id }) => id)} untilMs={untilMs} />
+          <Chart points={scores} names={view.teams.map(({ id }) => id)} untilMs={untilMs} />
         </Panel>
-        <Contribution view={view} top={5} />
+        <Ranking scene={scene} title="Contribution" top={5} />
         <NotableHits view={view} />
       </div>
     </>
@@ -37,13 +44,13 @@ export function War({ view, timeMs, history, untilMs }: Scene<GuildWarView>): VN
 }
 
 interface SideProps {
-  readonly view: GuildWarView
+  readonly scene: Scene<GuildWarView>
   readonly team: GuildView
   readonly side: number
-  readonly timeMs: number
 }
 
-function Side({ view, team, side, timeMs }: SideProps): VNode {
+function Side({ scene, team, side }: SideProps): VNode {
+  const { view, running } = scene
   const members = view.players.filter((player) => player.team === team.id)
   const standing = members.filter((member) => member.joined && !isOut(member)).length
   const lead = team.score - (view.teams[1 - side]?.score ?? 0)
@@ -67,12 +74,12 @@ function Side({ view, team, side, timeMs }: SideProps): VNode {
         <dl class="figures">
           <Figure label="Score">
             {count(team.score)}
-            <small>{lead > 0 && `Leads by ${count(lead)}`}</small>
+            <small>{running && lead > 0 && `Leads by ${count(lead)}`}</small>
           </Figure>
-          <Figure label="Combo">×{team.combo}</Figure>
+          {!scene.over && <Figure label="Combo">×{team.combo}</Figure>}
         </dl>
       </div>
-      <Fighters fighters={members} timeMs={timeMs} />
+      <Fighters fighters={members} scene={scene} />
       <div class="guild-foot">
         <span>
           <b>{standing}</b> of {members.length} standing

@@ -6,8 +6,7 @@ export interface Leader {
   readonly id: string
   readonly name: string
   readonly total: number
-  /** 0 or 1 in a war. */
-  readonly side?: number
+  readonly rank: number
 }
 
 export function SideMark({ side }: { side?: number }): VNode | null {
@@ -19,13 +18,10 @@ export function Leaders({ leaders, empty }: { leaders: readonly Leader[]; empty:
   if (leaders.length === 0) return <p class="nothing">{empty}</p>
   return (
     <ol class="leaders">
-      {leaders.map(({ id, name, total, side }, index) => (
-        <li key={id} class={side === undefined ? undefined : `side-${side}`}>
-          <span class="rank">{index + 1}</span>
-          <span class="name">
-            <SideMark side={side} />
-            <bdi>{name}</bdi>
-          </span>
+      {leaders.map(({ id, name, total, rank }) => (
+        <li key={id} class="leader">
+          <span class={rank <= 3 ? 'rank podium' : 'rank'}>{rank}</span>
+          <bdi class="name">{name}</bdi>
           <span class="total">{count(total)}</span>
           <Bar value={total} max={leaders[0]?.total ?? 0} />
         </li>

@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from 'preact'
-import { useEffect, useRef } from 'preact/hooks'
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
 import type { Status } from '../../client/index.js'
-import { hrefOf } from '../address.js'
+import { hrefOf, hrefWith } from '../address.js'
 import { remaining } from '../format.js'
+import { savedTicket } from '../ticket.js'
 import type { Watched } from '../use-watcher.js'
 import { Icon } from './icon.js'
-import { Notice, Trouble } from './notice.js'
 
 const STATUS_WORDS: Readonly<Record<Status, string>> = {
   connecting: 'Connecting',
@@ -19,21 +19,19 @@ interface ShellProps {
   readonly title: string
   readonly feed?: Watched
   readonly delayMs?: number
-  readonly following?: boolean
+  readonly onWall?: boolean
   /** Where the way back leads; nowhere from the lobby. */
   readonly back?: { readonly href: string; readonly label: string }
   readonly children: ComponentChildren
 }
 
-export const TO_LOBBY = { href: hrefOf(), label: 'All battles' }
-
-export function Shell({ title, feed, delayMs = 0, following, back, children }: ShellProps): VNode {
+export function Shell({ title, feed, delayMs = 0, onWall, back, children }: ShellProps): VNode {
   const main = useRef<HTMLElement>(null)
   useEffect(() => {
     document.title = `${title} · Lasthit`
   }, [title])
   // A link that was followed is gone, and a keyboard's focus with it.
-  useEffect(() => {
+  useLayoutEffect(() => {
     scrollTo(0, 0)
     main.current?.focus({ preventScroll: true })
   }, [])
@@ -53,8 +51,14 @@ export function Shell({ title, feed, delayMs = 0, following, back, children }: S
           </a>
         )}
         <span class="top-rest">
-          {following && <span class="chip wide-only">Wall mode</span>}
+          {onWall && <span class="chip wide-only">Wall mode</span>}
           {delayMs > 0 && <span class="chip">{remaining(delayMs)} behind</span>}
+          {savedTicket() && (
+            <a class="top-link" href={hrefWith({ 'change-ticket': 1 })} aria-label="Use another ticket">
+              <Icon name="key" />
+              <span class="wide-only">Use another ticket</span>
+            </a>
+          )}
           {status && (
             <span class={`status status-${status}`} role="status">
               {STATUS_WORDS[status]}
@@ -66,7 +70,7 @@ export function Shell({ title, feed, delayMs = 0, following, back, children }: S
         <p class="banner" role="alert">
           <Icon name="alert" />
           {status === 'waiting'
-            ? 'The server is waiting for its database.'
+            ? 'Waiting for the server.'
             : (feed?.watcher.setback?.message ?? 'The connection was lost.')}{' '}
           This page will catch up by itself.
         </p>
@@ -75,16 +79,5 @@ export function Shell({ title, feed, delayMs = 0, following, back, children }: S
         {children}
       </main>
     </>
-  )
-}
-
-/** What stands in for a page whose feed has shown nothing yet, or never will. */
-export function NoFeed({ feed: { watcher, refusal }, ticket }: { feed: Watched; ticket?: string }): VNode {
-  if (refusal) return <Trouble error={refusal} ticket={ticket} />
-  if (!watcher.setback) return <Notice icon="clock" title="Connecting…" />
-  return (
-    <Trouble error={watcher.setback}>
-      <p>This page keeps trying by itself.</p>
-    </Trouble>
   )
 }

@@ -3,23 +3,9 @@ import { namesIn } from '../../protocol/names.js'
 import type { GuildWarView } from '../../rules/guild-war/state.js'
 import type { RaidView } from '../../rules/raid/state.js'
 import { count, duration } from '../format.js'
-import { Leaders, SideMark } from '../parts/leaders.js'
+import { SideMark } from '../parts/leaders.js'
 import { Panel } from '../parts/panel.js'
 import { sidesIn } from './views.js'
-
-export function Contribution({ view, top }: { view: RaidView | GuildWarView; top: number }): VNode {
-  const sides = sidesIn(view)
-  const leaders = view.players
-    .filter(({ contribution }) => contribution > 0)
-    .sort((a, b) => b.contribution - a.contribution)
-    .slice(0, top)
-    .map(({ id, name, contribution }) => ({ id, name, total: contribution, side: sides.get(id) }))
-  return (
-    <Panel title="Contribution">
-      <Leaders leaders={leaders} empty="Nobody has struck yet." />
-    </Panel>
-  )
-}
 
 export function NotableHits({ view }: { view: RaidView | GuildWarView }): VNode {
   const [names, sides] = [namesIn(view), sidesIn(view)]

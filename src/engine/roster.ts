@@ -1,0 +1,33 @@
+import type { RosterEntry } from '../protocol/feed.js'
+import type { Rules } from '../rules/rules.js'
+import type { Machine } from './machine.js'
+import type { CallHook } from './time-limit.js'
+import type { Verdict } from './verdict.js'
+
+/** Everyone with a seat, in the order of the seats, ranked if the rules rank a battle that is running. */
+export function rosterOf(rules: Rules, { state, game, seats }: Machine, call: CallHook): RosterEntry[] {
+  const ranking = rules.liveRanking
+    ? call('liveRanking', () => rules.liveRanking?.(state.world.game, game.context))
+    : []
+  const places = new Map(
+    ranking
+      ?.filter(({ player }) => !seats.seatOf(player)?.player.kicked)
+      .map(({ player, contribution }, index) => [player, { rank: index + 1, contribution }]),
+  )
+  return state.seats.map(({ player: { id, name, team, kicked } }) => {
+    const { rank = null, contribution = null } = places.get(id) ?? {}
+    return { id, name, team, kicked, rank, contribution }
+  })
+}
+
+/** The roster as the outcome ranks it. It gains those whom only the outcome knows, as after a log is pruned. */
+export function finalRoster(roster: readonly RosterEntry[], { awards }: Verdict): RosterEntry[] {
+  const entries = new Map<string, RosterEntry>(
+    roster.map((entry) => [entry.id, { ...entry, rank: null, contribution: null }]),
+  )
+  for (const { player: id, team, rank, contribution } of awards) {
+    const entry = entries.get(id) ?? { id, name: id, team, kicked: false }
+    entries.set(id, { ...entry, rank, contribution: rank === null ? null : contribution })
+  }
+  return [...entries.values()]
+}
