@@ -15,7 +15,7 @@ export interface ReplayFrame<View = Json> {
   readonly ending: boolean
 }
 
-export interface Replay<View = Json> extends Omit<ReplayBody, 'state' | 'frames'> {
+export interface Replay<View = Json> extends Omit<ReplayBody, 'state' | 'opening' | 'frames'> {
   /** In order of battle time, from the opening view to the final one. They share what did not change. */
   readonly frames: readonly ReplayFrame<View>[]
 }
@@ -36,12 +36,12 @@ export async function fetchChart(options: ReplayOptions): Promise<readonly Sampl
 }
 
 export function unpackReplay<View = Json>({
-  state: opening,
+  state,
+  opening,
   frames: steps,
   ...facts
 }: ReplayBody): Replay<View> {
-  const { deadlineMs } = steps[0] ?? facts
-  let frame: ReplayFrame<View> = { timeMs: 0, state: opening as View, roster: [], deadlineMs, ending: false }
+  let frame: ReplayFrame<View> = { timeMs: 0, state: state as View, ...opening, ending: false }
   const frames = [frame]
   for (const { timeMs, patch, roster, deadlineMs, ending = false } of steps) {
     frame = {

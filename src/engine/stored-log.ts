@@ -7,7 +7,7 @@ export interface SegmentRow {
   readonly body: string
 }
 
-const SEGMENTS_PER_RUN = 32
+export const SEGMENTS_PER_RUN = 32
 
 type Segments = AsyncIterable<SegmentRow>
 

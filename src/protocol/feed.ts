@@ -91,6 +91,7 @@ export interface ReplayBody {
   readonly gapMs: number
   /** The view before anything happened. */
   readonly state: Json
+  readonly opening: { readonly roster: readonly RosterEntry[]; readonly deadlineMs: number }
   /** Each patch applies to the view before it. The last makes the final view. */
   readonly frames: readonly ReplayStep[]
 }
@@ -98,7 +99,7 @@ export interface ReplayBody {
 export interface ReplayStep {
   readonly timeMs: number
   readonly patch: Patch
-  /** Applies to the roster before it. The first applies to an empty one. */
+  /** Applies to the roster before it. */
   readonly roster: Patch
   readonly deadlineMs: number
   /** Set on the last frames, each of which is one action. */

@@ -1,10 +1,11 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { fetchReplay } from '../../src/client/index.js'
+import { clanBoss } from '../../examples/clan-boss/clan-boss.js'
+import { fetchChart, fetchReplay } from '../../src/client/index.js'
 import { Fold } from '../../src/engine/fold.js'
 import { Lag } from '../../src/features/spectating/lag.js'
 import { raid } from '../../src/rules/raid/raid.js'
 import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
-import { knock, stateOf, watch } from './support.js'
+import { knock, order, stateOf, watch } from './support.js'
 
 const DELAY_MS = 1500
 const HOUR_MS = 3_600_000
@@ -12,7 +13,7 @@ const [PRESENT, DELAYED, AN_HOUR_BEHIND] = [0, 1, 2]
 
 let fleet: Fleet
 beforeAll(async () => {
-  fleet = await startFleet({ options: { spectatorTickMs: 50, publicSpectators: true } })
+  fleet = await startFleet({ options: { spectatorTickMs: 50, publicSpectators: true, rules: [clanBoss] } })
   await fleet.addNode({ spectatorDelayMs: DELAY_MS })
   await fleet.addNode({ spectatorDelayMs: HOUR_MS })
 })
@@ -78,7 +79,7 @@ test('a battle that was won within the delay looks untouched to whoever comes no
   const young = await fleet.create()
   await fleet.tables.ageCreation(id, 2 * HOUR_MS)
 
-  const fan = await watch(fleet, id, { node: AN_HOUR_BEHIND })
+  const fan = await watch(fleet, `${id}&details=1`, { node: AN_HOUR_BEHIND })
   expect(await fan.next('joined')).toMatchObject({ position: 0, state: { hp: 100, players: [] } })
   expect((await fan.next('clock')).clock.timeMs).toBeLessThan(-HOUR_MS / 2)
   const hall = await knock(fleet, '/v1/lobby', { node: AN_HOUR_BEHIND })
@@ -93,7 +94,30 @@ test('a battle that was won within the delay looks untouched to whoever comes no
     code: 'battle_not_ended',
     message: (await refusalOf(young)).message,
   })
+  const chart = await fetchChart({ url: fleet.urlOf(AN_HOUR_BEHIND), battle: id })
+  expect(chart.map(({ numbers }) => numbers.hp)).toEqual([100])
+  const search = await knock(fleet, '/v1/lobby?search=winnie', { node: AN_HOUR_BEHIND })
+  expect((await search.next('lobby')).battles).toEqual([])
   expect(JSON.stringify([fan.messages, lobby])).not.toMatch(/winnie|ended/)
+})
+
+test('a search by boss follows the delayed name, and not the present one', async () => {
+  const bosses = ['Wyvern', 'Kraken'].map((name) => ({ name, hp: 100 }))
+  const id = await fleet.create({ rules: 'clan-boss', config: { bosses } })
+  const search = (name) => knock(fleet, `/v1/lobby?search=${name}&by=boss`, { node: DELAYED })
+  const [first, second] = [await search('wyvern'), await search('kraken')]
+  await first.next('lobby', (message) => entryOf(message, id))
+  await second.next('lobby')
+  const ann = await fleet.player(id, 'ann')
+  const felledAt = Date.now()
+  const lists = (socket) => entryOf(socket.all('lobby').at(-1), id) !== undefined
+  const times = [
+    expect.poll(() => lists(first)).toBe(false),
+    expect.poll(() => lists(second)).toBe(true),
+  ].map((change) => change.then(() => Date.now()))
+  await ann.act({ type: 'attack', boss: 0 })
+  await order(fleet, id, 'pause')
+  for (const at of await Promise.all(times)) expect(at - felledAt).toBeGreaterThanOrEqual(DELAY_MS)
 })
 
 test('a lag gives the newest value that is old enough, and none from an earlier visit', () => {

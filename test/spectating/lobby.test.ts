@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { LobbyWatcher } from '../../src/client/index.js'
+import { MAX_SEARCHES } from '../../src/features/spectating/lobby.js'
 import { type Fleet, flatRaid, startFleet } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
-import { duel, knock, spectatorTicket, watch } from './support.js'
+import { duel, knock, order, spectatorTicket, watch } from './support.js'
 
 let fleet: Fleet
 beforeAll(async () => {
@@ -75,6 +76,51 @@ test('lists live battles first, then scheduled and ended ones, in a bounded numb
   ])
   for (const page of ['0', '11', 'x'])
     expect((await (await knock(fleet, `/v1/lobby?page=${page}`)).refusal()).code).toBe('bad_message')
+})
+
+test('a search finds a battle that is on no page, by each of its fields and by no other', async () => {
+  const startsAt = new Date(Date.now() - 300_000).toISOString()
+  const teams = [
+    { id: 'Crimson "Owls"', players: ['u-77'] },
+    { id: 'blue', players: ['bob'] },
+  ]
+  const request = { ...duel({ name: 'Siege (50%) of Ærø' }), teams, event: 'harvest', startsAt }
+  const id = await fleet.create(request, { id: 'old-war' })
+  await fleet.join(id, 'u-77', { claims: { name: 'Émile 🐉' } })
+  const ticket = await spectatorTicket(fleet)
+  const list = async (filter) => {
+    const watcher = new LobbyWatcher({ url: fleet.urlOf(1), ticket, ...filter })
+    await watcher.ready.finally(() => watcher.close())
+    return watcher.lobby
+  }
+  const found = async (filter) => (await list(filter)).battles.map((battle) => battle.id)
+  const all = await list({ page: 7 })
+  expect([all.more, all.battles.some((battle) => battle.id === id)]).toEqual([true, false])
+
+  await expect
+    .poll(() => list({ search: 'éMILE 🐉' }))
+    .toMatchObject({ battles: [{ id, found: { id: 'u-77', name: 'Émile 🐉' } }] })
+  const searches = { battle: 'OLD-w', boss: '(50%) of ærø', guild: '"owls"', event: 'harv', player: 'u-77' }
+  for (const [field, search] of Object.entries(searches)) {
+    expect(await found({ search }), search).toEqual([id])
+    for (const by of Object.keys(searches))
+      expect(await found({ search, by }), `${search} by ${by}`).toEqual(by === field ? [id] : [])
+  }
+  for (const search of ['.*', '%%', 'maxHp', 'players', "'\\", 'Émile 🐲'])
+    expect(await found({ search }), search).toEqual([])
+  await expect.poll(() => found({ fought: true })).toEqual([id])
+  await order(fleet, id, 'pause')
+  await expect.poll(() => found({ fought: true })).toEqual([])
+})
+
+test('a node runs only so many searches, and still shows its lobby', async () => {
+  const node = await fleet.addNode({ publicSpectators: true })
+  const open = (query) => knock(fleet, `/v1/lobby?${query}`, { node, token: null })
+  for (let index = 0; index < MAX_SEARCHES; index++) await (await open(`search=none-${index}`)).next('lobby')
+  expect((await (await open('search=more')).refusal()).code).toBe('rate_limited')
+  expect((await (await open(`search=${'x'.repeat(129)}`)).refusal()).code).toBe('bad_message')
+  await (await open('page=1')).next('lobby')
+  await node.close()
 })
 
 test('a crowd on every page shares the node’s one reading a second', async () => {

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { fetchReplay } from '../../src/client/index.js'
-import { MAX_FRAME_BYTES, MAX_FRAMES } from '../../src/features/spectating/build-replay.js'
+import { fetchChart, fetchReplay } from '../../src/client/index.js'
+import { ENDING_BYTES, SPREAD_BYTES, SPREAD_FRAMES } from '../../src/features/spectating/build-replay.js'
+import { LAST_ACTIONS } from '../../src/features/spectating/last-actions.js'
 import { raid } from '../../src/rules/raid/raid.js'
 import { API_KEY, type Fleet, flatRaid, startFleet } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
@@ -42,16 +43,28 @@ test('a replay goes from the opening view through each moment to the stored endi
 
 test('a long battle is thinned to a bounded number of frames', async () => {
   const { frames } = await replayOf(await stagedRaid(fleet, { hits: 2000 }))
-  expect(frames.length).toBeGreaterThan(MAX_FRAMES / 2)
-  expect(frames.length).toBeLessThanOrEqual(MAX_FRAMES + 1)
+  expect(frames.length).toBeGreaterThan(SPREAD_FRAMES / 2)
+  expect(frames.length).toBeLessThanOrEqual(SPREAD_FRAMES + LAST_ACTIONS + 2)
   expect(frames.at(-1).state.hp).toBe(0)
 })
 
 test('a large view gets fewer frames, spread over the whole battle', async () => {
   const { frames } = await replayOf(await stagedRaid(fleet, { hits: 400, rules: 'bulky' }))
-  expect((frames.length - 3) * PADDING_BYTES).toBeLessThanOrEqual(MAX_FRAME_BYTES)
+  expect((frames.length - 3) * PADDING_BYTES).toBeLessThanOrEqual(SPREAD_BYTES + ENDING_BYTES)
   const gaps = frames.slice(1).map(({ timeMs }, index) => timeMs - frames[index].timeMs)
   expect(Math.max(...gaps)).toBeLessThan(10_000)
+})
+
+test('a chart has a battle so far, goes on from there for the next who asks, and takes a ticket', async () => {
+  const id = await fleet.create(flatRaid())
+  const chart = (more = {}) => fetchChart({ url: fleet.urlOf(0), battle: id, ticket, ...more })
+  const hps = async () => [...new Set((await chart()).map(({ numbers }) => numbers.hp))]
+  const ann = await fleet.join(id, 'ann')
+  await ann.act(1)
+  expect((await hps()).at(-1)).toBe(900)
+  await ann.act(2)
+  await expect.poll(hps).toEqual([1000, 900, 800])
+  await expect(chart({ ticket: undefined })).rejects.toMatchObject({ code: 'unauthorized' })
 })
 
 test('a replay takes a spectator’s ticket for that battle, even once it is cached', async () => {

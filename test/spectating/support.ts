@@ -42,17 +42,29 @@ export function duel(config = {}) {
   return { rules: 'guild-war', teams, config: { ...flat, ...config } }
 }
 
-/** An ended raid in which ann hit for 100 once a second. Its log is written by hand, so it takes no such time. */
-export async function stagedRaid(fleet, { hits, rules = 'raid' }) {
-  const id = await fleet.create({ ...flatRaid({ hp: 100 * hits, durationMs: 3_600_000 }), rules })
-  const zero = Date.parse((await fleet.battle(id)).createdAt)
-  const rows = Array.from({ length: hits + 1 }, (_, seq) => {
-    const command = seq === 0 ? ['join', 'ann', 1, {}] : ['act', 'ann', 1, seq, ATTACK]
-    return [id, seq + 1, JSON.stringify({ batches: [['stage', seq + 1, zero + 1000 * seq, [command]]] })]
-  })
-  await fleet.sql(fleet.shardOf(id), 'INSERT INTO lasthit_segments (battle_id, position, body) VALUES ?', [
-    rows,
-  ])
-  await expect.poll(async () => (await fleet.battle(id)).status).toBe('ended')
+/** Creates a battle with a log that is written by hand, so that it takes no time to fight. */
+export async function staged(fleet, request, segments) {
+  const id = await fleet.create(request)
+  await fleet.tables.writeLog(id, segments)
   return id
+}
+
+export const untilEnded = (fleet, id) =>
+  expect.poll(async () => (await fleet.battle(id)).status).toBe('ended')
+
+/** An ended raid in which ann hit for 100 once a second. */
+export async function stagedRaid(fleet, { hits, rules = 'raid' }) {
+  const segments = Array.from({ length: hits + 1 }, (_, seq) => [
+    1000 * seq,
+    [seq === 0 ? ['join', 'ann', 1, {}] : ['act', 'ann', 1, seq, ATTACK]],
+  ])
+  const id = await staged(fleet, { ...flatRaid({ hp: 100 * hits, durationMs: 3_600_000 }), rules }, segments)
+  await untilEnded(fleet, id)
+  return id
+}
+
+export async function order(fleet, id, kind, more = {}) {
+  const { status, body } = await fleet.api('POST', `/v1/battles/${id}/${kind}`, { reason: 'a test', ...more })
+  expect(status, JSON.stringify(body)).toBe(200)
+  return body
 }

@@ -1,7 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { BattleWatcher } from '../../src/client/index.js'
+import { raid } from '../../src/rules/raid/raid.js'
 import { ATTACK, type Fleet, flatRaid, GEM, startFleet } from '../support/fleet.js'
 import { faultyRaid, knock, spectatorTicket, stateOf, watch } from './support.js'
+
+const misranked = { ...raid, name: 'misranked', liveRanking: () => undefined.players }
 
 let fleet: Fleet
 const unpayable = new Set()
@@ -9,7 +12,10 @@ beforeAll(async () => {
   const onGrant = ({ player }) => {
     if (unpayable.has(player)) throw new Error('not now')
   }
-  fleet = await startFleet({ nodes: 2, options: { spectatorTickMs: 50, onGrant, rules: [faultyRaid] } })
+  fleet = await startFleet({
+    nodes: 2,
+    options: { spectatorTickMs: 50, onGrant, rules: [faultyRaid, misranked] },
+  })
 })
 afterAll(() => fleet.stop())
 
@@ -54,6 +60,24 @@ test('a crowd that arrives in mid-battle all ends on the same state, in both enc
   for (const fan of crowd) expect(fan.state).toEqual(state)
   await expect.poll(() => crowd.every((fan) => fan.rewards?.[0].paid)).toBe(true)
   for (const fan of crowd) fan.close()
+})
+
+test('a ranking that throws leaves the roster unranked until the outcome, and the battle running', async () => {
+  const id = await fleet.create({ ...flatRaid({ hp: 200 }), rules: 'misranked' })
+  const fan = new BattleWatcher({
+    url: fleet.urlOf(1),
+    battle: id,
+    ticket: await spectatorTicket(fleet),
+    details: true,
+  })
+  const gus = await fleet.player(id, 'gus', { claims: { name: 'Gus' } })
+  await gus.act(ATTACK)
+  const entry = { id: 'gus', name: 'Gus', team: null, kicked: false }
+  await expect.poll(() => fan.roster).toEqual([{ ...entry, rank: null, contribution: null }])
+  await gus.act(ATTACK)
+  await fan.ended
+  expect(fan.roster).toEqual([{ ...entry, rank: 1, contribution: 200 }])
+  fan.close()
 })
 
 test('ticks come no faster than the setting, and each holds all that changed', async () => {

@@ -62,6 +62,31 @@ export function tablesOf(fleet: Fleet) {
       await this.queueJob(battle, 'takeover', { key: 'a dead node', needs: `${rules} ${version}` })
     },
 
+    /** Gives a new battle a log, as the battle time and the commands of each segment. It may date its creation back. */
+    async writeLog(battle, segments) {
+      const [{ created_at, starts_at }] = await at(
+        battle,
+        'SELECT created_at, starts_at FROM lasthit_battles WHERE id = ?',
+        [battle],
+      )
+      if (starts_at < created_at)
+        await this.replaceText(battle, 'definition', `"createdAt":${created_at}`, `"createdAt":${starts_at}`)
+      const rows = segments.map(([timeMs, commands], index) => {
+        const batch = ['stage', index + 1, starts_at + timeMs, commands]
+        return [battle, index + 1, JSON.stringify({ batches: [batch] })]
+      })
+      await at(battle, 'INSERT INTO lasthit_segments (battle_id, position, body) VALUES ?', [rows])
+    },
+    /** The players of a battle's results, best first. */
+    async placesIn(battle) {
+      const rows = await fleet.everywhere(
+        'SELECT player_id, place FROM lasthit_results WHERE battle_id = ?',
+        [battle],
+      )
+      return rows.sort((a, b) => a.place - b.place).map((row) => row.player_id)
+    },
+    openBattles: () =>
+      fleet.everywhere("SELECT id, status FROM lasthit_battles WHERE status IN ('open', 'parked')"),
     retireLog: (battle) => set('outcomes', 'battle_id', battle, 'pruned = 1'),
     ageCreation: (battle, ms) => set('battles', 'id', battle, `created_at = created_at - ${ms}`),
     ageNodes: (ms) => fleet.sql(0, `UPDATE lasthit_nodes SET seen_at = seen_at - ${ms}`),

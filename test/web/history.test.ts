@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { extend, historyOf, ratesOf, sampleOf } from '../../src/web/battle/history.js'
+import { extend, sampleOf } from '../../src/protocol/chart.js'
+import { ratesOf, seriesOf } from '../../src/web/battle/history.js'
 import { duration, instant, percent, remaining } from '../../src/web/format.js'
 
 test('damage per second follows a change of pace, however unevenly it was sampled', () => {
@@ -17,8 +18,7 @@ test('damage per second follows a change of pace, however unevenly it was sample
 
 test('an hour of ticks leaves a bounded history that still covers the hour evenly', () => {
   let history = []
-  for (let timeMs = 0; timeMs <= 3_600_000; timeMs += 1000)
-    history = extend(history, { timeMs, values: [timeMs] })
+  for (let timeMs = 0; timeMs <= 3_600_000; timeMs += 1000) history = extend(history, { timeMs, numbers: {} })
   expect(history.length).toBeLessThanOrEqual(600)
   expect([history[0].timeMs, history.at(-1).timeMs]).toEqual([0, 3_600_000])
   expect(
@@ -31,8 +31,13 @@ test('a generic chart keeps to its own field when another becomes a number', () 
     { bonus: null, score: 5 },
     { bonus: 900, score: 6 },
   ].map((state, timeMs) => sampleOf({ timeMs, state }))
-  expect(historyOf(history, 'score').map(({ values }) => values)).toEqual([[5], [6]])
-  expect(historyOf(history, 'bonus')).toEqual([{ timeMs: 1, values: [900] }])
+  expect(seriesOf(history, ['score']).map(({ values }) => values)).toEqual([[5], [6]])
+  expect(seriesOf(history, ['bonus'])).toEqual([{ timeMs: 1, values: [900] }])
+})
+
+test('a line stays level through a quiet minute, and does not slope toward the hit that ends it', () => {
+  const history = [0, 60_000].map((timeMs) => sampleOf({ timeMs, state: { hp: timeMs ? 0 : 9 } }))
+  expect(seriesOf(history, ['hp'])[1]).toEqual({ timeMs: 59_500, values: [9] })
 })
 
 test('nothing alive shows 0%, and no countdown shows 0:00 early', () => {

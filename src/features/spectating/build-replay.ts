@@ -59,7 +59,7 @@ class ReplayBuilder {
   constructor(battle: EndedBattle) {
     this.#battle = battle
     this.fold = new Fold(battle.rules, battle.definition)
-    this.#frames = new ReplayFrames(this.fold.view())
+    this.#frames = new ReplayFrames(this.#moment())
   }
 
   take(next: ReadSegment): void {
@@ -81,14 +81,14 @@ class ReplayBuilder {
     const { deadlineMs } = this.fold.state
     const roster = finalRoster(this.fold.roster(), verdict)
     this.#frames.add({ timeMs: verdict.timeMs, deadlineMs, view: verdict.state, roster }, 'last')
-    const head: Omit<ReplayBody, 'state' | 'frames'> = {
+    const head: Omit<ReplayBody, 'state' | 'opening' | 'frames'> = {
       rules: definition.rules,
       outcome: verdict.outcome,
       deadlineMs,
       gapMs: Math.ceil(this.#widestGapMs),
     }
     const { opening, texts } = this.#frames
-    return `${JSON.stringify(head).slice(0, -1)},"state":${opening},"frames":[${texts.join(',')}]}`
+    return `${JSON.stringify(head).slice(0, -1)},${opening},"frames":[${texts.join(',')}]}`
   }
 
   /** Whether the fold must be shown now, before this segment changes it. */
@@ -104,10 +104,14 @@ class ReplayBuilder {
     return hasRoom && position - this.#unshown.position >= end.position / SPREAD_FRAMES
   }
 
-  #showFold(): void {
+  #moment(): Moment {
     const { fold } = this
     const { nowMs, deadlineMs } = fold.state
-    this.#frames.add({ timeMs: nowMs, deadlineMs, view: fold.view(), roster: fold.roster() }, 'plain')
+    return { timeMs: nowMs, deadlineMs, view: fold.view(), roster: fold.roster() }
+  }
+
+  #showFold(): void {
+    this.#frames.add(this.#moment(), 'plain')
     this.#unshown = null
   }
 

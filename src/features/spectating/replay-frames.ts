@@ -11,18 +11,21 @@ export interface Moment {
 
 /** The frames of a replay as JSON, each holding what changed since the one before. */
 export class ReplayFrames {
+  /** The members of a `ReplayBody` that say how the battle began. */
   readonly opening: string
   readonly texts: string[] = []
   bytes = 0
   /** The size of the latest frame, and so the best guess at the next one's. */
   lastBytes = 0
   readonly #view: Mirror
-  readonly #roster = new Mirror([])
-  #deadlineMs: number | null = null
+  readonly #roster: Mirror
+  #deadlineMs: number
 
-  constructor(openingView: unknown) {
-    this.#view = new Mirror(openingView)
-    this.opening = JSON.stringify(this.#view.state)
+  constructor({ view, roster, deadlineMs }: Moment) {
+    this.#view = new Mirror(view)
+    this.#roster = new Mirror(roster)
+    this.#deadlineMs = deadlineMs
+    this.opening = JSON.stringify({ state: this.#view.state, opening: { roster, deadlineMs } }).slice(1, -1)
   }
 
   /** A moment that looks like the one before makes no frame, unless it is the last. */
