@@ -7,6 +7,7 @@ import {
 } from '../combat/damage.js'
 import {
   buffPercent,
+  type CooldownsView,
   checkReady,
   enter,
   fighterAt,
@@ -15,6 +16,7 @@ import {
   onReturnTimer,
   rank,
   spend,
+  viewCooldowns,
   wound,
 } from '../combat/field.js'
 import { type AttackResult, recordHit } from '../combat/hits.js'
@@ -37,7 +39,8 @@ export type GuildWar<Stats = unknown> = Rules<
   GuildWarState<Stats>,
   GuildWarAction,
   TicketStats & Stats,
-  GuildWarView
+  GuildWarView,
+  CooldownsView
 >
 
 const NO_ENEMY = refuse('bad_target', 'An attack needs a standing enemy, or no target to strike the crystal.')
@@ -108,6 +111,7 @@ export function createGuildWar<Stats = unknown>(
       else onReturnTimer(field, Number(data), battle)
     },
     view: viewGuildWar,
+    privateView: viewCooldowns,
     liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: (state, _, battle) => judgeWar(state, battle),
     // The engine does the same, except for a log of format 1.
