@@ -44,7 +44,11 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   draining: { close: 4503, http: 503, meaning: 'This node is stopping' },
   node_full: { close: 4503, meaning: 'This node has no room for another connection' },
   join_timeout: { close: 4508, meaning: 'No `join` came in time' },
-  rate_limited: { close: 4529, http: 429, meaning: 'Too many joins, pings, replays or explanations for now' },
+  rate_limited: {
+    close: 4529,
+    http: 429,
+    meaning: 'Too many joins, pings, searches, replays or explanations for now',
+  },
   too_many_connections: { close: 4529, meaning: 'The player has too many connections to this node' },
   bad_json: { http: 400, meaning: 'The body is not JSON in UTF-8' },
   bad_request: { http: 400, meaning: 'The path, query, headers or body do not fit the route' },

@@ -14,7 +14,7 @@ export const sees = (locator: Locator) =>
   expect.poll(async () => (await locator.allTextContents()).join('\n'))
 export const ago = (ms: number) => new Date(Date.now() - ms).toISOString()
 
-/** The text of those elements that is cut off, or sticks out of its panel. */
+/** The text of those elements that is cut off, or sticks out of its panel. A name of 100 letters may be cut. */
 export function unreadable(locator: Locator) {
   return locator.evaluateAll((elements) =>
     elements
@@ -22,10 +22,15 @@ export function unreadable(locator: Locator) {
         const [box, panel] = [element, element.closest('.panel, .card')].map((one) =>
           one.getBoundingClientRect(),
         )
-        const isCut = element.clientWidth > 0 && element.scrollWidth > element.clientWidth + 1
+        const hidden = [
+          element.scrollWidth - element.clientWidth,
+          element.scrollHeight - element.clientHeight,
+        ]
+        const isCut = element.clientWidth > 0 && (hidden[0] > 1 || hidden[1] > 8)
         return isCut || box.right > panel.right || box.left < panel.left
       })
-      .map((element) => element.textContent),
+      .map((element) => element.textContent)
+      .filter((text) => text.length < 100),
   )
 }
 

@@ -46,8 +46,9 @@ test.for(['MySQL', 'Redis', 'the network'])(
       const [, minutes, seconds] = /(\d+):(\d+)/.exec(await timer(page).textContent())
       shown.push(Date.now() + 1000 * (60 * Number(minutes) + Number(seconds)))
     })
-    const { endsAt } = await order(fleet, id, 'extend', { byMs: 1 })
-    for (const at of shown) expect(Math.abs(at - Date.parse(endsAt))).toBeLessThan(2500)
+    const { clock } = await order(fleet, id, 'extend', { byMs: 1 })
+    const endsAt = Date.now() + clock.deadlineMs - clock.timeMs
+    for (const at of shown) expect(Math.abs(at - endsAt)).toBeLessThan(2500)
     await expect.poll(async () => (await fetch(`${url}readyz`)).ok).toBe(true)
   },
 )

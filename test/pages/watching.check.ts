@@ -70,8 +70,8 @@ test('goes from an empty lobby to a raid by keyboard, and watches it to the rewa
   await screens.each(async (page) => expect(await page.locator('main img').count()).toBe(0))
 })
 
-test('a war of 50 against 50 shows every name and 13-digit scores in full, on its page and its card', async ({
-  site: { fleet },
+test('a war of 50 against 50 shows every name and 13-digit scores in full, and its ending after a lost connection', async ({
+  site: { fleet, links },
   screens,
 }) => {
   const names = ['Alexandria the Bold', 'xX_DragonSlayer_Xx', '桜井さくら', 'Bartholomew', 'Kit']
@@ -110,9 +110,15 @@ test('a war of 50 against 50 shows every name and 13-digit scores in full, on it
     expect(crystal.x + crystal.width <= figures.x || crystal.y + crystal.height <= figures.y).toBe(true)
   })
 
-  await ace.act(ATTACK)
+  screens.expectsFailedRequests = true
+  const [network] = links['the network']
+  network.refuse()
+  await screens.see((page) => page.getByRole('status'), 'Reconnecting')
+  await screens.see((page) => page.getByRole('alert'), 'catch up by itself')
+  await ace.act(ATTACK).finally(network.resume)
   await screens.see('Outcome', `紅蓮 wins${'W'.repeat(100)} landed the last hit.`)
   await screens.see('Rewards', '1 of 1 paid')
+  await screens.each(async (page) => expect(await unreadable(page.locator('.last-hits td'))).toEqual([]))
   await screens.look('war-won')
 })
 

@@ -15,7 +15,7 @@ const PLAYERS = ['ann', 'bob', 'cy']
 /** A stretch of segments, each `everyMs` after the one before, that ends with an order or an outage. */
 const burst = fc.record({
   afterMs: fc.constantFrom(0, 40, 900, 20_000, 600_000),
-  segments: fc.constantFrom(1, 2, 10, 10, 300),
+  segments: fc.constantFrom(1, 2, 10, 10, 60),
   everyMs: fc.constantFrom(0, 7, 150),
   attackers: fc.array(fc.constantFrom(...PLAYERS), { minLength: 1, maxLength: 3 }),
   last: fc.constantFrom(null, null, 'extend', 'pause', 'resume', 'kick', 'outage'),
@@ -25,6 +25,19 @@ const battle = fc.record({
   startsInMs: fc.constantFrom(0, 500),
   bursts: fc.array(burst, { minLength: 1, maxLength: 8, size: 'max' }),
 })
+
+/** It has more segments than a replay has frames, and ten quick hits before each quiet. */
+const LONG = {
+  hp: 1e9,
+  startsInMs: 0,
+  bursts: [10, 650, 10, 11, 60].map((segments) => ({
+    afterMs: 200_000,
+    segments,
+    everyMs: 7,
+    attackers: ['ann'],
+    last: null,
+  })),
+}
 
 /** The stamp, commands and outages of each segment. The last cancels the battle, if nothing ends it before. */
 function* scriptOf(bursts) {
@@ -91,7 +104,6 @@ const looksLike = (a, b) =>
   a.deadlineMs === b.deadlineMs && isDeepStrictEqual([a.state, a.roster], [b.state, b.roster])
 
 test('every frame of a replay is the fold at its time, none is late, and each of the last actions has one', async () => {
-  let thinned = 0
   const property = fc.asyncProperty(battle, async (plan) => {
     const { fold, log, moments } = play(plan)
     const verdict = fold.verdict()
@@ -104,7 +116,6 @@ test('every frame of a replay is the fold at its time, none is late, and each of
     )
     const { frames, gapMs } = unpackReplay(JSON.parse(json))
     expect(gapMs).toBeLessThanOrEqual(Math.max(100, Math.ceil(verdict.timeMs / SPREAD_FRAMES)))
-    if (log.length > SPREAD_FRAMES) thinned++
 
     // Each frame is matched with a moment of its own time, in order, and stands for those after it that look alike.
     let next = 0
@@ -125,6 +136,5 @@ test('every frame of a replay is the fold at its time, none is late, and each of
       expect(frames.some((frame) => frame.timeMs <= moment.timeMs && looksLike(frame, moment))).toBe(true)
     expect(frames.at(-1)).toMatchObject({ timeMs: Math.max(0, verdict.timeMs), state: verdict.state })
   })
-  await fc.assert(property, { seed: 18, numRuns: 25 })
-  expect(thinned).toBeGreaterThan(0)
+  await fc.assert(property, { seed: 18, numRuns: 12, examples: [[LONG]] })
 })

@@ -29,7 +29,7 @@ export class Charts extends SharedAnswers<Charted> {
 }
 
 async function makeChart(parts: FeedParts, id: string, earlier?: Charted): Promise<Answer<Charted>> {
-  const charted = earlier ?? (await begin(parts, id))
+  const charted = await resume(parts, id, earlier)
   if (!charted) return { json: '{"samples":[]}', goodForMs: GOOD_FOR_MS }
   const { fold } = charted
   const until = parts.settings.spectatorDelayMs > 0 ? horizon(parts) : Number.POSITIVE_INFINITY
@@ -62,10 +62,10 @@ async function makeChart(parts: FeedParts, id: string, earlier?: Charted): Promi
 }
 
 /** Null for a battle that has no log to chart. */
-async function begin(parts: FeedParts, id: string): Promise<Charted | null> {
+async function resume(parts: FeedParts, id: string, earlier?: Charted): Promise<Charted | null> {
   const { definition, verdict, pruned } = await readBattle(parts.shards.of(id), id)
   const isVoid = verdict?.outcome.reason === 'void' && verdict.end.stamp <= horizon(parts)
   if (pruned || isVoid) return null
   const rules = parts.rules.pinnedBy(definition)
-  return { fold: orPark(() => new Fold(rules, definition)), samples: [] }
+  return earlier ?? { fold: orPark(() => new Fold(rules, definition)), samples: [] }
 }

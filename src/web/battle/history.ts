@@ -1,5 +1,7 @@
 import type { Sample } from '../../client/index.js'
 
+/** After this long without a change, a chart goes on as a flat line. */
+export const QUIET_MS = 1000
 const LEAST_WINDOW_MS = 2000
 const RATE_POINTS = 120
 const LEAST_STEP_MS = 1500

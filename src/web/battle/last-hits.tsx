@@ -18,19 +18,21 @@ export function LastHits({ view, nameOf }: { view: unknown; nameOf: NameOf }): V
 
 function HitTable({ view, nameOf }: { view: RaidView | GuildWarView; nameOf: NameOf }): VNode {
   const sides = sidesIn(view)
+  // Three columns of such numbers don't fit, and this one follows from the other two.
+  const showsBefore = view.lastHits.every(({ hpBefore }) => hpBefore < 1e9)
   return (
     <Panel title="Last hits" aside={isWar(view) ? 'On the other guild’s crystal' : 'In the order of the log'}>
       {view.lastHits.length === 0 ? (
         <p class="nothing">No hit landed.</p>
       ) : (
         <div class="scrolls">
-          <table class="last-hits">
+          <table class={showsBefore ? 'last-hits' : 'last-hits huge'}>
             <thead>
               <tr>
                 <th class="wide-only">Time</th>
                 <th>Player</th>
                 <th class="number">Damage</th>
-                <th class="number">HP before</th>
+                {showsBefore && <th class="number">HP before</th>}
                 <th class="number">HP after</th>
               </tr>
             </thead>
@@ -49,7 +51,7 @@ function HitTable({ view, nameOf }: { view: RaidView | GuildWarView; nameOf: Nam
                     {critical && <span class="tag">Crit</span>}
                     {count(damage)}
                   </td>
-                  <td class="number">{count(hpBefore)}</td>
+                  {showsBefore && <td class="number">{count(hpBefore)}</td>}
                   <td class="number">{count(hpAfter)}</td>
                 </tr>
               ))}

@@ -52,6 +52,7 @@ export function Raid(scene: Scene<RaidView>): VNode {
         </div>
         <BossBar view={view} />
       </section>
+      {scene.children}
       <div class="raid">
         <Panel title="Damage per second" aside={peak > 0 && `Peak ${count(peak)}`}>
           <Chart points={rates} names={['Damage per second']} untilMs={untilMs} />

@@ -27,7 +27,7 @@ export function tell({ reason, winner, winningTeam }: Outcome, winnerName?: stri
   const headline = <>{winningTeam === null ? player : <bdi>{winningTeam}</bdi>} wins</>
   if (reason === 'killed') {
     const detail =
-      winningTeam !== null && player ? <>{player} landed the last hit.</> : 'The last hit takes the prize.'
+      winningTeam !== null && player ? <>{player} landed the last hit.</> : 'Landed the last hit.'
     return { won: true, headline, detail }
   }
   const how = reason === 'timeout' ? 'Ahead when time ran out.' : `${words(reason)}.`

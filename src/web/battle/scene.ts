@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact'
 import type { RosterEntry, Sample } from '../../client/index.js'
 
 /** One moment of a battle, live or replayed. */
@@ -15,6 +16,8 @@ export interface Scene<View = unknown> {
   readonly history: readonly Sample[]
   /** The battle time at the end, once that is known. */
   readonly untilMs?: number
+  /** Panels that belong next to the HP. */
+  readonly children?: ComponentChildren
 }
 
 export type NameOf = (player: string) => string

@@ -2,9 +2,8 @@ import { useEffect, useRef } from 'preact/hooks'
 import { type BattleWatcher, fetchChart, type Sample } from '../../client/index.js'
 import { extend, sampleOf } from '../../protocol/chart.js'
 import { SERVER } from '../address.js'
+import { QUIET_MS } from './history.js'
 
-/** After this long without a tick, the charts go on as a flat line. */
-const QUIET_MS = 1000
 const ASK_AGAIN_MS = 5000
 
 /** A battle's numbers over time: what this page has seen, and from the server what it missed. */
@@ -35,7 +34,8 @@ export function useHistory(watcher: BattleWatcher, battle: string, ticket?: stri
       if (watcher.status !== 'live') return
       if (performance.now() >= askAt) void fill()
       const quietMs = watcher.clock.timeMs - (history.current.at(-1)?.timeMs ?? 0)
-      if (quietMs > QUIET_MS || (watcher.outcome && quietMs !== 0)) record()
+      // It is negative when an outage has set the clock back.
+      if (Math.abs(quietMs) > QUIET_MS || (watcher.outcome && quietMs !== 0)) record()
     }
     const timer = setInterval(poll, QUIET_MS / 4)
     const stops = [

@@ -27,6 +27,7 @@ export function War(scene: Scene<GuildWarView>): VNode {
   ))
   return (
     <>
+      {scene.children}
       <div class="sides">
         {view.teams.map((team, side) => (
           <Side key={team.id} {...{ scene, team, side }} />

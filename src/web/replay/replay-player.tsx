@@ -5,6 +5,7 @@ import { sampleOf } from '../../protocol/chart.js'
 import type { Address } from '../address.js'
 import { Followed } from '../battle/followed.js'
 import { Heading } from '../battle/heading.js'
+import { QUIET_MS } from '../battle/history.js'
 import { LastHits } from '../battle/last-hits.js'
 import { namer, type Scene } from '../battle/scene.js'
 import { Stage } from '../battle/stage.js'
@@ -27,7 +28,8 @@ export function ReplayPlayer({ battle, player, position, replay }: ReplayPlayerP
   const samples = useMemo(() => frames.map(sampleOf), [frames])
   const endingFrame = useMemo(() => endingFrameOf(frames), [frames])
   const { state: view, roster, deadlineMs } = frames[frame] as ReplayFrame
-  const history = [...samples.slice(0, frame + 1), sampleOf({ timeMs, state: view })]
+  const history = samples.slice(0, frame + 1)
+  if (timeMs - (history.at(-1)?.timeMs ?? 0) > QUIET_MS) history.push(sampleOf({ timeMs, state: view }))
   const scene: Scene = {
     view,
     roster,
@@ -47,8 +49,9 @@ export function ReplayPlayer({ battle, player, position, replay }: ReplayPlayerP
       <Controls playhead={playhead} endingFrame={endingFrame} />
       {atEnd && <Verdict outcome={outcome} nameOf={nameOf} />}
       <Followed {...scene} />
-      {lastHits.length > 0 && <LastHits view={{ ...(view as object), lastHits }} nameOf={nameOf} />}
-      <Stage {...scene} />
+      <Stage {...scene}>
+        {lastHits.length > 0 && <LastHits view={{ ...(view as object), lastHits }} nameOf={nameOf} />}
+      </Stage>
     </>
   )
 }
