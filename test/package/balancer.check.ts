@@ -4,9 +4,9 @@ import { text } from 'node:stream/consumers'
 import { afterEach, beforeEach, describe, expect, it } from 'vitest'
 import { metricOf, startFight } from '../fleet/fight.js'
 import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
-import { startHaproxy } from '../support/haproxy.js'
 import { type NodeProcess, spawnNode } from '../support/node-process.js'
 import { TRANSPORTS } from '../support/transports.js'
+import { startHaproxy } from './haproxy.js'
 
 /** Unlike `fetch`, this sends the path as it is written. */
 async function get({ url }, path, headers = {}) {

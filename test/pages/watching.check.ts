@@ -118,7 +118,9 @@ test('a war of 50 against 50 shows every name and 13-digit scores in full, and i
   await ace.act(ATTACK).finally(network.resume)
   await screens.see('Outcome', `紅蓮 wins${'W'.repeat(100)} landed the last hit.`)
   await screens.see('Rewards', '1 of 1 paid')
-  await screens.each(async (page) => expect(await unreadable(page.locator('.last-hits td:not(.wide-only)'))).toEqual([]))
+  await screens.each(async (page) =>
+    expect(await unreadable(page.locator('.last-hits td:not(.wide-only)'))).toEqual([]),
+  )
   await screens.look('war-won')
 })
 
