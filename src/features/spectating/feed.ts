@@ -1,5 +1,6 @@
 import { LasthitError } from '../../protocol/errors.js'
 import type { Viewer } from './audience.js'
+import { Charts } from './charts.js'
 import { LeagueStream } from './league-stream.js'
 import { Lobby } from './lobby.js'
 import type { FeedParts } from './parts.js'
@@ -15,6 +16,7 @@ export class Feed {
   readonly leagues: LeagueStream
   readonly lobby: Lobby
   readonly replays: Replays
+  readonly charts: Charts
   readonly #parts: FeedParts
   readonly #streams = new Map<string, SpectatorStream>()
   #loading = 0
@@ -24,12 +26,13 @@ export class Feed {
     this.leagues = new LeagueStream(this.#parts)
     this.lobby = new Lobby(this.#parts)
     this.replays = new Replays(this.#parts)
+    this.charts = new Charts(this.#parts)
   }
 
-  /** Returns the function that stops watching. */
-  watch(id: string, viewer: Viewer): () => void {
+  /** `details` adds the roster, and the clock every second. Returns the function that stops watching. */
+  watch(id: string, viewer: Viewer, details = false): () => void {
     const stream = this.#streams.get(id) ?? this.#start(id)
-    stream.enter(viewer)
+    stream.enter(viewer, details)
     return () => stream.leave(viewer)
   }
 

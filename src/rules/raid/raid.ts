@@ -104,6 +104,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     },
     view: viewRaid,
     privateView: viewCooldowns,
+    liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: ({ killer, field }, _, battle) => ({
       winner: killer,
       winningTeam: null,

@@ -1,5 +1,5 @@
 import { type Migration, sql } from 'kysely'
-import { createTables } from './ddl.js'
+import { createTables, hasKey } from './ddl.js'
 
 const TABLES = [
   `lasthit_events (
@@ -105,7 +105,7 @@ const TABLES = [
 export const events: Migration = {
   async up(db) {
     await createTables(db, TABLES)
-    const { rows } = await sql`SHOW INDEX FROM lasthit_guild_totals WHERE Key_name = 'by_event'`.execute(db)
-    if (rows.length === 0) await sql`ALTER TABLE lasthit_guild_totals ADD KEY by_event (event)`.execute(db)
+    if (!(await hasKey(db, 'lasthit_guild_totals', 'by_event')))
+      await sql`ALTER TABLE lasthit_guild_totals ADD KEY by_event (event)`.execute(db)
   },
 }
