@@ -14,6 +14,8 @@ export interface ServerOptions extends Partial<Settings> {
   /** Tables of the studio's own that `lasthit reshard` carries along, each with its column of player IDs. */
   readonly playerTables?: Readonly<Record<string, string>>
   readonly onGrant?: OnGrant
+  /** Items whose balance is in a table of the studio's, where `onGrant` takes, returns and refuses them. */
+  readonly externalItems?: readonly string[]
   /** Gets each line of the log, as JSON, in place of standard output. */
   readonly logTo?: { write(line: string): void }
 }

@@ -6,6 +6,9 @@ import { spectatorSite } from './api/spectator-site.js'
 import { Battles } from './battle/battles.js'
 import { Closer } from './battle/closing/closer.js'
 import { VisitRecorder } from './battle/connections/visit-recorder.js'
+import { Holds } from './battle/costs/holds.js'
+import { holdJobs } from './battle/costs/jobs.js'
+import { isOverFor } from './battle/costs/seat-check.js'
 import { battleJobs } from './battle/jobs.js'
 import { CommitScheduler } from './battle/log/commit-scheduler.js'
 import { Inbox } from './battle/log/inbox.js'
@@ -31,6 +34,7 @@ import { Tickets } from './gateway/tickets.js'
 import { listenUws } from './gateway/transports/uws.js'
 import { listenWs } from './gateway/transports/ws.js'
 import { Delivery } from './ledger/delivery.js'
+import { checkStudioBooks } from './ledger/grant-hook.js'
 import { PostingRequests } from './ledger/posting-requests.js'
 import { SURVEY_MS, survey } from './ops/backlog/survey.js'
 import { announceNode } from './ops/reshard/presence.js'
@@ -87,6 +91,7 @@ async function openServices(
   shutdown: ShutdownStack,
 ): Promise<Services> {
   const { shardOf, onGrant } = options
+  const studio = checkStudioBooks(options)
   const node = randomBytes(9).toString('base64url')
   const log = createLogger(settings.logLevel, options.logTo).child({ node })
   const rules = new RuleBook(options.rules)
@@ -111,7 +116,7 @@ async function openServices(
   const mutex = new Mutex(redis, metrics, tasks)
   const namespaces = new Namespaces()
   const replies = new ReplyCache(redis, mutex, settings.replyCacheMs)
-  const postings = new PostingRequests({ shards, namespaces, replies, onGrant })
+  const postings = new PostingRequests({ shards, namespaces, replies, ...studio })
   const queue = new JobQueue({ tasks, log, metrics }, shards)
   // A board spans the shards, so it goes by the first one's name, which adding a shard does not change.
   const boards = new Boards(redis, () => namespaces.of(shards.all[0] as Shard))
@@ -134,6 +139,7 @@ async function openServices(
     runner: new RuleRunner(),
     runaways: new Runaways(),
     visits,
+    holds: new Holds({ shards, queue, ...studio, isOverFor: (player, id) => isOverFor(battles, player, id) }),
     closer: new Closer({
       shards,
       mutex,
@@ -146,11 +152,12 @@ async function openServices(
     }),
     ...{ rules, shards, bus, tasks, log, metrics },
   }
-  const battles = new Battles(parts)
+  const battles: Battles = new Battles(parts)
   shutdown.add(() => battles.finish(FINISH_MS))
 
   queue.start([
     ...battleJobs(parts, battles),
+    ...holdJobs(parts, battles),
     ...rankingJobs(shards, boards),
     webhookJob(parts, endpoint),
     ...retentionJobs(settings.keepLogsMs),
@@ -160,7 +167,7 @@ async function openServices(
     tasks.every('the survey', SURVEY_MS, () => survey(shard, queue.kinds, metrics))
   startResolver(parts)
   visits.start(tasks)
-  return { ...parts, settings, battles, queue, redis, mutex, onGrant, postings, rankings }
+  return { ...parts, settings, battles, queue, redis, mutex, ...studio, postings, rankings }
 }
 
 async function listen(services: Services, tickets: Tickets, shutdown: ShutdownStack): Promise<number> {

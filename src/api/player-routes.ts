@@ -5,7 +5,7 @@ import { type Route, route } from '../protocol/route.js'
 import { idSchema, itemSchema } from '../protocol/values.js'
 import type { Services } from './services.js'
 
-export function playerRoutes({ shards }: Services): Route[] {
+export function playerRoutes({ shards, externalItems }: Services): Route[] {
   const params = z.object({ id: idSchema })
   return [
     route({
@@ -14,7 +14,10 @@ export function playerRoutes({ shards }: Services): Route[] {
       summary: 'Read what a player holds.',
       params,
       reply: z.object({ items: z.array(itemSchema) }),
-      handle: async ({ params: { id } }) => ({ body: { items: await readInventory(shards.of(id), id) } }),
+      handle: async ({ params: { id } }) => {
+        const items = await readInventory(shards.of(id), id)
+        return { body: { items: items.filter(({ item }) => !externalItems?.includes(item)) } }
+      },
     }),
     route({
       method: 'GET',

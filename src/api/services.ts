@@ -1,7 +1,7 @@
 import type { Battles } from '../battle/battles.js'
 import type { BattleParts } from '../battle/parts.js'
 import type { Rankings } from '../features/rankings/rankings.js'
-import type { OnGrant } from '../ledger/grant-hook.js'
+import type { StudioBooks } from '../ledger/grant-hook.js'
 import type { PostingRequests } from '../ledger/posting-requests.js'
 import type { Settings } from '../runtime/settings.js'
 import type { JobQueue } from '../store/jobs/job-queue.js'
@@ -9,7 +9,7 @@ import type { RedisClient } from '../store/redis/connection.js'
 import type { Mutex } from '../store/redis/mutex.js'
 
 /** What routes are served from. */
-export interface Services extends BattleParts {
+export interface Services extends BattleParts, StudioBooks {
   readonly settings: Settings
   readonly battles: Battles
   readonly queue: JobQueue
@@ -17,5 +17,4 @@ export interface Services extends BattleParts {
   readonly mutex: Mutex
   readonly postings: PostingRequests
   readonly rankings: Rankings
-  readonly onGrant?: OnGrant
 }

@@ -1,12 +1,16 @@
 import { createHash, randomBytes } from 'node:crypto'
-import { type BattleRequest, draftBattle } from '../engine/definition.js'
+import { type BattleRequest, type Draft, draftBattle } from '../engine/definition.js'
 import { Fold } from '../engine/fold.js'
 import { type Summary, shownView, summarize } from '../engine/summary.js'
+import { HoldRefused } from '../ledger/holds/take.js'
 import { LasthitError } from '../protocol/errors.js'
 import { canonicalJson } from '../protocol/json.js'
+import type { Rules } from '../rules/rules.js'
 import { isDuplicate } from '../store/mysql/errors.js'
+import type { Shard } from '../store/mysql/shard.js'
 import { NOW_MS } from '../store/mysql/tables.js'
-import { findBattle, readBattle, type StoredBattle } from './battle-rows.js'
+import { findBattle, type StoredBattle } from './battle-rows.js'
+import { useHostHold, withHostHold } from './costs/host-hold.js'
 import type { BattleParts } from './parts.js'
 import { insertBattle, progressOf } from './status-rows.js'
 
@@ -15,7 +19,7 @@ import { insertBattle, progressOf } from './status-rows.js'
  * `resolve` turns it into rules and a config, and runs only for a new battle, since those may have changed.
  */
 export async function createBattle(
-  { shards, rules, log }: Pick<BattleParts, 'shards' | 'rules' | 'log'>,
+  { shards, rules, holds, log }: Pick<BattleParts, 'shards' | 'rules' | 'holds' | 'log'>,
   id: string,
   body: unknown,
   resolve: () => BattleRequest | Promise<BattleRequest>,
@@ -32,6 +36,26 @@ export async function createBattle(
   const request = await resolve()
   const mode = rules.choose(request.rules, request.version)
   const draft = draftBattle(id, request, mode)
+  try {
+    await withHostHold({ shards, holds }, draft, mode, (hostHold) =>
+      store(shard, mode, { ...draft, hostHold }, requestHash),
+    )
+  } catch (error) {
+    if (!isDuplicate(error) && !(error instanceof HoldRefused)) throw error
+    // The same request may have got there first, and taken the host's last stamina.
+    const rival = await findBattle(shard, id)
+    if (rival) return compare(rival)
+    if (error instanceof HoldRefused) throw error
+    throw new LasthitError(
+      'unavailable',
+      'Creating the battle took too long, and the host’s cost was returned.',
+    )
+  }
+  log.info({ battle: id, rules: mode.name }, 'battle created')
+  return 'created'
+}
+
+async function store(shard: Shard, mode: Rules, draft: Draft, requestHash: string): Promise<void> {
   const { now } = await shard.use((db) => db.selectNoFrom(NOW_MS.as('now')).executeTakeFirstOrThrow())
   let fold: Fold
   let summary: Summary
@@ -44,12 +68,8 @@ export async function createBattle(
       `The rules could not set this battle up: ${(error as Error).message}`,
     )
   }
-  try {
-    await shard.transaction((db) => insertBattle(db, progressOf(fold, summary), requestHash))
-  } catch (error) {
-    if (isDuplicate(error)) return compare(await readBattle(shard, id))
-    throw error
-  }
-  log.info({ battle: id, rules: mode.name }, 'battle created')
-  return 'created'
+  await shard.transaction(async (db) => {
+    await insertBattle(db, progressOf(fold, summary), requestHash)
+    await useHostHold(db, fold.definition)
+  })
 }

@@ -10,6 +10,8 @@ export const JOBS = {
   takeover: 'takeover',
   unpark: 'unpark',
   pay: 'pay',
+  /** The outcome says which of the players' holds are used, and the others are returned. */
+  settle: 'settle',
 } as const
 
 /** A job that folds a battle is left to the nodes that have its rules. */

@@ -9,6 +9,8 @@ import type { Refusal } from '../rules/rules.js'
 import { waitUntil } from '../runtime/deadline.js'
 import { OutcomeWatcher } from './closing/outcome-watcher.js'
 import { type Client, Connections } from './connections/connections.js'
+import { HoldAnswers } from './costs/hold-answers.js'
+import { PayingConnection, type PlayerCommand } from './costs/paying-connection.js'
 import { LogAppender } from './log/log-appender.js'
 import { LogFollower } from './log/log-follower.js'
 import { ProgressSaver } from './log/progress-saver.js'
@@ -25,6 +27,7 @@ const DUE_WORK_MS = 2000
 export class LiveBattle {
   readonly fold: Fold
   readonly closing: OutcomeWatcher
+  readonly holdAnswers = new HoldAnswers((command) => this.submit(command))
   readonly #progress: ProgressSaver
   readonly #parts: BattleParts
   readonly #follower: LogFollower
@@ -33,6 +36,8 @@ export class LiveBattle {
   readonly #stopListening: () => void
   readonly #onUnusable: (error: LasthitError) => void
   readonly #joins = new Map<number, Command>()
+  /** By link. Empty unless the battle takes holds. */
+  readonly #paying = new Map<number, PayingConnection>()
   readonly #orders = new Map<number, (refusal: string | null) => void>()
   #stopped: LasthitError | null = null
 
@@ -71,6 +76,8 @@ export class LiveBattle {
   /** Throws for a player who can't come in. The fold checks too, but a crowd at a full battle must not swell its log. */
   async checkAdmission(player: string): Promise<void> {
     const bar = (): Refusal | undefined => (this.fold.ended ? undefined : this.fold.bar(player))
+    // A kick may have freed a seat.
+    if (bar()?.code === 'battle_full') await this.catchUp()
     const barred = bar() && (await this.read(bar))
     if (barred) throw new LasthitError(barred.code, barred.message ?? barred.code)
   }
@@ -79,19 +86,29 @@ export class LiveBattle {
   join(client: Client, entrant: Entrant): number {
     if (this.#stopped) throw this.#stopped
     const link = this.#parts.nextSerial()
-    const command: Command = ['join', client.player, link, entrant]
+    const command: PlayerCommand = ['join', client.player, link, entrant]
     this.#connections.enter(link, client)
     this.#joins.set(link, command)
+    if (this.fold.prices) this.#paying.set(link, new PayingConnection(this.#parts, this, client))
     this.closing.hurry()
     this.#parts.visits.note(this.fold, client.player, 'join')
     // Later, because an ended battle answers at once, and the caller does not have the link yet.
-    queueMicrotask(() => this.#joins.has(link) && this.submit(command))
+    queueMicrotask(() => this.#joins.has(link) && this.payAndSubmit(command))
     return link
+  }
+
+  /** Submits a join or an action, once any cost is taken. */
+  payAndSubmit(command: PlayerCommand): void {
+    const paying = this.#paying.get(command[2])
+    if (paying) paying.submit(command)
+    else this.submit(command)
   }
 
   leave(player: string, link: number): void {
     const join = this.#joins.get(link)
     this.#joins.delete(link)
+    this.#paying.get(link)?.close()
+    this.#paying.delete(link)
     if (!this.#connections.exit(link)) return
     // So that reconnecting all through an outage queues nothing up.
     if (!join || !this.#appender.outbox.withdraw(join)) this.submit(['leave', player, link])
@@ -148,6 +165,7 @@ export class LiveBattle {
     this.#stopped = why
     this.#stopListening()
     this.#appender.stop()
+    this.holdAnswers.stop(why)
     this.#connections.dropAll(why.code, why.message)
     for (const resolve of this.#orders.values()) resolve(why.code)
   }
@@ -202,6 +220,11 @@ export class LiveBattle {
         this.#orders.delete(reply.link)
         continue
       }
+      if (reply.type === 'hold') {
+        this.holdAnswers.take(reply)
+        continue
+      }
+      if (reply.type === 'joined') this.#paying.get(reply.link)?.resumeAfter(reply.lastSeq)
       if (reply.type !== 'ack') this.#joins.delete(reply.link)
       this.#connections.take(reply)
     }

@@ -6,6 +6,7 @@ import type { Shards } from '../store/mysql/shards.js'
 import type { Bus } from '../store/redis/bus.js'
 import type { Closer } from './closing/closer.js'
 import type { VisitRecorder } from './connections/visit-recorder.js'
+import type { Holds } from './costs/holds.js'
 import type { CommitScheduler } from './log/commit-scheduler.js'
 import type { Inbox } from './log/inbox.js'
 import type { OutageWatch } from './log/outage-watch.js'
@@ -35,6 +36,7 @@ export interface BattleParts {
   readonly runner: RuleRunner
   readonly runaways: Runaways
   readonly closer: Closer
+  readonly holds: Holds
   readonly tasks: Tasks
   readonly log: Logger
   readonly metrics: Metrics

@@ -22,6 +22,8 @@ declare module '../store/mysql/tables.js' {
       /** A copy of the reason and the winner, for lists. */
       outcome: string | null
     }
+    /** Its key decides between the creation that a host paid for and the refund. The battle need not exist. */
+    lasthit_host_holds: { battle_id: string; host_id: string; hold: number; used: number }
     lasthit_segments: { battle_id: string; position: number; body: string }
     lasthit_checkpoints: { battle_id: string; position: number; hash: string; state: string }
     lasthit_outcomes: {

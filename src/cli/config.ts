@@ -6,7 +6,7 @@ import { LasthitError } from '../protocol/errors.js'
 import { SETTING_NAMES } from '../runtime/settings.js'
 
 const HOOKS = ['verifyTicket', 'shardOf', 'onGrant']
-const KNOWN = new Set([...SETTING_NAMES, ...HOOKS, 'rules', 'playerTables', 'logTo'])
+const KNOWN = new Set([...SETTING_NAMES, ...HOOKS, 'rules', 'playerTables', 'externalItems', 'logTo'])
 
 export interface ConfigFlag {
   readonly config?: string

@@ -10,6 +10,7 @@ const BAD_ACTION = '"error":{"code":"bad_action"'
 function contentOf(reply: Reply): string {
   if (reply.type === 'ack') return reply.answer.startsWith(BAD_ACTION) ? BAD_ACTION : reply.answer
   if (reply.type === 'dropped') return `refused: ${reply.code}`
+  if (reply.type === 'hold') return reply.used ? 'used' : 'unused'
   return reply.type === 'joined' ? 'joined' : (reply.refusal ?? 'obeyed')
 }
 
@@ -49,6 +50,7 @@ function subjectOf(reply: Reply, { batches }: Segment): string {
     .flatMap(([node, , , commands]) => (node === reply.node ? commands : []))
     .find(([, , link]) => link === reply.link)
   if (!command) return 'a connection'
+  if (reply.type === 'hold') return `a payment of player ${JSON.stringify(command[1])}`
   if (command[0] === 'order') return `the order to ${command[3].kind}`
   return `${reply.type === 'ack' ? `action ${reply.seq}` : 'the join'} of player ${JSON.stringify(command[1])}`
 }

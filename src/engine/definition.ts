@@ -4,6 +4,7 @@ import { MAX_DURATION_MS, MAX_PLAYERS } from '../protocol/limits.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
 import type { BaseConfig, Rules, Team } from '../rules/rules.js'
 import { LOG_FORMAT } from './log-format.js'
+import { Prices } from './prices.js'
 import { callWithinLimit, RunawayError } from './time-limit.js'
 
 /** Which boss of which revision of the catalog a config came from. */
@@ -11,6 +12,13 @@ export interface CatalogEntry {
   readonly id: string
   readonly revision: number
 }
+
+const MAX_OPEN_BATTLES = 100
+
+const seatLimitSchema = z
+  .strictObject({ group: idSchema, max: z.int().positive().max(MAX_OPEN_BATTLES) })
+  .describe('A player who is in `max` open battles of this group can neither host nor join this one.')
+export type SeatLimit = z.infer<typeof seatLimitSchema>
 
 /** All that a battle pins when it is created. With its log, this decides everything that happens in it. */
 export interface Definition {
@@ -22,6 +30,11 @@ export interface Definition {
   readonly config: BaseConfig
   readonly teams: readonly Team[]
   readonly host: string | null
+  readonly seatLimit?: SeatLimit
+  /** Set if anything costs or there is a seat limit. Other battles never touch their players' shards until they pay out. */
+  readonly takesHolds?: true
+  /** The hold that the host created the battle with. */
+  readonly hostHold?: number
   readonly event: string | null
   readonly catalog: CatalogEntry | null
   /** Epoch milliseconds; null starts the battle at `createdAt`. */
@@ -39,6 +52,7 @@ export const battleRequestSchema = z.strictObject({
   config: z.unknown().optional(),
   teams: z.array(z.strictObject({ id: idSchema, players: z.array(idSchema).min(1) })).optional(),
   host: idSchema.optional().describe('The player who called the battle.'),
+  seatLimit: seatLimitSchema.optional(),
   event: idSchema.optional().describe('The event whose rankings this battle counts toward.'),
   startsAt: z.iso.datetime({ offset: true }).optional(),
 })
@@ -51,7 +65,10 @@ const baseConfigSchema = z.looseObject({
 
 /** Checks a request against its rules, and fills in the config's defaults. */
 export function draftBattle(id: string, request: Omit<BattleRequest, 'rules'>, rules: Rules): Draft {
-  const config = parseConfig(rules, request.config ?? {})
+  // As it will come back from MySQL.
+  const config = JSON.parse(JSON.stringify(parseConfig(rules, request.config ?? {})))
+  const { seatLimit } = request
+  const takesHolds = !checkCosts(rules, config).isFree || seatLimit !== undefined
   const teams = request.teams ?? []
   checkTeams(teams, rules)
   return {
@@ -59,10 +76,10 @@ export function draftBattle(id: string, request: Omit<BattleRequest, 'rules'>, r
     id,
     rules: rules.name,
     version: rules.version,
-    // As it will come back from MySQL.
-    config: JSON.parse(JSON.stringify(config)),
+    config,
     teams,
     host: request.host ?? null,
+    ...(takesHolds && { takesHolds, seatLimit }),
     event: request.event ?? null,
     catalog: request.catalog ?? null,
     startsAt: request.startsAt === undefined ? null : Date.parse(request.startsAt),
@@ -77,6 +94,14 @@ function parseConfig(rules: Rules, config: unknown): BaseConfig {
     return callWithinLimit('config', () => parseOrThrow(schema, { config }, 'bad_config')).config
   } catch (error) {
     throw error instanceof RunawayError ? new LasthitError('bad_config', error.message) : error
+  }
+}
+
+function checkCosts(rules: Rules, config: BaseConfig): Prices {
+  try {
+    return callWithinLimit('costs', () => new Prices(rules, config))
+  } catch (error) {
+    throw new LasthitError('bad_config', `The rules could not price this battle: ${(error as Error).message}`)
   }
 }
 

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import type { Item } from '../protocol/values.js'
 import type { Refusal, Rules } from '../rules/rules.js'
 import { checkAnswers, checksumsOf, disagreement } from './answers.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
@@ -15,6 +16,7 @@ import {
 import { Machine } from './machine.js'
 import { outagesAfter } from './outages.js'
 import { nextOfflineStamp } from './presence.js'
+import { Prices } from './prices.js'
 import type { Effects, Reply, RuleFault } from './replies.js'
 import { Rewindable } from './rewindable.js'
 import { type FoldState, initialState, loadState, saveState } from './state.js'
@@ -44,6 +46,8 @@ export class Fold {
   position = 0
   ended = false
   readonly checkpoints = new Checkpoints()
+  /** Null for a battle that takes no holds. */
+  readonly prices: Prices | null
   readonly #rules: Rules
   readonly #call: CallHook
   readonly #history: Rewindable
@@ -55,6 +59,7 @@ export class Fold {
     this.definition = definition
     this.#rules = rules
     this.#call = call
+    this.prices = definition.takesHolds ? call('costs', () => new Prices(rules, definition.config)) : null
     const machine = new Machine(rules, definition, saved ? loadState(saved) : initialState(definition))
     if (!saved) {
       machine.game.setup(call)
@@ -171,6 +176,21 @@ export class Fold {
   /** Why a player can't come in. During a draft the answer may yet be taken back. */
   bar(player: string): Refusal | undefined {
     return this.#history.machine.seats.bar(player)
+  }
+
+  owesEntry(player: string): boolean {
+    return this.#machine.seats.owesEntry(player)
+  }
+
+  /** What to take for an action. Nothing, if the fold will refuse it or fail on it before the rules can act. */
+  priceOf(action: unknown): readonly Item[] {
+    const { prices } = this
+    if (!prices?.mayCharge(action)) return []
+    try {
+      return this.#call('costs', () => prices.ofAction(this.#rules.action.parse(action)))
+    } catch {
+      return []
+    }
   }
 
   viewing(): Attempt<unknown> {

@@ -4,6 +4,7 @@ import { isRefusal, type Player, type Refusal, type Rules, refuse } from '../rul
 import { Context } from './context.js'
 import type { Definition } from './definition.js'
 import { assertPlain } from './plain.js'
+import { Prices } from './prices.js'
 import { errorAnswer, resultAnswer } from './replies.js'
 import type { FoldState } from './state.js'
 import type { CallHook } from './time-limit.js'
@@ -11,6 +12,7 @@ import type { CallHook } from './time-limit.js'
 const MAX_ANSWER_CHARS = 2048
 const RULE_ERROR = refuse('rule_error', 'The rules failed on this; nothing was changed.')
 const RULE_ERROR_ANSWER = errorAnswer(RULE_ERROR.code, RULE_ERROR.message)
+const UNPAID_ANSWER = errorAnswer('bad_action', 'An action that has a cost must spell out its type.')
 
 export interface Guard {
   readonly call: CallHook
@@ -21,6 +23,8 @@ export interface Guard {
 /** Calls the hooks of a battle's rules on its state. */
 export class Game {
   readonly context: Context
+  /** Null for a battle that takes no holds. */
+  readonly prices: Prices | null
   /**
    * While this is set, each hook runs under its own time limit and against a saved copy of the world. That is
    * slow, so the fold sets it only after a failure.
@@ -33,6 +37,7 @@ export class Game {
 
   constructor(rules: Rules, definition: Definition, state: FoldState) {
     this.context = new Context(definition, state)
+    this.prices = definition.takesHolds ? new Prices(rules, definition.config) : null
     this.#rules = rules
     this.#state = state
   }
@@ -57,10 +62,16 @@ export class Game {
     return this.guard ? this.#guarded(this.guard, 'join', player, run, RULE_ERROR) : run()
   }
 
-  act(player: Player, action: Json): string {
+  act(player: Player, action: Json, paid: boolean): string {
     if (this.refusing) return RULE_ERROR_ANSWER
-    if (!this.guard) return this.#answer(player, action)
-    return this.#guarded(this.guard, 'act', player, () => this.#answer(player, action), RULE_ERROR_ANSWER)
+    if (!this.guard) return this.#answer(player, action, paid)
+    return this.#guarded(
+      this.guard,
+      'act',
+      player,
+      () => this.#answer(player, action, paid),
+      RULE_ERROR_ANSWER,
+    )
   }
 
   /** Moves battle time on to `toMs`, firing the timers on the way. The deadline beats a timer set for it. */
@@ -83,9 +94,11 @@ export class Game {
     }
   }
 
-  #answer(player: Player, action: Json): string {
+  #answer(player: Player, action: Json, paid: boolean): string {
     const parsed = this.#rules.action.safeParse(action)
     if (!parsed.success) return errorAnswer('bad_action', describeIssues(parsed.error).slice(0, 300))
+    // A schema can fill in or change the type, which the node that takes the cost goes by.
+    if (!paid && this.prices?.ofAction(parsed.data).length) return UNPAID_ANSWER
     const result = this.#rules.act(this.#state.world.game, player, parsed.data, this.context) ?? null
     if (isRefusal(result)) return errorAnswer(result.code, result.message?.slice(0, 300))
     assertPlain(result, 'result')

@@ -33,12 +33,23 @@ export const orderSchema = z.discriminatedUnion('kind', [
 /** What an operator tells a battle to do. */
 export type Order = z.infer<typeof orderSchema>
 
+/** The number of the hold that was taken for a command, or why none could be. */
+export type Payment = number | Unpaid
+export type Unpaid = { readonly code: string; readonly message: string }
+
 /** `link` tells apart the connections of the node whose batch holds the command. */
 export type Command =
-  | readonly [type: 'join', player: string, link: number, entrant: Entrant]
-  | readonly [type: 'act', player: string, link: number, seq: number, action: Json]
+  | readonly [type: 'join', player: string, link: number, entrant: Entrant, payment?: Payment]
+  | readonly [type: 'act', player: string, link: number, seq: number, action: Json, payment?: Payment]
   | readonly [type: 'leave', player: string, link: number]
+  | readonly [type: 'release', player: string, link: number, hold: number]
   | readonly [type: 'order', id: string, link: number, order: Order]
+
+export function paymentOf(command: Command): Payment | undefined {
+  if (command[0] === 'act') return command[5]
+  if (command[0] === 'join') return command[4]
+  return command[0] === 'release' ? command[3] : undefined
+}
 
 /** What one node gathered. `serial` grows with each of its batches; `stamp` is epoch milliseconds. */
 export type Batch = readonly [node: string, serial: number, stamp: number, commands: readonly Command[]]

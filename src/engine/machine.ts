@@ -1,7 +1,15 @@
 import type { Rules } from '../rules/rules.js'
 import type { Definition } from './definition.js'
 import { Game } from './game.js'
-import { type Command, checkFormat, type Outage, type Segment, unknownFormat } from './log-format.js'
+import { isUsed, release } from './holds.js'
+import {
+  type Command,
+  checkFormat,
+  type Outage,
+  paymentOf,
+  type Segment,
+  unknownFormat,
+} from './log-format.js'
 import { obey } from './orders.js'
 import { outagesAfter, overlapMs } from './outages.js'
 import { noteBatch, refreshPresence } from './presence.js'
@@ -25,7 +33,7 @@ export class Machine {
   constructor(rules: Rules, definition: Definition, state: FoldState) {
     this.state = state
     this.game = new Game(rules, definition, state)
-    this.seats = new Seats(state, this.game)
+    this.seats = new Seats(state, this.game, definition)
   }
 
   step({ format = 1, outages = [], threw, batches }: Segment): Reply[] {
@@ -48,7 +56,7 @@ export class Machine {
       for (const command of commands) {
         this.game.refusing = refused?.has(this.commandIndex) ?? false
         this.run(node, command, replies)
-        if (command[0] !== 'order') chargeCommand(state, command, this.#isSeated)
+        if (command[0] !== 'order' && command[0] !== 'release') chargeCommand(state, command, this.#isSeated)
         this.commandIndex++
       }
     }
@@ -62,13 +70,17 @@ export class Machine {
   /** Once the battle is over this changes nothing, and only answers. */
   run(node: string, command: Command, replies: Reply[]): void {
     const [type, id, link] = command
-    if (command[0] === 'act') this.seats.act(node, link, id, command[3], command[4], replies)
-    else if (command[0] === 'join') this.seats.join(node, link, id, command[3], replies)
+    const payment = this.game.prices ? paymentOf(command) : undefined
+    if (command[0] === 'act') this.seats.act(node, link, id, command[3], command[4], payment, replies)
+    else if (command[0] === 'join') this.seats.join(node, link, id, command[3], payment, replies)
+    else if (command[0] === 'release') release(this.state, id, command[3])
     else if (command[0] === 'leave') this.seats.leave(node, link, id)
     else if (command[0] === 'order') {
       const refusal = obey(this.state, this.seats, id, command[3], replies)
       replies.push({ type: 'obeyed', node, link, refusal })
     } else throw unknownFormat(`the command ${JSON.stringify(type)}`)
+    if (typeof payment === 'number')
+      replies.push({ type: 'hold', node, link, hold: payment, used: isUsed(this.state, id, payment) })
     this.#markEnd(command)
   }
 

@@ -3,6 +3,7 @@ export type Reply = { readonly node: string; readonly link: number } & (
   | { readonly type: 'ack'; readonly seq: number; readonly answer: string }
   | { readonly type: 'joined'; readonly lastSeq: number; readonly resumed: boolean }
   | { readonly type: 'dropped'; readonly code: string; readonly message: string }
+  | { readonly type: 'hold'; readonly hold: number; readonly used: boolean }
   | { readonly type: 'obeyed'; readonly refusal: string | null }
 )
 
@@ -23,6 +24,10 @@ export interface Effects {
 
 export function resultAnswer(result: unknown): string {
   return `"result":${JSON.stringify(result)}`
+}
+
+export function isResult(answer: string): boolean {
+  return answer.startsWith('"result"')
 }
 
 export function errorAnswer(code: string, message?: string): string {

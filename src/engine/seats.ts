@@ -2,9 +2,11 @@ import { crc32 } from 'node:zlib'
 import type { Json } from '../protocol/json.js'
 import { MAX_IN_FLIGHT } from '../protocol/limits.js'
 import { type Refusal, refuse } from '../rules/rules.js'
+import type { Definition } from './definition.js'
 import type { Game } from './game.js'
-import type { Entrant } from './log-format.js'
-import { errorAnswer, type Reply } from './replies.js'
+import { HOLD_LAPSED, holdsOf, isReleased } from './holds.js'
+import type { Entrant, Payment } from './log-format.js'
+import { errorAnswer, isResult, type Reply } from './replies.js'
 import { type FoldState, newSeat, type Seat } from './state.js'
 
 const DEFAULT_MAX_PLAYERS = 100
@@ -22,13 +24,15 @@ export function dropped(node: string, link: number, { code, message }: Refusal):
 export class Seats {
   readonly #state: FoldState
   readonly #game: Game
+  readonly #joinNeedsHold: boolean
   readonly #seats: Map<string, Seat>
   /** Connections that resumed their session after the end, when a seat no longer changes. */
   readonly #resumedLate = new Set<string>()
 
-  constructor(state: FoldState, game: Game) {
+  constructor(state: FoldState, game: Game, { seatLimit }: Definition) {
     this.#state = state
     this.#game = game
+    this.#joinNeedsHold = seatLimit !== undefined || Boolean(game.prices?.join.length)
     this.#seats = new Map(state.seats.map((seat) => [seat.player.id, seat]))
   }
 
@@ -36,24 +40,53 @@ export class Seats {
     return this.#seats.get(player)
   }
 
-  /** Why a player can't come in. None of these reasons ever lifts, so even a stale fold is right about them. */
+  /** Whether the player's next join must come with a hold. */
+  owesEntry(player: string): boolean {
+    return (
+      this.#joinNeedsHold && player !== this.#game.context.host && !this.#seats.get(player)?.player.joined
+    )
+  }
+
+  /** Why a player can't come in. Only `battle_full` ever lifts, so even a stale fold is right about the others. */
   bar(player: string): Refusal | undefined {
     const seat = this.#seats.get(player)
     if (seat) return seat.player.kicked ? refuse('kicked', 'An operator removed this player.') : undefined
     const { teams, config } = this.#game.context
     if (teams.length > 0) return refuse('not_on_roster', 'This player is on no roster of the battle.')
     const cap = config.maxPlayers ?? DEFAULT_MAX_PLAYERS
-    return this.#seats.size < cap ? undefined : refuse('battle_full', `The battle has its ${cap} players.`)
+    return this.#takenBesides(player) < cap
+      ? undefined
+      : refuse('battle_full', `The battle has its ${cap} players.`)
   }
 
-  join(node: string, link: number, id: string, entrant: Entrant, replies: Reply[]): void {
+  /** A kick frees a seat, and one is kept for the host. In format 1 neither was so, and its logs must fold as they did. */
+  #takenBesides(player: string): number {
+    const { format, seats } = this.#state
+    if (format === 1) return seats.length
+    const { host } = this.#game.context
+    const kept = host !== null && host !== player && !this.#seats.has(host) ? 1 : 0
+    return seats.filter((seat) => !seat.player.kicked).length + kept
+  }
+
+  join(
+    node: string,
+    link: number,
+    id: string,
+    entrant: Entrant,
+    payment: Payment | undefined,
+    replies: Reply[],
+  ): void {
     const seat = this.#seats.get(id) ?? newSeat(id, this.#seats.size, null)
     const resumed = entrant.session !== undefined && entrant.session === seat.session
     const over = this.#state.world.endReason !== null
     const abandoned = resumed
       ? (entrant.attempt ?? 0) < seat.attempt
       : entrant.session !== undefined && seat.replaced.includes(crc32(entrant.session))
-    const refusal = over ? undefined : abandoned ? REPLACED : (this.bar(id) ?? this.#admit(seat, entrant))
+    const refusal = over
+      ? undefined
+      : abandoned
+        ? REPLACED
+        : (this.bar(id) ?? this.#admitIfPaid(seat, entrant, payment))
     if (refusal) {
       replies.push(dropped(node, link, refusal))
       return
@@ -78,6 +111,16 @@ export class Seats {
     seat.session = session
   }
 
+  #admitIfPaid(seat: Seat, entrant: Entrant, payment?: Payment): Refusal | undefined {
+    const { id } = seat.player
+    if (!this.owesEntry(id)) return this.#admit(seat, entrant)
+    if (typeof payment === 'object') return refuse(payment.code, payment.message)
+    if (payment === undefined || isReleased(this.#state, id, payment)) return HOLD_LAPSED
+    const refusal = this.#admit(seat, entrant)
+    if (!refusal) holdsOf(this.#state, id).entry = payment
+    return refusal
+  }
+
   #admit(seat: Seat, { name, stats }: Entrant): Refusal | undefined {
     if (seat.player.joined) return undefined
     const { players } = this.#game.context
@@ -94,7 +137,15 @@ export class Seats {
     return refusal
   }
 
-  act(node: string, link: number, id: string, seq: number, action: Json, replies: Reply[]): void {
+  act(
+    node: string,
+    link: number,
+    id: string,
+    seq: number,
+    action: Json,
+    payment: Payment | undefined,
+    replies: Reply[],
+  ): void {
     const state = this.#state
     const seat = this.#seats.get(id)
     const lastSeq = seat?.lastSeq ?? 0
@@ -107,18 +158,29 @@ export class Seats {
     if (isOwn && seq <= lastSeq)
       answer = seq > lastSeq - MAX_IN_FLIGHT ? seat?.answers[seq % MAX_IN_FLIGHT] : undefined
     else if (over) answer = BATTLE_OVER
-    else if (seat && seq === lastSeq + 1) {
-      answer = state.paused ? PAUSED : state.nowMs < 0 ? NOT_STARTED : this.#game.act(seat.player, action)
+    else if (isReleased(state, id, payment)) {
+      this.#drop(node, link, id, HOLD_LAPSED, replies)
+      return
+    } else if (seat && seq === lastSeq + 1) {
+      answer = state.paused ? PAUSED : state.nowMs < 0 ? NOT_STARTED : this.#actIfPaid(seat, action, payment)
       // Filled from the start, since a hole would come back from a checkpoint as null.
       if (seq === 1) seat.answers[0] = ''
       seat.answers[seq % MAX_IN_FLIGHT] = answer
       seat.lastSeq = seq
     }
-    if (answer !== undefined) {
-      replies.push({ type: 'ack', node, link, seq, answer })
-      return
-    }
-    replies.push(dropped(node, link, refuse('bad_seq', `The next seq is ${lastSeq + 1}, not ${seq}.`)))
+    if (answer !== undefined) replies.push({ type: 'ack', node, link, seq, answer })
+    else this.#drop(node, link, id, refuse('bad_seq', `The next seq is ${lastSeq + 1}, not ${seq}.`), replies)
+  }
+
+  #actIfPaid({ player }: Seat, action: Json, payment?: Payment): string {
+    if (typeof payment === 'object') return errorAnswer(payment.code, payment.message)
+    const answer = this.#game.act(player, action, payment !== undefined)
+    if (payment !== undefined && isResult(answer)) holdsOf(this.#state, player.id).used.push(payment)
+    return answer
+  }
+
+  #drop(node: string, link: number, id: string, why: Refusal, replies: Reply[]): void {
+    replies.push(dropped(node, link, why))
     this.leave(node, link, id)
   }
 

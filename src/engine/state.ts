@@ -2,6 +2,7 @@ import type { Json } from '../protocol/json.js'
 import type { Player } from '../rules/rules.js'
 import type { Definition } from './definition.js'
 import { type DiceState, seedDice } from './dice.js'
+import type { PlayerHolds } from './holds.js'
 import { checkFormat, type Outage } from './log-format.js'
 
 /** The part of the state that hooks can change, and so the part that is undone when one throws. */
@@ -68,6 +69,7 @@ export interface FoldState {
   usage: Map<string, number>
   /** The answer to each order, by its ID. */
   orders: Map<string, string | null>
+  holds: Map<string, PlayerHolds>
 }
 
 export function newSeat(id: string, index: number, team: string | null): Seat {
@@ -85,7 +87,8 @@ export function newSeat(id: string, index: number, team: string | null): Seat {
   }
 }
 
-export function initialState({ teams, startsAt, createdAt, config, seed }: Definition): FoldState {
+export function initialState(definition: Definition): FoldState {
+  const { teams, startsAt, createdAt, config, seed, host, hostHold } = definition
   const zeroStamp = startsAt ?? createdAt
   const roster = teams.flatMap((team) => team.players.map((id) => ({ id, team: team.id })))
   return {
@@ -105,6 +108,11 @@ export function initialState({ teams, startsAt, createdAt, config, seed }: Defin
     nodes: new Map(),
     usage: new Map(),
     orders: new Map(),
+    holds: new Map(
+      host === null || hostHold === undefined
+        ? []
+        : [[host, { entry: null, used: [hostHold], released: [] }]],
+    ),
   }
 }
 
@@ -114,6 +122,7 @@ export function saveState(state: FoldState): string {
     nodes: [...state.nodes],
     usage: [...state.usage],
     orders: [...state.orders],
+    holds: [...state.holds],
   })
 }
 
@@ -129,5 +138,6 @@ export function loadState(text: string): FoldState {
     nodes: new Map(state.nodes),
     usage: new Map(state.usage),
     orders: new Map(state.orders),
+    holds: new Map(state.holds),
   }
 }

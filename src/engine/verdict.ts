@@ -8,6 +8,7 @@ import { withoutKicked } from '../rules/rewards.js'
 import type { Reward, Rules, Standings } from '../rules/rules.js'
 import type { Definition } from './definition.js'
 import { roll, seedDice } from './dice.js'
+import { type UsedHolds, usedHolds } from './holds.js'
 import type { Machine } from './machine.js'
 import type { EndMark, FoldState } from './state.js'
 import type { CallHook } from './time-limit.js'
@@ -38,6 +39,8 @@ export interface Verdict {
   /** The final public view. */
   readonly state: Json
   readonly awards: readonly Award[]
+  /** Left out if the battle took no holds, was cancelled or is void. */
+  readonly usedHolds?: UsedHolds
 }
 
 const standingsSchema = z.object({
@@ -130,11 +133,14 @@ export function judge(
     for (const item of items) award.grants.push({ ...item, tier })
     if (missed !== undefined) award.missed.push({ tier, why: missed })
   }
+  const tookPart = (player: string): boolean =>
+    !isBarred(player) && (player === winner || Boolean(awards.get(player)?.contribution))
   return {
     outcome: { reason, winner: winner !== null && isBarred(winner) ? null : winner, winningTeam },
     end,
     timeMs: nowMs,
     state: view,
     awards: [...awards.values()],
+    ...(definition.takesHolds && !cancelled && { usedHolds: usedHolds(state, tookPart) }),
   }
 }

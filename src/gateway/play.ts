@@ -103,7 +103,7 @@ export class PlaySession implements Session, Client {
       }
       this.#checkShareOfLog(this.#battle)
       this.#held.shift()
-      this.#battle.submit(['act', this.player, this.#link, next.seq, next.action ?? null])
+      this.#battle.payAndSubmit(['act', this.player, this.#link, next.seq, next.action ?? null])
     }
   }
 

@@ -28,6 +28,7 @@ export async function post(
   connection: PoolConnection,
   postings: readonly Posting[],
   onGrant?: OnGrant,
+  externalItems: readonly string[] = [],
 ): Promise<Posted> {
   await lockPlayers(db, postings)
   const paying = postings.filter((posting) => posting.items.length > 0)
@@ -36,10 +37,10 @@ export async function post(
   const balances = new Map<string, Balance>()
   for (const chunk of chunksOf(rows, ROWS_PER_STATEMENT)) {
     await db.insertInto('lasthit_ledger').values(chunk).execute()
-    for (const balance of await moveBalances(db, chunk)) balances.set(keyOf(balance), balance)
+    for (const balance of await moveBalances(db, chunk, externalItems)) balances.set(keyOf(balance), balance)
   }
   if (onGrant) for (const posting of paying) await callHook(onGrant, posting, connection)
-  return { rows, balances: [...balances.values()] }
+  return { rows, balances: [...balances.values()].filter(({ item }) => !externalItems.includes(item)) }
 }
 
 export function isRefusal(error: unknown): error is LasthitError {
@@ -97,7 +98,11 @@ function keyOf({ player_id, item }: Balance | LedgerRow): string {
   return JSON.stringify([player_id, item])
 }
 
-async function moveBalances(db: Db, rows: readonly LedgerRow[]): Promise<Balance[]> {
+async function moveBalances(
+  db: Db,
+  rows: readonly LedgerRow[],
+  externalItems: readonly string[],
+): Promise<Balance[]> {
   const stored = await db
     .selectFrom('lasthit_balances')
     .selectAll()
@@ -110,7 +115,7 @@ async function moveBalances(db: Db, rows: readonly LedgerRow[]): Promise<Balance
     const { player_id, item, amount } = row
     const key = keyOf(row)
     const { amount: held = 0, checksum = 0 } = after.get(key) ?? before.get(key) ?? {}
-    if (held + amount < 0) {
+    if (amount < 0 && held + amount < 0 && !externalItems.includes(item)) {
       const message = `${player_id} has ${held} of ${item}, and needs ${-amount}`
       throw new LasthitError('insufficient_balance', message)
     }

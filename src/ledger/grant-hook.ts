@@ -1,17 +1,21 @@
 import type { PoolConnection } from 'mysql2'
 import type { Connection } from 'mysql2/promise'
+import { z } from 'zod'
+import { LasthitError } from '../protocol/errors.js'
+import { idSchema, parseOrThrow } from '../protocol/values.js'
 import { isConflict } from '../store/mysql/errors.js'
 
 export const REQUEST_KINDS = ['grant', 'spend', 'exchange'] as const
-export const SOURCE_KINDS = ['battle', ...REQUEST_KINDS, 'reversal', 'compensation'] as const
+export const HOLD_KINDS = ['cost', 'refund'] as const
+export const SOURCE_KINDS = ['battle', ...HOLD_KINDS, ...REQUEST_KINDS, 'reversal', 'compensation'] as const
 export type SourceKind = (typeof SOURCE_KINDS)[number]
 
 /** What one source, such as a battle, adds to or takes from one player. */
 export interface Posting {
   readonly player: string
-  /** The ID is a battle's, an idempotency key, the number of the entry reversed, or a batch's name. */
+  /** The ID is a battle's (also for a cost or a refund), an idempotency key, the number of the entry reversed, or a batch's name. */
   readonly source: { readonly kind: SourceKind; readonly id: string }
-  /** How many items this source has posted to the player before. Only a compensation batch can come back. */
+  /** Tells apart one source's postings to a player. A refund has the same as its cost. */
   readonly firstIndex?: number
   /** Amounts are signed. */
   readonly items: readonly { readonly item: string; readonly amount: number; readonly reason: string }[]
@@ -22,9 +26,24 @@ export type GrantTransaction = Pick<Connection, 'query'>
 
 /**
  * Runs inside the transaction that writes a posting, so what it writes there happens exactly once. It may run
- * again after a rollback, so it must have no other effect. A throw rolls the posting back.
+ * again after a rollback, so it must have no other effect. A throw rolls the posting back. An error whose `code`
+ * is `insufficient_balance` refuses a posting that takes something.
  */
 export type OnGrant = (posting: Posting, transaction: GrantTransaction) => Promise<void> | void
+
+/** The studio's part in its players' books. */
+export interface StudioBooks {
+  readonly onGrant?: OnGrant
+  /** Items whose balance the studio keeps in its own tables. The ledger records them, and only `onGrant` can refuse them. */
+  readonly externalItems?: readonly string[]
+}
+
+export function checkStudioBooks({ onGrant, externalItems = [] }: StudioBooks): StudioBooks {
+  parseOrThrow(z.object({ externalItems: z.array(idSchema) }), { externalItems }, 'bad_settings')
+  if (externalItems.length > 0 && !onGrant)
+    throw new LasthitError('bad_settings', 'externalItems: with no onGrant to take them, they would be free')
+  return { onGrant, externalItems }
+}
 
 export async function callHook(
   onGrant: OnGrant,
@@ -54,9 +73,16 @@ export async function callHook(
   try {
     await onGrant(posting, { query } as GrantTransaction)
   } catch (error) {
+    ended ??= refusalIn(error, posting)
     fail(error)
   }
   open = false
   await lastQuery
   if (ended) throw ended
+}
+
+function refusalIn(error: unknown, { items }: Posting): LasthitError | undefined {
+  const { code, message } = (error ?? {}) as Partial<LasthitError>
+  const refuses = code === 'insufficient_balance' && items.some(({ amount }) => amount < 0)
+  return refuses ? new LasthitError(code, String(message)) : undefined
 }

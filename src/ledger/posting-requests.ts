@@ -3,16 +3,15 @@ import type { Namespaces } from '../store/mysql/namespaces.js'
 import type { Shards } from '../store/mysql/shards.js'
 import type { ReplyCache } from '../store/redis/reply-cache.js'
 import type { Entry } from './entries.js'
-import type { OnGrant, Posting } from './grant-hook.js'
+import type { Posting, StudioBooks } from './grant-hook.js'
 import { PlayerQueues } from './player-queues.js'
 import { hashOf, postOnce, type Receipt, type RequestRecord } from './request-record.js'
 import { type Reversal, reverse } from './reversal.js'
 
-export interface PostingParts {
+export interface PostingParts extends StudioBooks {
   readonly shards: Shards
   readonly namespaces: Namespaces
   readonly replies: ReplyCache
-  readonly onGrant?: OnGrant
 }
 
 /** Makes the changes to players' books that the API asks for. */
@@ -26,11 +25,11 @@ export class PostingRequests {
 
   /** The posting's source ID is its idempotency key. Every call with that key gets the first receipt or refusal. */
   async post(posting: Posting): Promise<Receipt> {
-    const { shards, namespaces, replies, onGrant } = this.#parts
+    const { shards, namespaces, replies } = this.#parts
     const { player, source } = posting
     const shard = shards.of(player)
     const record = await replies.once<RequestRecord>([await namespaces.of(shard), player, source.id], () =>
-      this.#queues.run(player, () => postOnce(shard, posting, onGrant)),
+      this.#queues.run(player, () => postOnce(shard, posting, this.#parts)),
     )
     if (record.request_hash !== hashOf(posting)) {
       throw new LasthitError(
@@ -44,7 +43,7 @@ export class PostingRequests {
   }
 
   reverse(reversal: Reversal): Promise<{ created: boolean; entry: Entry }> {
-    const { shards, onGrant } = this.#parts
-    return this.#queues.run(reversal.player, () => reverse(shards.of(reversal.player), reversal, onGrant))
+    const { shards } = this.#parts
+    return this.#queues.run(reversal.player, () => reverse(shards.of(reversal.player), reversal, this.#parts))
   }
 }

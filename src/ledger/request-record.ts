@@ -6,7 +6,7 @@ import type { Shard } from '../store/mysql/shard.js'
 import { type Db, NOW_MS, type Tables } from '../store/mysql/tables.js'
 import { isRefusal, post } from './books.js'
 import { entryOf, entrySchema } from './entries.js'
-import type { OnGrant, Posting } from './grant-hook.js'
+import type { Posting, StudioBooks } from './grant-hook.js'
 
 export const receiptSchema = z.object({
   entries: z.array(entrySchema),
@@ -39,10 +39,14 @@ export function readRecord(shard: Shard, player: string, key: string): Promise<R
  * Returns the record of a posting whose source ID is an idempotency key, and posts it if there is none. The
  * record's primary key is the guarantee: of two rivals, one rolls back and reads what the other wrote.
  */
-export async function postOnce(shard: Shard, posting: Posting, onGrant?: OnGrant): Promise<RequestRecord> {
+export async function postOnce(
+  shard: Shard,
+  posting: Posting,
+  studio: StudioBooks = {},
+): Promise<RequestRecord> {
   const read = (): Promise<RequestRecord | undefined> => readRecord(shard, posting.player, posting.source.id)
   try {
-    return (await read()) ?? (await postOrRefuse(shard, posting, onGrant))
+    return (await read()) ?? (await postOrRefuse(shard, posting, studio))
   } catch (error) {
     const rivals = isDuplicate(error) && (await read())
     if (rivals) return rivals
@@ -50,7 +54,11 @@ export async function postOnce(shard: Shard, posting: Posting, onGrant?: OnGrant
   }
 }
 
-async function postOrRefuse(shard: Shard, posting: Posting, onGrant?: OnGrant): Promise<RequestRecord> {
+async function postOrRefuse(
+  shard: Shard,
+  posting: Posting,
+  { onGrant, externalItems }: StudioBooks,
+): Promise<RequestRecord> {
   const keep = async (db: Db, refused: 0 | 1, reply: object): Promise<RequestRecord> => {
     const record = { request_hash: hashOf(posting), refused, reply: JSON.stringify(reply) }
     await db
@@ -61,7 +69,7 @@ async function postOrRefuse(shard: Shard, posting: Posting, onGrant?: OnGrant): 
   }
   try {
     return await shard.transaction(async (db, connection) => {
-      const { rows, balances } = await post(db, connection, [posting], onGrant)
+      const { rows, balances } = await post(db, connection, [posting], onGrant, externalItems)
       const held = balances.map(({ item, amount }) => ({ item, amount }))
       return keep(db, 0, { entries: rows.map(entryOf), balances: held } satisfies Receipt)
     })

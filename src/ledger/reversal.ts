@@ -4,7 +4,7 @@ import type { Shard } from '../store/mysql/shard.js'
 import { post } from './books.js'
 import type { LedgerRow } from './checksum.js'
 import { type Entry, entryOf } from './entries.js'
-import type { OnGrant, Posting } from './grant-hook.js'
+import { HOLD_KINDS, type Posting, type StudioBooks } from './grant-hook.js'
 
 export interface Reversal {
   readonly player: string
@@ -16,7 +16,7 @@ export interface Reversal {
 export async function reverse(
   shard: Shard,
   reversal: Reversal,
-  onGrant?: OnGrant,
+  { onGrant, externalItems }: StudioBooks,
 ): Promise<{ created: boolean; entry: Entry }> {
   const { player, entry, reason } = reversal
   const original = await shard.read((db) =>
@@ -28,10 +28,11 @@ export async function reverse(
       .executeTakeFirst(),
   )
   if (!original) throw new LasthitError('entry_not_found', `${player} has no entry ${entry}.`)
-  if (original.source_kind === 'reversal') {
+  // The battle may still return a cost, and the player would then have it twice.
+  if (['reversal', ...HOLD_KINDS].includes(original.source_kind)) {
     throw new LasthitError(
       'not_reversible',
-      `Entry ${entry} is a reversal. Grant or spend its items instead.`,
+      `Entry ${entry} is a ${original.source_kind}. Grant or spend its items instead.`,
     )
   }
   const posting: Posting = {
@@ -40,7 +41,9 @@ export async function reverse(
     items: [{ item: original.item, amount: -original.amount, reason }],
   }
   try {
-    const { rows } = await shard.transaction((db, connection) => post(db, connection, [posting], onGrant))
+    const { rows } = await shard.transaction((db, connection) =>
+      post(db, connection, [posting], onGrant, externalItems),
+    )
     return { created: true, entry: entryOf(rows[0] as LedgerRow) }
   } catch (error) {
     if (!isDuplicate(error)) throw error

@@ -27,6 +27,18 @@ declare module '../store/mysql/tables.js' {
       reply: string
       created_at: number
     }
+    /** A cost that a battle has taken, or a seat in it. Its items are in the ledger: see `firstIndexOf`. */
+    lasthit_holds: {
+      player_id: string
+      battle_id: string
+      hold: number
+      purpose: 'host' | 'join' | 'action'
+      /** It leaves `open` once, under the player's lock. One that the log used stays open until the battle's outcome. */
+      status: 'open' | 'used' | 'returned'
+      /** While the hold is open, it counts toward this group's seat limit. */
+      seat_group: string | null
+      taken_at: number
+    }
     /** One row for each battle that a player took part in, written with its grants. */
     lasthit_results: {
       player_id: string

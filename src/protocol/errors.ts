@@ -12,6 +12,8 @@ export const CLOSE_CODES = {
   bad_stats: 4403,
   kicked: 4403,
   log_full: 4403,
+  insufficient_balance: 4403,
+  too_many_battles: 4403,
   battle_not_found: 4404,
   replaced: 4409,
   too_large: 4413,

@@ -6,6 +6,7 @@ export const MAX_FRAME_BYTES = 8 * 1024
 export const MAX_ACT_BYTES = 1024
 export const MAX_JSON_DEPTH = 16
 export const MAX_PLAYERS = 1000
+export const MAX_COST_ITEMS = 16
 export const MAX_DURATION_MS = 7 * 24 * 60 * 60 * 1000
 export const TICK_MS = 50
 

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { LasthitError } from './errors.js'
-import { MAX_ID_BYTES } from './limits.js'
+import { MAX_COST_ITEMS, MAX_ID_BYTES } from './limits.js'
 
 /** A UTF-16 unit takes at most three bytes, so short text need not be encoded to know. */
 function fitsIn(text: string, bytes: number): boolean {
@@ -18,6 +18,8 @@ export const idSchema = z
 
 export const itemSchema = z.strictObject({ item: idSchema, amount: z.int().positive() })
 export type Item = z.infer<typeof itemSchema>
+
+export const costSchema = z.array(itemSchema).max(MAX_COST_ITEMS)
 
 /** One line that names every fault and where it is. */
 export function describeIssues(error: z.ZodError): string {

@@ -1,6 +1,6 @@
 export { z } from 'zod'
 export type { Json } from '../protocol/json.js'
-export { type Item, idSchema, itemSchema } from '../protocol/values.js'
+export { costSchema, type Item, idSchema, itemSchema } from '../protocol/values.js'
 export type { MoveType, MoveView } from './combat/config.js'
 export {
   type DamageFormula,

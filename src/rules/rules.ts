@@ -26,6 +26,8 @@ export interface Rules<
   /** With this, a battle is created with rosters, and nobody else may play. */
   readonly teams?: { readonly count: number; readonly maxSize: number }
 
+  /** What players pay. The server takes it before `join` or `act` runs, and returns it if they refuse. */
+  costs?(config: Config): Costs<Action> | undefined
   setup(battle: Battle<Config>): State
   /** Runs on a player's first join only. A refusal, or a throw, keeps them out. */
   join?(state: State, player: Player, stats: Stats, battle: Battle<Config>): Refusal | undefined
@@ -44,6 +46,20 @@ export interface BaseConfig {
   readonly durationMs: number
   /** For modes without rosters; 100 if left out. */
   readonly maxPlayers?: number
+}
+
+export interface Costs<Action = unknown> {
+  /** The host pays this as the battle is created, and does not pay `join`. */
+  readonly host?: readonly Item[]
+  /** Paid once by each player. Whoever contributes nothing gets it back at the end. */
+  readonly join?: readonly Item[]
+  /** By the action's `type`, or by the action itself if that is a string. */
+  readonly actions?: Readonly<Record<string, readonly Item[] | Pricing<Action>['price'] | undefined>>
+}
+
+/** A method, so that rules with actions of their own still count as `Rules`. */
+interface Pricing<Action> {
+  price(action: Action): readonly Item[]
 }
 
 export interface Player {

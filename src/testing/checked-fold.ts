@@ -81,6 +81,7 @@ function inspect(during: string, fold: Fold, replies: readonly Reply[]): unknown
   assertPlain(view, 'view')
   const verdict: Verdict | null = fold.ended ? readOnly('outcome or rewards', () => fold.verdict()) : null
   const answer = replies
+    .filter((reply) => reply.type !== 'hold')
     .map((reply) => (reply.type === 'ack' ? JSON.parse(`{${reply.answer}}`) : reply))
     .at(-1)
   return structuredClone({ ...before, answer, view, outcome: verdict?.outcome, awards: verdict?.awards })

@@ -30,7 +30,8 @@ export class Decoy {
   }
 
   #begin(definition: Definition, entrants: readonly [string, Entrant][]): void {
-    const joins = entrants.map(([player, entrant], link): Command => ['join', player, link, entrant])
+    // Each with a hold, in case joining has a cost.
+    const joins = entrants.map(([player, entrant], link): Command => ['join', player, link, entrant, link])
     const batch = { node: 'decoy', serial: 1, stamp: definition.createdAt, commands: JSON.stringify(joins) }
     writeUntimed(untimedFold(this.#rules, definition), batch)
   }

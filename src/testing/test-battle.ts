@@ -1,12 +1,15 @@
 import { battleRequestSchema, draftBattle } from '../engine/definition.js'
 import type { Command } from '../engine/log-format.js'
+import { Prices } from '../engine/prices.js'
 import type { Reply } from '../engine/replies.js'
 import type { Award } from '../engine/verdict.js'
+import { LasthitError } from '../protocol/errors.js'
 import type { Json, JsonObject } from '../protocol/json.js'
 import type { Outcome } from '../protocol/messages.js'
 import { type Item, parseOrThrow } from '../protocol/values.js'
 import type { BaseConfig, Rules, Team } from '../rules/rules.js'
 import { CheckedFold } from './checked-fold.js'
+import { Inventories, type Inventory } from './inventories.js'
 
 type Loose<T> = T extends readonly (infer Element)[]
   ? readonly Loose<Element>[]
@@ -19,6 +22,8 @@ export interface TestOptions<Config> {
   readonly config?: Loose<Config>
   readonly teams?: readonly Team[]
   readonly host?: string
+  /** What each player has at the start, such as `{ ann: { elixir: 2 } }`. Costs are taken from it. */
+  readonly inventory?: Readonly<Record<string, Inventory>>
   /** The same seed gives the same rolls. */
   readonly seed?: string | number
   /** How long before its start the battle is created. */
@@ -34,21 +39,29 @@ export interface Answer {
 /** A battle on the server's own engine, with no store and a clock that only `advance` moves. */
 export class TestBattle<Config extends BaseConfig, State, Action, View> {
   readonly #checked: CheckedFold
+  readonly #inventories: Inventories
   readonly #links = new Map<string, number>()
   #lastLink = 0
   #stamp = 0
 
   constructor(rules: Rules<Config, State, Action, unknown, View>, options: TestOptions<Config>) {
-    const { seed = 0, lobbyMs = 0, ...rest } = options
+    const { seed = 0, lobbyMs = 0, inventory = {}, ...rest } = options
     const body = { ...rest, rules: rules.name, startsAt: new Date(lobbyMs).toISOString() }
     const draft = draftBattle('test', parseOrThrow(battleRequestSchema, body, 'bad_request'), rules)
-    this.#checked = new CheckedFold(rules, { ...draft, createdAt: 0, seed: `${seed}` })
+    this.#inventories = new Inventories(inventory)
+    const price = new Prices(rules, draft.config).host
+    const hostHold =
+      draft.host !== null && price.length > 0 ? this.#inventories.take(draft.host, price) : undefined
+    if (typeof hostHold === 'object') throw new LasthitError(hostHold.code, hostHold.message)
+    this.#checked = new CheckedFold(rules, { ...draft, hostHold, createdAt: 0, seed: `${seed}` })
   }
 
   /** Connects a player, or connects them again. The answer is empty unless they are refused. */
   join(player: string, ticket: { readonly name?: string; readonly stats?: JsonObject } = {}): Answer {
     const link = ++this.#lastLink
-    const reply = this.#send(`${player} joining`, ['join', player, link, ticket])
+    const { fold } = this.#checked
+    const price = fold.owesEntry(player) ? fold.prices?.join : []
+    const reply = this.#send(`${player} joining`, ['join', player, link, ticket], price)
     if (reply?.type === 'dropped') return { error: { code: reply.code, message: reply.message } }
     this.#links.set(player, link)
     return {}
@@ -57,7 +70,11 @@ export class TestBattle<Config extends BaseConfig, State, Action, View> {
   act(player: string, action: Action): Answer {
     const seat = this.#checked.fold.state.seats.find((seat) => seat.player.id === player)
     const command: Command = ['act', player, this.#linkOf(player), (seat?.lastSeq ?? 0) + 1, action as Json]
-    const reply = this.#send(`${player} sending ${JSON.stringify(action)}`, command)
+    const reply = this.#send(
+      `${player} sending ${JSON.stringify(action)}`,
+      command,
+      this.#checked.fold.priceOf(action),
+    )
     if (reply?.type !== 'ack') throw new Error(`${player}'s action got no answer`)
     return JSON.parse(`{${reply.answer}}`)
   }
@@ -71,7 +88,7 @@ export class TestBattle<Config extends BaseConfig, State, Action, View> {
   advance(ms: number): void {
     if (!Number.isSafeInteger(ms) || ms < 0) throw new RangeError(`can't advance by ${ms} ms`)
     this.#stamp += ms
-    this.#checked.step(`advancing from ${this.nowMs} ms by ${ms}`, this.#stamp, [])
+    this.#step(`advancing from ${this.nowMs} ms by ${ms}`, [])
   }
 
   /** Removes a player for good, as an operator would. */
@@ -118,6 +135,11 @@ export class TestBattle<Config extends BaseConfig, State, Action, View> {
     return grants.map(({ item, amount }) => ({ item, amount }))
   }
 
+  /** What a player has now: less their costs and, once the battle is over, with their refunds and rewards. */
+  inventoryOf(player: string): Inventory {
+    return this.#inventories.of(player)
+  }
+
   #linkOf(player: string): number {
     const link = this.#links.get(player)
     if (link === undefined)
@@ -125,8 +147,24 @@ export class TestBattle<Config extends BaseConfig, State, Action, View> {
     return link
   }
 
-  #send(during: string, command: Command): Reply | undefined {
-    return this.#checked.step(during, this.#stamp, [command]).at(-1)
+  #send(during: string, command: Command, price: readonly Item[] = []): Reply | undefined {
+    const charged = price.length > 0 && !this.#checked.fold.ended
+    const paid = charged ? [...command, this.#inventories.take(command[1], price)] : command
+    return this.#step(during, [paid as Command]).findLast((reply) => reply.type !== 'hold')
+  }
+
+  #step(during: string, commands: readonly Command[]): Reply[] {
+    const { fold } = this.#checked
+    const wasOver = fold.ended
+    const replies = this.#checked.step(during, this.#stamp, commands)
+    for (const reply of replies)
+      if (reply.type === 'hold' && !reply.used) this.#inventories.giveBack(reply.hold)
+    if (fold.ended && !wasOver) {
+      const { usedHolds, awards } = fold.verdict()
+      this.#inventories.settle(usedHolds)
+      for (const { player, grants } of awards) this.#inventories.add(player, grants)
+    }
+    return replies
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Action, Order, Plan } from './checker/record.js'
+import { withCosts } from './costs.js'
 import { type Dice, diceFor } from './dice.js'
 import { NODES } from './rig.js'
 
@@ -23,6 +24,7 @@ const SKILLED_RAID = {
   skills: {
     heal: { amount: 150, cooldownMs: 500 },
     revive: { hpPercent: 50, cooldownMs: 800 },
+    elixir: {},
     buff: BUFF,
     debuff: { ...BOOST, percent: 25 },
   },
@@ -45,7 +47,7 @@ export function castBattle(seed: number, index: number) {
   const tier = (item: string) => [{ item, amount: dice.between(1, 500) }]
   const shared = { ...NO_DICE, ...style, hp, durationMs: timesOut ? SHORT_MS : LONG_MS }
   const rewards = { winner: tier('gem'), participation: tier('coin') }
-  const request: Plan['request'] = isWar
+  const free: Plan['request'] = isWar
     ? {
         rules: 'guild-war',
         event: EVENT,
@@ -64,6 +66,7 @@ export function castBattle(seed: number, index: number) {
         event: EVENT,
         config: { ...shared, rewards: { ...rewards, consolation: tier('scrap') } },
       }
+  const request = withCosts(diceFor(seed, `costs ${index}`), free, players)
   const deserted = timesOut && dice.chance(0.5)
   return {
     plan: { id: `${isWar ? 'war' : 'raid'}-${index}`, request, stats } satisfies Plan,
@@ -101,5 +104,7 @@ export function castAction(dice: Dice, { request, stats }: Plan): Action {
   const skills = Object.keys(request.config.skills ?? {})
   if (skills.length === 0 || dice.chance(0.7)) return { type: 'attack' }
   const type = dice.pick(skills)
-  return type === 'debuff' || dice.chance(0.6) ? { type } : { type, target: dice.pick(Object.keys(stats)) }
+  return ['debuff', 'elixir'].includes(type) || dice.chance(0.6)
+    ? { type }
+    : { type, target: dice.pick(Object.keys(stats)) }
 }

@@ -11,6 +11,7 @@ const ROUND: FaultName[] = [
   ...(['kill-at@store-outcome', 'kill-at@xa-commit', 'freeze-at@segment', 'usurp-at@store-outcome'] as const),
   ...(['drop-reply-at@commit', 'cut-links', 'fail-redis-over', 'kill-shard'] as const),
   ...(['skew-node', 'skew-redis', 'lose-clients'] as const),
+  ...(['kill-at@commit-hold', 'drop-reply-at@commit-refund'] as const),
   ...(['change-rules', 'loop-action', 'swap-devices'] as const),
 ]
 
@@ -59,6 +60,16 @@ describe('a short run under faults', () => {
     'the books balance': {
       'a balance that is off by one': ({ stored }) => stored.balances[0].amount++,
     },
+    'every cost is used or returned': {
+      'a cost that is both': ({ stored, cost }) =>
+        stored.ledger.push({ ...cost, source_kind: 'refund', amount: -cost.amount }),
+      'a cost that is neither': ({ stored, cost }) => stored.ledger.push({ ...cost, source_index: -1 }),
+      'a seat that was not paid for': ({ stored, cost }) =>
+        stored.ledger.splice(stored.ledger.indexOf(cost), 1),
+      'a host who paid nothing': ({ stored }) => {
+        stored.ledger = stored.ledger.filter((row) => row.reason !== 'host')
+      },
+    },
     'guilds agree': {
       'a member whose own shard knows nothing of it': ({ stored }) => stored.guild_pointers.splice(0),
       'a join that both shards forgot': ({ stored }) => {
@@ -77,7 +88,7 @@ describe('a short run under faults', () => {
   test.each(cases)('the checker takes %s for a breach of "%s"', (_, guarantee, forge) => {
     const { record, stored } = structuredClone(run)
     const battle = record.battles.find(
-      ({ request, outcomes }) => request.rules === 'raid' && outcomes[0]?.winner,
+      ({ request, outcomes }) => request.rules === 'raid' && request.host && outcomes[0]?.winner,
     )
     const heard = battle.transcripts
       .filter(({ player }) => player === battle.outcomes[0].winner)
@@ -86,7 +97,18 @@ describe('a short run under faults', () => {
       ...{ record, stored, battle },
       heard: (type) => heard.find((message) => message.type === type && !message.error),
       outcome: stored.outcomes.find((row) => row.battle_id === battle.id),
-      grant: stored.ledger.find((row) => row.source_id === battle.id),
+      cost: stored.ledger.find(
+        ({ source_id, reason, player_id, source_index }, _, ledger) =>
+          source_id === battle.id &&
+          reason === 'join' &&
+          !ledger.some(
+            (row) =>
+              row.source_kind === 'refund' &&
+              row.player_id === player_id &&
+              row.source_index === source_index,
+          ),
+      ),
+      grant: stored.ledger.find((row) => row.source_kind === 'battle' && row.source_id === battle.id),
     })
     expect(check(record, stored).map((breach) => breach.guarantee)).toContain(guarantee)
   })

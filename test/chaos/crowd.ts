@@ -5,6 +5,7 @@ import { signTicket } from '../../src/index.js'
 import type { Backend } from './backend.js'
 import { type Cast, castBattle, STUDIO_RULES } from './cast.js'
 import type { BattleRecord, Transcript } from './checker/record.js'
+import { createFunding } from './costs.js'
 import { createDevice, type Device } from './device.js'
 import { diceFor } from './dice.js'
 import type { Release } from './node.js'
@@ -30,6 +31,7 @@ const FIND_DEVICE_MS = 20_000
 /** Plays battles through the client library, and keeps all that the server tells anyone about them. */
 export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: number, signal: AbortSignal) {
   const wire = tapWire()
+  const { fund, postings: funding } = createFunding(call)
   const battles: BattleRecord[] = []
   const open = new Map<string, OpenBattle>()
   const devices = new Set<Device>()
@@ -53,6 +55,7 @@ export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: numbe
       releasesMet: [],
     }
     battles.push(record)
+    if (request.host) await fund(request.host)
     const { status, body } = await call('PUT', `/v1/battles/${id}`, request)
     if (status !== 200 && status !== 201) throw new Error(`Creating ${id} gave ${JSON.stringify(body)}`)
     record.created = true
@@ -126,6 +129,7 @@ export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: numbe
   }
 
   async function play(battle: OpenBattle, player: string, stats: object) {
+    if (battle.record.request.config.costs) await fund(player)
     const connection = await connect(BattlePlayer, battle, player, { stats })
     const device = createDevice(connection, battle, connection.dice)
     devices.add(device)
@@ -158,7 +162,7 @@ export function createCrowd({ nodes, settings }: Rig, call: Backend, seed: numbe
   }
 
   return {
-    ...{ battles, pauses: wire.pauses, sockets: () => [...wire.sockets] },
+    ...{ battles, funding, pauses: wire.pauses, sockets: () => [...wire.sockets] },
     ...{ playBattle, desert, admit, liveDevices, whileDeployed },
   }
 }

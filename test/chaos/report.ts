@@ -32,6 +32,7 @@ export function describeRun(result: ChaosResult) {
     `  parked at some time: ${record.battles.filter(({ parked }) => parked).length}`,
     `  actions refused: ${tally(acks.flatMap(({ error }) => error?.code ?? []))}`,
     `  clients turned away: ${tally(refusals)}`,
+    `  with costs: ${record.battles.filter(({ request }) => request.config.costs).length}; ledger rows: ${tally(stored.ledger.map((row) => row.source_kind).filter((kind) => ['cost', 'refund'].includes(kind)))}`,
     `  orders obeyed: ${tally(obeyed.map(({ order }) => order.kind))}`,
     `${number(record.postings.length)} grants, spends and exchanges, ${number(record.reversals.length)} reversals, ${number(record.guildSteps.length)} guild joins and leaves`,
     `${injected.length} faults: ${tally(injected.map(({ kind }) => kind))}`,

@@ -99,6 +99,7 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
     ...crowd.pauses.filter(({ from, until }) => until - from > STALL_MS),
   ].map(({ from, until }) => ({ from, until }))
   const record: RunRecord = { battles: crowd.battles, troubles, ...clerks.record, ...last }
+  record.postings = [...record.postings, ...crowd.funding]
   over.abort()
   const stored = await readShards(rig.settings.mysqlUrls)
   return {

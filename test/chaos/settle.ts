@@ -35,7 +35,7 @@ export async function settle(rig: Rig, isPlaying: () => boolean, withinMs: numbe
       return sum(last.boards[kind]) !== sum(await everywhere(`SELECT total FROM lasthit.${table}`))
     })
   }
-  for (const player of PLAYERS) {
+  for (const player of [...PLAYERS, 'stranger']) {
     last.inventories[player] = (await call('GET', `/v1/players/${player}/inventory`)).body.items
   }
   return last

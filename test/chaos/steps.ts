@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events'
 import type { Held } from '../support/proxy.js'
+import { COST_STEPS } from './cost-steps.js'
 import type { ChaosNode } from './node.js'
 
-type Sign = readonly [store: 'redis' | 'mysql', pattern: RegExp]
+export type Sign = readonly [store: 'redis' | 'mysql', pattern: RegExp]
 
 const OUTCOME: Sign = ['mysql', /insert into `lasthit_outcomes`/]
 const LEDGER: Sign = ['mysql', /insert into `lasthit_ledger`.*?'battle'/]
@@ -36,6 +37,7 @@ export const STEPS = {
   'write-notice': [['mysql', /insert into `lasthit_jobs`.*'takeover'/]],
   segment: [['mysql', /insert into `lasthit_segments`/]],
   ...CLOSING_STEPS,
+  ...COST_STEPS,
   'commit-receipt': [RECEIPT, COMMIT],
   'mark-ranked': [['mysql', /delete from `lasthit_jobs` where .*kind = 'rank-/]],
   'claim-job': [['mysql', /UPDATE lasthit_jobs [^=]*SET claim = /]],

@@ -52,6 +52,19 @@ export const SAFEGUARDS: Record<string, Safeguard> = {
     breaks: 'nothing shown is taken back',
     finding: /was answered .* and then|the log says/,
   },
+  // The job of a hold whose node has died then returns it, whatever the log says.
+  'hold-release': {
+    patches: [
+      [
+        'battle/costs/jobs.js',
+        "['release', player, nextSerial(), hold], hold)",
+        "['release', player, nextSerial(), hold], hold) && false",
+      ],
+    ],
+    fault: 'kill-at@log-hold',
+    breaks: 'every cost is used or returned',
+    finding: /both used and returned/,
+  },
   'answers-hash': {
     patches: [['engine/fold.js', 'checkAnswers(', 'void (']],
     fault: 'change-rules',

@@ -62,6 +62,14 @@ export function tablesOf(fleet: Fleet) {
       await this.queueJob(battle, 'takeover', { key: 'a dead node', needs: `${rules} ${version}` })
     },
 
+    /** The status of each hold of a battle, as `player purpose status`, sorted. */
+    async holdsOf(battle) {
+      const rows = await fleet.everywhere('SELECT * FROM lasthit_holds WHERE battle_id = ?', [battle])
+      return rows.map((row) => `${row.player_id} ${row.purpose} ${row.status}`).sort()
+    },
+    /** Waits until the battle has ended, and its holds are used or returned. */
+    untilSettled: (battle) => untilNoJobs([...UNFINISHED, 'settle'], battle),
+
     retireLog: (battle) => set('outcomes', 'battle_id', battle, 'pruned = 1'),
     ageCreation: (battle, ms) => set('battles', 'id', battle, `created_at = created_at - ${ms}`),
     ageNodes: (ms) => fleet.sql(0, `UPDATE lasthit_nodes SET seen_at = seen_at - ${ms}`),

@@ -85,13 +85,14 @@ export class Closer {
     const { id } = definition
     const shard = shards.of(id)
     const payout = claimedJob({ owner: id, kind: JOBS.pay, key: '' })
-    const others = jobsAfterEnd.map((kind) => ({ owner: id, kind, key: '' }))
+    const kinds = definition.takesHolds ? [JOBS.settle, ...jobsAfterEnd] : jobsAfterEnd
+    const others = kinds.map((kind) => ({ owner: id, kind, key: '' }))
     const marked = markEnded(shard, id, verdict, summary, [payout, ...others])
     // The job's row comes with the mark, so the job can't be finished before that.
     const paid = this.pay(definition, verdict, attempt).finally(() => Promise.allSettled([marked]))
     queue.finishClaimed(payout, paid)
     await marked
-    queue.wake(shard, jobsAfterEnd)
+    queue.wake(shard, kinds)
   }
 
   /** Delivers what an outcome owes. It rejects unless all of it is delivered. */

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { grantSchema } from '../../features/webhooks/event.js'
 import { outcomeSchema } from '../../protocol/messages.js'
+import { costLineSchema } from './costs.js'
 import { loggedActionSchema, loggedOrderSchema, loggedOutageSchema, logStateSchema } from './history.js'
 
 const lateSchema = z.object({
@@ -54,6 +55,7 @@ const paymentSchema = z.object({
   paidAt: z.iso.datetime().nullable(),
   grants: z.array(grantSchema).describe('The battle’s rows in the ledger.'),
   reversals: z.array(grantSchema.extend({ at: z.iso.datetime(), reason: z.string() })),
+  costs: z.array(costLineSchema).describe('What the player paid to the battle, and what came back.'),
 })
 
 export const evidenceSchema = z.object({

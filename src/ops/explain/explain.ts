@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { LATE_LIMIT_MS } from '../../battle/connections/visit-recorder.js'
 import type { RuleBook } from '../../engine/rule-book.js'
+import type { LasthitError } from '../../protocol/errors.js'
 import { idSchema } from '../../protocol/values.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { UnreachableShards, unreachableSchema } from '../unreachable-shards.js'
@@ -62,7 +63,11 @@ export async function explainPlayer(
   const ids = only === undefined ? await findBattles(shards, unreachable, search) : [only]
   const battles: Explanation['battles'] = []
   for (const battle of ids.slice(0, limit)) {
-    const evidence = await gatherEvidence(shards, rules, unreachable, battle, player)
+    const evidence = await gatherEvidence(shards, rules, unreachable, battle, player).catch((error) => {
+      // A host may have paid for a battle that was never created, and has the cost back.
+      if (only !== undefined || (error as LasthitError).code !== 'battle_not_found') throw error
+    })
+    if (!evidence) continue
     const findings = findingsOf(player, evidence)
     battles.push({
       battle,

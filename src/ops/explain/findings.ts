@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { quoted } from '../audit/report.js'
+import { describeCost } from './costs.js'
 import type { BattleRecord, Evidence, Payment } from './evidence.js'
 
 export const findingSchema = z.object({
@@ -7,6 +8,7 @@ export const findingSchema = z.object({
     ...(['paid', 'reversed', 'pending', 'missing', 'missed_tier', 'team_lost', 'no_reward'] as const),
     ...(['beaten', 'too_late', 'never_arrived', 'refused', 'not_joined', 'kicked'] as const),
     ...(['running', 'parked', 'cancelled', 'void', 'outage', 'unknown'] as const),
+    ...(['cost', 'refund'] as const),
   ]),
   text: z.string(),
 })
@@ -16,7 +18,11 @@ export type Finding = z.infer<typeof findingSchema>
 export function findingsOf(player: string, { record, payment }: Evidence): [Finding, ...Finding[]] {
   const paid = paidFinding(record, payment)
   const reversed = reversalFinding(payment)
-  if (!record) return [reversed ?? paid ?? { code: 'unknown', text: 'The battle’s shard can’t be reached.' }]
+  const costs = payment.costs.map(
+    (cost): Finding => ({ code: cost.status === 'returned' ? 'refund' : 'cost', text: describeCost(cost) }),
+  )
+  if (!record)
+    return [reversed ?? paid ?? { code: 'unknown', text: 'The battle’s shard can’t be reached.' }, ...costs]
   const { outcome, end, team, award, play } = record
   const missed = (award?.missed ?? []).map(
     ({ tier, why }): Finding => ({ code: 'missed_tier', text: `Missed the ${quoted(tier)} reward: ${why}.` }),
@@ -38,7 +44,7 @@ export function findingsOf(player: string, { record, payment }: Evidence): [Find
     ...(saysLeast ? [...missed, action] : [action, ...missed]),
     outcome && !award?.grants.length ? nothing : undefined,
   ].filter((finding) => finding !== undefined)
-  return [first, ...rest, ...outageFindings(record)]
+  return [first, ...rest, ...costs, ...outageFindings(record)]
 }
 
 const OUTAGES = {

@@ -6,6 +6,7 @@ import type { EndMark } from '../../engine/state.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { UnreachableShards } from '../unreachable-shards.js'
+import { readCosts } from './costs.js'
 import type { BattleRecord, Evidence, Payment } from './evidence.js'
 import { isoOf, readHistory } from './history.js'
 
@@ -21,7 +22,10 @@ export async function gatherEvidence(
   // Second, so that a battle which reads as paid in full has its rows here.
   const paid = await unreachable.around(own, () => readPayment(own, id, player))
   const payment = { shard: own.index, shardName: own.name, reachable: paid !== undefined }
-  return { record: record ?? null, payment: { ...payment, paidAt: null, grants: [], reversals: [], ...paid } }
+  return {
+    record: record ?? null,
+    payment: { ...payment, paidAt: null, grants: [], reversals: [], costs: [], ...paid },
+  }
 }
 
 async function readRecord(shard: Shard, rules: RuleBook, id: string, player: string): Promise<BattleRecord> {
@@ -81,7 +85,7 @@ async function readPayment(
   shard: Shard,
   id: string,
   player: string,
-): Promise<Pick<Payment, 'paidAt' | 'grants' | 'reversals'>> {
+): Promise<Pick<Payment, 'paidAt' | 'grants' | 'reversals' | 'costs'>> {
   const rows = await shard.read((db) =>
     db
       .selectFrom('lasthit_ledger as l')
@@ -100,6 +104,7 @@ async function readPayment(
       .execute(),
   )
   return {
+    costs: await readCosts(shard, id, player),
     paidAt: rows[0] ? isoOf(rows[0].created_at) : null,
     grants: rows.map(({ item, amount, tier }) => ({ item, amount, tier })),
     reversals: rows.flatMap(({ item, amount, tier, reversed_at, reason }) =>

@@ -30,6 +30,7 @@ export async function findBattles(
   ): Promise<Found[] | undefined> => unreachable.around(shard, () => shard.use((db) => query(db, search)))
   const found = await Promise.all([
     ask(shards.of(search.player), byResult),
+    ask(shards.of(search.player), byHosting),
     ...shards.all.flatMap((shard) => [ask(shard, bySighting), ask(shard, byDebt)]),
   ])
   const nearestFirst = found.flatMap((rows) => rows ?? []).sort((a, b) => a.offMs - b.offMs)
@@ -44,6 +45,20 @@ function byResult(db: Db, { player, at, withinMs, limit }: Search): Promise<Foun
     .where('player_id', '=', player)
     .where('ended_at', '>=', at - withinMs)
     .where('ended_at', '<=', at + withinMs)
+    .orderBy('offMs')
+    .limit(limit)
+    .execute()
+}
+
+/** Battles that the player paid to host, and may never have come to. */
+function byHosting(db: Db, { player, at, withinMs, limit }: Search): Promise<Found[]> {
+  const offMs = sql<number>`ABS(taken_at - ${at})`
+  return db
+    .selectFrom('lasthit_holds')
+    .select(['battle_id as id', offMs.as('offMs')])
+    .where('player_id', '=', player)
+    .where('purpose', '=', 'host')
+    .where(offMs, '<=', withinMs)
     .orderBy('offMs')
     .limit(limit)
     .execute()

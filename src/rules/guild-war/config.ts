@@ -9,6 +9,7 @@ import {
   reviveSchema,
   spanMs,
 } from '../combat/config.js'
+import { costsSchema } from '../combat/costs.js'
 import { elixirActionSchema } from '../combat/elixir.js'
 import { supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
@@ -34,6 +35,7 @@ export const guildWarConfigSchema = z.strictObject({
       elixir: elixirSchema.optional(),
     })
     .prefault({}),
+  costs: costsSchema.optional(),
   rewards: z
     .strictObject({
       winner: tierSchema,

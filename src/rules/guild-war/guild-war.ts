@@ -1,3 +1,4 @@
+import { configuredCosts } from '../combat/costs.js'
 import {
   type ModeOptions,
   settle,
@@ -86,6 +87,7 @@ export function createGuildWar<Stats = unknown>(
     action: guildWarActionSchema,
     stats: statsSchemaOf(options.stats),
     teams: { count: 2, maxSize: 50 },
+    costs: configuredCosts,
     setup: (battle) => ({
       guilds: battle.teams.map((team, side) => newGuild(team, side, battle.config.hp)),
       field: newField(battle),

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { MAX_PLAYERS } from '../../protocol/limits.js'
+import { costSchema } from '../../protocol/values.js'
 import {
   boostSchema,
   combatFields,
@@ -10,6 +11,7 @@ import {
   reviveSchema,
   spanMs,
 } from '../combat/config.js'
+import { costsSchema } from '../combat/costs.js'
 import { elixirActionSchema } from '../combat/elixir.js'
 import { supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
@@ -54,6 +56,7 @@ export const raidConfigSchema = z.strictObject({
     )
     .prefault([]),
   counter: counterSchema.optional(),
+  costs: costsSchema.extend({ debuff: costSchema.optional() }).optional(),
   rewards: z
     .strictObject({
       winner: tierSchema,

@@ -1,3 +1,4 @@
+import { configuredCosts } from '../combat/costs.js'
 import {
   type ModeOptions,
   settle,
@@ -76,6 +77,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     config: raidConfigSchema,
     action: raidActionSchema,
     stats: statsSchemaOf(options.stats),
+    costs: configuredCosts,
     setup: (battle) => ({
       boss: newBoss(battle.config),
       field: newField(battle),

@@ -7,7 +7,7 @@ import { type JobParts, runClaimed } from './job-runner.js'
 
 const POLL_MS = 1000
 
-type ClaimedJob = JobId & { readonly claim: string }
+export type ClaimedJob = JobId & { readonly claim: string }
 
 /** A job to queue whose work this node does at once. The row is for when it dies. */
 export function claimedJob(id: JobId): ClaimedJob {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual as same } from 'node:util'
+import { checkCosts } from './costs.js'
 import { checkOrders } from './orders.js'
 import { checkOutages } from './outages.js'
 import type { BattleRecord, Breach, Flag, Span } from './record.js'
@@ -6,7 +7,7 @@ import { type Ruling, referee } from './referee.js'
 import { indexBy, type Row, type Stored } from './stored.js'
 import { checkTranscript, listItems, show } from './told.js'
 
-type Rows = Pick<Stored, 'battles' | 'segments' | 'outcomes' | 'results' | 'ledger'>
+type Rows = Pick<Stored, 'battles' | 'segments' | 'outcomes' | 'results' | 'ledger'> & { costs: Row[] }
 
 /** A node believes a stamp that is this far ahead of its own clock. */
 const BELIEVED_SKEW_MS = 2000
@@ -60,6 +61,7 @@ function breachesUnder(damageFactor: number, battle: BattleRecord, rows: Rows, t
   }
   checkOrders(battle, ruling, flag)
   checkPayout(battle, rows, ruling, flag)
+  checkCosts(battle, rows.costs, ruling, flag)
   return breaches
 }
 

@@ -11,23 +11,25 @@ export function check(record: RunRecord, stored: Stored): Breach[] {
   const breaches: Breach[] = []
   const flag: Flag = (guarantee, what) => void breaches.push({ guarantee, what })
   const grants = stored.ledger.filter((row) => row.source_kind === 'battle')
+  const costs = stored.ledger.filter((row) => ['cost', 'refund'].includes(row.source_kind))
   const tables = Object.entries({
     battles: indexBy(stored.battles, 'id'),
     segments: indexBy(stored.segments, 'battle_id'),
     outcomes: indexBy(stored.outcomes, 'battle_id'),
     results: indexBy(stored.results, 'battle_id'),
     ledger: indexBy(grants, 'source_id'),
+    costs: indexBy(costs, 'source_id'),
   })
   for (const battle of record.battles) {
     const rows = Object.fromEntries(tables.map(([table, rowsOf]) => [table, rowsOf(battle.id)]))
-    checkBattle(battle, rows as Stored, record.troubles, (guarantee, what) =>
+    checkBattle(battle, rows as never, record.troubles, (guarantee, what) =>
       flag(guarantee, `${battle.id}: ${what}`),
     )
   }
   const played = new Set(record.battles.map(({ id }) => id))
-  for (const { player_id, source_id } of grants) {
+  for (const { player_id, source_id } of [...grants, ...costs]) {
     if (!played.has(source_id))
-      flag('exactly once', `${player_id} was paid for ${source_id}, which nobody created`)
+      flag('exactly once', `${player_id} has an entry for ${source_id}, which nobody created`)
   }
   for (const checkPart of [checkPostings, checkBooks, checkGuilds, checkRankings])
     checkPart(record, stored, flag)

@@ -90,6 +90,11 @@ export function createCombat({ request: { teams, config }, stats }: Plan, damage
     for (const fighter of fighters.values()) {
       if (fighter.hp === 0 && fighter.returnsAtMs <= nowMs) fighter.hp = fighter.maxHp
     }
+    if (type === 'elixir') {
+      if (user.hp > 0) return refusal('bad_target')
+      user.hp = user.maxHp
+      return { result: { restored: user.hp, readyAtMs: nowMs } }
+    }
     if (user.hp === 0) return refusal('knocked_out')
     if (nowMs < user.readyAtMs[type]) return refusal('cooldown')
     const effect =

@@ -8,7 +8,7 @@ const REFUSAL = 'insufficient_balance'
 /** Every ledger row that no battle wrote answers to one call, and every answer to a call is true of the ledger. */
 export function checkPostings({ postings, reversals }: RunRecord, { ledger }: Stored, flag: Flag) {
   const entriesOf = indexBy(ledger, 'player_id')
-  const unexplained = new Set(ledger.filter((row) => row.source_kind !== 'battle'))
+  const unexplained = new Set(ledger.filter((row) => !['battle', 'cost', 'refund'].includes(row.source_kind)))
   const rowsFrom = (player: string, kind: string, id: string) => {
     const rows = entriesOf(player).filter((row) => row.source_kind === kind && row.source_id === id)
     for (const row of rows) unexplained.delete(row)

@@ -1,7 +1,7 @@
 // The checker's whole input is plain data: this record of a run, and the rows of the shards. Nothing in this
 // folder imports the server's code, so a mistake in the server can't hide by being made here too.
 
-/** The six guarantees, and what sessions, guilds and rankings promise. */
+/** The seven guarantees, and what sessions, guilds and rankings promise. */
 export const GUARANTEES = [
   'one outcome',
   'the first lethal hit wins',
@@ -9,6 +9,7 @@ export const GUARANTEES = [
   'nothing shown is taken back',
   'every battle ends',
   'the books balance',
+  'every cost is used or returned',
   'the device in use keeps the seat',
   'guilds agree',
   'rankings add up',
@@ -33,6 +34,7 @@ export interface Plan {
   request: {
     rules: string
     event: string
+    host?: string
     teams?: { id: string; players: string[] }[]
     config: {
       hp: number
@@ -41,6 +43,7 @@ export interface Plan {
       knockOutMs?: number
       skills?: Record<string, Record<string, number>>
       phases?: { hpPercent: number; blast: number }[]
+      costs?: Record<string, Item[]>
       rewards: Record<string, Item[]>
     }
   }

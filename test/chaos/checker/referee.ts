@@ -1,5 +1,6 @@
 import { startClock } from './clock.js'
 import { createCombat } from './combat.js'
+import { createTill } from './costs.js'
 import type { Action, Answer, Item, Order, Outcome, Plan } from './record.js'
 import { createSeats } from './seats.js'
 
@@ -18,6 +19,7 @@ export function referee(plan: Plan, segments: readonly string[], terms: Terms) {
   const clock = startClock(terms.createdAt, config.durationMs)
   const combat = createCombat(plan, terms.damageFactor)
   const table = createSeats()
+  const till = createTill(plan)
   const hpAt = [[...combat.hp]]
   /** By its reason, each order and the code that it was refused with, or null. */
   const orders = new Map<string, { order: Order; refusal: string | null }>()
@@ -35,28 +37,35 @@ export function referee(plan: Plan, segments: readonly string[], terms: Terms) {
     return null
   }
 
-  function answer(player: string, action: Action, threw: boolean): Answer {
+  function answer(player: string, action: Action, payment, threw: boolean): Answer {
     if (clock.paused) return { error: { code: 'paused' } }
+    if (payment?.code) return { error: { code: payment.code } }
     if (threw || action.type === 'loop') return { error: { code: 'rule_error' } }
     if (action.type === 'loop-later') return { result: null }
     const given = combat.act(player, action, clock.nowMs)
+    if (!given.error) till.note(player, action.type, payment)
     if (combat.hp.includes(0)) ending = { reason: 'killed', killer: player }
     return given
   }
 
   function obey(node: string, command, threw: boolean) {
     const [type, player, link, detail, action] = command
+    const payment = command[type === 'join' ? 4 : 5]
     const via = `${node} ${link}`
     const seat = table.seats.get(player)
     if (threw && action?.type !== 'loop' && !detail?.stats?.loops) misblamed.push(command)
     if (type === 'order') {
       if (!orders.has(detail.reason)) orders.set(detail.reason, { order: detail, refusal: carryOut(detail) })
-    } else if (type === 'join') {
-      if (table.join(player, via, detail, threw)) combat.enter(player)
+    } else if (type === 'release') till.release(player, detail)
+    else if (type === 'join') {
+      if (!seat && till.isReleased(player, payment)) return
+      if (!table.join(player, via, detail, threw)) return
+      combat.enter(player)
+      if (!seat) till.note(player, 'join', payment)
     } else if (seat?.via !== via) return
-    else if (type === 'leave') seat.via = null
+    else if (type === 'leave' || till.isReleased(player, payment)) seat.via = null
     else if (detail === seat.turns.length + 1) {
-      seat.turns.push({ session: seat.session, action, answer: answer(player, action, threw) })
+      seat.turns.push({ session: seat.session, action, answer: answer(player, action, payment, threw) })
     }
   }
 
@@ -105,5 +114,5 @@ export function referee(plan: Plan, segments: readonly string[], terms: Terms) {
     return tiers.flatMap((tier) => config.rewards[tier])
   }
 
-  return { outcome, hpAt, clock, table, orders, misblamed, contributionOf, owedTo }
+  return { outcome, hpAt, clock, table, till, orders, misblamed, contributionOf, owedTo }
 }

@@ -1,0 +1,100 @@
+import { LasthitError } from '../../protocol/errors.js'
+import type { Item } from '../../protocol/values.js'
+import { type ClaimedJob, claimedJob } from '../../store/jobs/job-queue.js'
+import { enqueue } from '../../store/jobs/job-rows.js'
+import type { Shard } from '../../store/mysql/shard.js'
+import { type Db, NOW_MS, type Tables } from '../../store/mysql/tables.js'
+import { isRefusal, post } from '../books.js'
+import type { Posting, StudioBooks } from '../grant-hook.js'
+import { drawHoldNumber, firstIndexOf, HOLD_JOB, type HoldId, holdOf, jobOf } from './hold.js'
+
+export interface HoldRequest {
+  readonly player: string
+  readonly battle: string
+  readonly purpose: Tables['lasthit_holds']['purpose']
+  /** For the ledger. */
+  readonly reason: string
+  readonly items: readonly Item[]
+  readonly seatLimit?: { readonly group: string; readonly max: number }
+  /** What a node must have to ask the battle about the hold. */
+  readonly needs: string
+}
+
+export interface TakenHold extends HoldId {
+  readonly job: ClaimedJob
+}
+
+/** The player can't pay or has no seat to spare, as things stood under their lock. */
+export class HoldRefused extends LasthitError {
+  /** Holds that may be about to come back. */
+  readonly undecided: readonly HoldId[]
+  /** The battles that fill the seat limit. */
+  readonly seatedIn: readonly string[]
+
+  constructor({ code, message }: LasthitError, undecided: readonly HoldId[], seatedIn: readonly string[]) {
+    super(code, message)
+    this.undecided = undecided
+    this.seatedIn = seatedIn
+  }
+}
+
+/** Debits a cost, and writes its hold and the job that sees to it if this node dies: all or nothing. */
+export function takeHold(shard: Shard, request: HoldRequest, studio: StudioBooks): Promise<TakenHold> {
+  const { player, battle, purpose, reason, items, seatLimit, needs } = request
+  const id = { player, battle, hold: drawHoldNumber() }
+  const job = claimedJob(jobOf(id))
+  const posting: Posting = {
+    player,
+    source: { kind: 'cost', id: battle },
+    firstIndex: firstIndexOf(id.hold),
+    items: items.map(({ item, amount }) => ({ item, amount: -amount, reason })),
+  }
+  return shard.transaction(async (db, connection) => {
+    const refuse = async (why: LasthitError, seatedIn: readonly string[] = []): Promise<never> => {
+      throw new HoldRefused(why, await readUndecided(db, request), seatedIn)
+    }
+    await post(db, connection, [posting], studio.onGrant, studio.externalItems).catch((error) =>
+      isRefusal(error) ? refuse(error) : Promise.reject(error),
+    )
+    const others = seatLimit ? await readOtherSeats(db, request, seatLimit.group) : []
+    if (seatLimit && others.length >= seatLimit.max) {
+      const message = `${player} is in ${others.length} open battles of ${seatLimit.group}, and the most is ${seatLimit.max}`
+      await refuse(new LasthitError('too_many_battles', message), others)
+    }
+    await db
+      .insertInto('lasthit_holds')
+      .values({
+        player_id: player,
+        battle_id: battle,
+        hold: id.hold,
+        purpose,
+        status: 'open',
+        seat_group: seatLimit?.group ?? null,
+        taken_at: NOW_MS,
+      })
+      .execute()
+    await enqueue(db, [{ ...job, needs }])
+    return { ...id, job }
+  })
+}
+
+async function readOtherSeats(db: Db, { player, battle }: HoldRequest, group: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom('lasthit_holds')
+    .select('battle_id')
+    .distinct()
+    .where((eb) => eb.and({ player_id: player, seat_group: group, status: 'open' }))
+    .execute()
+  return rows.map((row) => row.battle_id).filter((other) => other !== battle)
+}
+
+/** It leaves out those that are stuck in another battle, as in one that is parked. Nobody should wait for them. */
+export async function readUndecided(db: Db, { player, battle }: HoldRequest): Promise<HoldId[]> {
+  const jobs = await db
+    .selectFrom('lasthit_jobs')
+    .select(['owner_id as owner', 'job_key as key', 'failed_at'])
+    .where('owner_id', '=', player)
+    .where('kind', '=', HOLD_JOB)
+    .execute()
+  return jobs.filter((job) => job.failed_at === null || holdOf(job).battle === battle).map(holdOf)
+}
