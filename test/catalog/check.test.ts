@@ -36,7 +36,7 @@ it('turns the sample into configs with skills, phases, counter-attacks and weigh
 })
 
 it("reads the files on the catalog's page as the page says", async () => {
-  const page = readFileSync(join(SAMPLE, '../docs/catalog.md'), 'utf8')
+  const page = readFileSync(join(SAMPLE, '../docs/guides/catalog.md'), 'utf8')
   const blocks = [...page.matchAll(/^`(\w+\.\w+)`:\n\n```\w+\n(.*?)^```$/gms)].map(([, name, text]) => [
     name,
     text,
@@ -44,6 +44,20 @@ it("reads the files on the catalog's page as the page says", async () => {
   const { 'bosses.json': json, ...csv } = Object.fromEntries(blocks)
   const { 'bosses.csv': _, ...tables } = csv
   expect(await configOf({ ...tables, 'bosses.json': json })).toEqual(await configOf(csv))
+})
+
+it('reads a cost from a table of items, and refuses one that is left to chance', async () => {
+  const bosses = 'id,hp,skills.elixir,costs.host,costs.elixir\nkappa,500,yes,summon,flask'
+  const rewards = 'id,item,amount,weight\nsummon,stamina,50,\nsummon,cucumber,2,\nflask,elixir,1,'
+  expect((await configOf({ 'bosses.csv': bosses, 'rewards.csv': rewards })).costs).toEqual({
+    host: [
+      { item: 'stamina', amount: 50 },
+      { item: 'cucumber', amount: 2 },
+    ],
+    elixir: [{ item: 'elixir', amount: 1 }],
+  })
+  const { faults } = await check({ 'bosses.csv': bosses, 'rewards.csv': `${rewards}5` })
+  expect(faults).toEqual([expect.stringMatching(/rewards.csv.*4.*weight/)])
 })
 
 it('reads what a German Excel saves under the name that Google Sheets gives it', async () => {

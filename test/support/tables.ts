@@ -62,11 +62,7 @@ export function tablesOf(fleet: Fleet) {
       await this.queueJob(battle, 'takeover', { key: 'a dead node', needs: `${rules} ${version}` })
     },
 
-    /** The status of each hold of a battle, as `player purpose status`, sorted. */
-    async holdsOf(battle) {
-      const rows = await fleet.everywhere('SELECT * FROM lasthit_holds WHERE battle_id = ?', [battle])
-      return rows.map((row) => `${row.player_id} ${row.purpose} ${row.status}`).sort()
-    },
+    holdsOf: (battle) => fleet.everywhere('SELECT * FROM lasthit_holds WHERE battle_id = ?', [battle]),
     /** Waits until the battle has ended, and its holds are used or returned. */
     untilSettled: (battle) => untilNoJobs([...UNFINISHED, 'settle'], battle),
 
