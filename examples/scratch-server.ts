@@ -7,6 +7,8 @@ import { expect, onTestFinished } from 'vitest'
 export interface ScratchServer {
   /** A connection to each shard. */
   readonly shards: readonly Connection[]
+  /** `key` is an Idempotency-Key. */
+  api(method: string, path: string, body?: object, key?: string): Promise<Response>
   /** Returns the battle's ID. */
   create(request: object): Promise<string>
   join<View>(ticket: Ticket & { battle: string }): Promise<BattlePlayer<View>>
@@ -32,17 +34,19 @@ export async function scratchServer(own: ServerOptions): Promise<ScratchServer> 
   await migrate(options)
   const server = await createServer({ ...options, port: 0, drainMs: 0, logLevel: 'error' })
   onTestFinished(() => server.close())
-  const headers = { authorization: `Bearer ${keys.apiKey}` }
+  const api: ScratchServer['api'] = (method, path, body, key) =>
+    fetch(`${server.url}${path}`, {
+      method,
+      headers: { authorization: `Bearer ${keys.apiKey}`, ...(key && { 'idempotency-key': key }) },
+      body: JSON.stringify(body),
+    })
 
   return {
     shards,
+    api,
     async create(request) {
       const id = randomUUID()
-      const response = await fetch(`${server.url}/v1/battles/${id}`, {
-        method: 'PUT',
-        headers,
-        body: JSON.stringify(request),
-      })
+      const response = await api('PUT', `/v1/battles/${id}`, request)
       expect(response.status, await response.text()).toBe(201)
       return id
     },
@@ -54,7 +58,7 @@ export async function scratchServer(own: ServerOptions): Promise<ScratchServer> 
       return player
     },
     async inventory(player) {
-      const response = await fetch(`${server.url}/v1/players/${player}/inventory`, { headers })
+      const response = await api('GET', `/v1/players/${player}/inventory`)
       return (await response.json()).items
     },
     breaches: async () => (await audit(options)).breaches,

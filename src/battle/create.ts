@@ -38,7 +38,7 @@ export async function createBattle(
   const draft = draftBattle(id, request, mode)
   try {
     await withHostHold({ shards, holds }, draft, mode, (hostHold) =>
-      store(shard, mode, { ...draft, hostHold }, requestHash),
+      store(shard, mode, { ...draft, hostHold }, requestHash, request.tags),
     )
   } catch (error) {
     if (!isDuplicate(error) && !(error instanceof HoldRefused)) throw error
@@ -55,7 +55,13 @@ export async function createBattle(
   return 'created'
 }
 
-async function store(shard: Shard, mode: Rules, draft: Draft, requestHash: string): Promise<void> {
+async function store(
+  shard: Shard,
+  mode: Rules,
+  draft: Draft,
+  requestHash: string,
+  tags?: string[],
+): Promise<void> {
   const { now } = await shard.use((db) => db.selectNoFrom(NOW_MS.as('now')).executeTakeFirstOrThrow())
   let fold: Fold
   let summary: Summary
@@ -69,7 +75,7 @@ async function store(shard: Shard, mode: Rules, draft: Draft, requestHash: strin
     )
   }
   await shard.transaction(async (db) => {
-    await insertBattle(db, progressOf(fold, summary), requestHash)
+    await insertBattle(db, progressOf(fold, summary), requestHash, tags)
     await useHostHold(db, fold.definition)
   })
 }

@@ -9,7 +9,7 @@ import type { Entrant, Payment } from './log-format.js'
 import { errorAnswer, isResult, type Reply } from './replies.js'
 import { type FoldState, newSeat, type Seat } from './state.js'
 
-const DEFAULT_MAX_PLAYERS = 100
+export const DEFAULT_MAX_PLAYERS = 100
 const MAX_REPLACED_SESSIONS = 32
 const REPLACED = refuse('replaced', 'This player has joined on a newer connection.')
 export const BATTLE_OVER = errorAnswer('battle_over')
@@ -18,6 +18,12 @@ const PAUSED = errorAnswer('paused')
 
 export function dropped(node: string, link: number, { code, message }: Refusal): Reply {
   return { type: 'dropped', node, link, code, message: message ?? 'The rules refused this player.' }
+}
+
+/** A kick frees a seat, and one is kept for a host who has not come. */
+export function seatsTaken(seats: readonly Seat[], host: string | null): number {
+  const kept = host !== null && !seats.some(({ player }) => player.id === host) ? 1 : 0
+  return seats.filter(({ player }) => !player.kicked).length + kept
 }
 
 /** Who sits in a battle, which connection speaks for each, and what each was answered. */
@@ -59,13 +65,12 @@ export class Seats {
       : refuse('battle_full', `The battle has its ${cap} players.`)
   }
 
-  /** A kick frees a seat, and one is kept for the host. In format 1 neither was so, and its logs must fold as they did. */
+  /** Format 1 freed no seat and kept none, and its logs must fold as they did. */
   #takenBesides(player: string): number {
     const { format, seats } = this.#state
     if (format === 1) return seats.length
     const { host } = this.#game.context
-    const kept = host !== null && host !== player && !this.#seats.has(host) ? 1 : 0
-    return seats.filter((seat) => !seat.player.kicked).length + kept
+    return seatsTaken(seats, host === player ? null : host)
   }
 
   join(

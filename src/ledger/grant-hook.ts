@@ -17,6 +17,8 @@ export interface Posting {
   readonly source: { readonly kind: SourceKind; readonly id: string }
   /** Tells apart one source's postings to a player. A refund has the same as its cost. */
   readonly firstIndex?: number
+  /** For a reversal: the source of the entry that it undoes, and the entry's index there. */
+  readonly undoes?: { readonly kind: string; readonly id: string; readonly index: number }
   /** Amounts are signed. */
   readonly items: readonly { readonly item: string; readonly amount: number; readonly reason: string }[]
 }

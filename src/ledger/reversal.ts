@@ -38,6 +38,7 @@ export async function reverse(
   const posting: Posting = {
     player,
     source: { kind: 'reversal', id: String(entry) },
+    undoes: { kind: original.source_kind, id: original.source_id, index: original.source_index },
     items: [{ item: original.item, amount: -original.amount, reason }],
   }
   try {

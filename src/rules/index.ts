@@ -11,7 +11,7 @@ export {
   standardDamage,
 } from './combat/damage.js'
 export type { ElixirResult } from './combat/elixir.js'
-export type { FighterView } from './combat/field.js'
+export type { CooldownsView, FighterView } from './combat/field.js'
 export type { AttackResult, Hit } from './combat/hits.js'
 export { addCapped } from './combat/numbers.js'
 export type { SupportResult } from './combat/support.js'

@@ -182,6 +182,16 @@ describe.concurrent('seats', () => {
     ])
   })
 
+  test('a list counts neither the host’s seat as free nor a kicked player’s as taken', async () => {
+    const tag = uniqueId('tag')
+    const id = await fleet.create(
+      paidRaid({ costs: {}, host: 'cat', tags: [tag], config: { maxPlayers: 3 } }),
+    )
+    await Promise.all([fleet.join(id, 'ann'), fleet.join(id, 'bob')])
+    await order(fleet, id, 'kick', { player: 'ann' })
+    expect((await fleet.api('GET', `/v1/battles?tag=${tag}`)).body.battles).toMatchObject([{ freeSeats: 1 }])
+  })
+
   test('the seat limit holds when one player joins many battles at once, on two nodes', async () => {
     const ann = uniqueId('p')
     const ids = await Promise.all(Array.from({ length: 8 }, () => fleet.create(limited(3))))

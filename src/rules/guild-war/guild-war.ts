@@ -9,6 +9,7 @@ import {
 import { drinkElixir } from '../combat/elixir.js'
 import {
   buffPercent,
+  type CooldownsView,
   checkReady,
   enter,
   fighterAt,
@@ -16,6 +17,7 @@ import {
   newField,
   onReturnTimer,
   spend,
+  viewCooldowns,
   wound,
 } from '../combat/field.js'
 import { type AttackResult, recordHit } from '../combat/hits.js'
@@ -38,7 +40,8 @@ export type GuildWar<Stats = unknown> = Rules<
   GuildWarState<Stats>,
   GuildWarAction,
   TicketStats & Stats,
-  GuildWarView
+  GuildWarView,
+  CooldownsView
 >
 
 const NO_ENEMY = refuse('bad_target', 'An attack needs a standing enemy, or no target to strike the crystal.')
@@ -111,6 +114,7 @@ export function createGuildWar<Stats = unknown>(
       else onReturnTimer(field, Number(data), battle)
     },
     view: viewGuildWar,
+    privateView: viewCooldowns,
     outcome: (state, _, battle) => judgeWar(state, battle),
     // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payWar(result, battle), battle),

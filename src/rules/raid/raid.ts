@@ -9,6 +9,7 @@ import {
 import { drinkElixir } from '../combat/elixir.js'
 import {
   buffPercent,
+  type CooldownsView,
   checkReady,
   enter,
   type Fighter,
@@ -17,6 +18,7 @@ import {
   onReturnTimer,
   rank,
   spend,
+  viewCooldowns,
 } from '../combat/field.js'
 import { type AttackResult, recordHit } from '../combat/hits.js'
 import { noSuchSkill, support } from '../combat/support.js'
@@ -41,7 +43,8 @@ export type Raid<Stats = unknown> = Rules<
   RaidState<Stats>,
   RaidAction,
   TicketStats & Stats,
-  RaidView
+  RaidView,
+  CooldownsView
 >
 
 /** The raid under a name of your own, with your own damage formula. */
@@ -104,6 +107,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
       else onReturnTimer(field, Number(data), battle)
     },
     view: viewRaid,
+    privateView: viewCooldowns,
     outcome: ({ killer, field }, _, battle) => ({
       winner: killer,
       winningTeam: null,

@@ -5,6 +5,7 @@ import { outcomeParts } from './003-outcome-parts.js'
 import { jobs } from './004-jobs.js'
 import { dropQueues } from './005-drop-queues.js'
 import { holds } from './006-holds.js'
+import { finding } from './007-finding.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -19,4 +20,5 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '004-jobs': jobs,
   '005-drop-queues': dropQueues,
   '006-holds': holds,
+  '007-finding': finding,
 }
