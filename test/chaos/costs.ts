@@ -13,11 +13,14 @@ const START = [
 export function withCosts(dice: Dice, request: Plan['request'], players: string[]): Plan['request'] {
   if (dice.chance(0.2)) return request
   const cost = (item: string, most: number) => [{ item, amount: dice.between(1, most) }]
+  const skills = Object.keys(request.config.skills ?? {}).filter(
+    (type) => type === 'elixir' || dice.chance(0.3),
+  )
   const costs = {
     host: [...cost('stamina', 50), ...cost('bp', 5)],
     join: cost('bp', 5),
     ...Object.fromEntries(Object.keys(request.config.skills ?? {}).map((type) => [type, cost('coin', 150)])),
-    ...(!request.teams && dice.chance(0.15) && { attack: cost('stamina', 3) }),
+    ...(!request.teams && dice.chance(0.05) && { attack: cost('stamina', 3) }),
   }
   return { ...request, host: players[0], config: { ...request.config, costs } }
 }

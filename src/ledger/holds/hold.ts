@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto'
-import { sql } from 'kysely'
+import { type RawBuilder, sql } from 'kysely'
 import { MAX_COST_ITEMS } from '../../protocol/limits.js'
 import type { JobId } from '../../store/jobs/job.js'
 
@@ -24,6 +24,12 @@ export function firstIndexOf(hold: number): number {
 
 /** Of a cost or a refund in `lasthit_ledger`: the number of its hold. */
 export const HOLD_OF_ENTRY = sql<number>`(source_index DIV ${sql.lit(MAX_COST_ITEMS)})`
+
+/** Of a row of `lasthit_ledger`: it is part of this hold's cost. */
+export function isCostOf({ player, battle, hold }: HoldId): RawBuilder<boolean> {
+  return sql<boolean>`(player_id = ${player} AND source_kind = 'cost' AND source_id = ${battle}
+    AND source_index >= ${firstIndexOf(hold)} AND source_index < ${firstIndexOf(hold + 1)})`
+}
 
 export function jobOf({ player, battle, hold }: HoldId): JobId {
   return { owner: player, kind: HOLD_JOB, key: `${hold} ${battle}` }

@@ -3,7 +3,7 @@ import type { Shard } from '../../store/mysql/shard.js'
 import type { Db } from '../../store/mysql/tables.js'
 import { lockPlayers, post } from '../books.js'
 import type { OnGrant, Posting } from '../grant-hook.js'
-import { firstIndexOf, jobOf } from './hold.js'
+import { firstIndexOf, isCostOf, jobOf } from './hold.js'
 
 /** Each refund calls `onGrant`, and the player's books stay locked meanwhile. */
 const HOLDS_PER_TRANSACTION = 20
@@ -54,17 +54,14 @@ export async function settleHolds(shard: Shard, settlement: Settlement, onGrant?
 }
 
 async function refundOf(db: Db, { player, battle, reason }: Settlement, hold: number): Promise<Posting> {
-  const firstIndex = firstIndexOf(hold)
   const cost = await db
     .selectFrom('lasthit_ledger')
     .select(['item', 'amount'])
-    .where((eb) => eb.and({ player_id: player, source_kind: 'cost', source_id: battle }))
-    .where('source_index', '>=', firstIndex)
-    .where('source_index', '<', firstIndexOf(hold + 1))
+    .where(isCostOf({ player, battle, hold }))
     .orderBy('source_index')
     .execute()
   const items = cost.map(({ item, amount }) => ({ item, amount: -amount, reason }))
-  return { player, source: { kind: 'refund', id: battle }, firstIndex, items }
+  return { player, source: { kind: 'refund', id: battle }, firstIndex: firstIndexOf(hold), items }
 }
 
 async function mark(

@@ -6,7 +6,16 @@ import type { Shard } from '../../store/mysql/shard.js'
 import { type Db, NOW_MS, type Tables } from '../../store/mysql/tables.js'
 import { isRefusal, post } from '../books.js'
 import type { Posting, StudioBooks } from '../grant-hook.js'
-import { drawHoldNumber, firstIndexOf, HOLD_JOB, type HoldId, holdOf, jobOf } from './hold.js'
+import {
+  drawHoldNumber,
+  firstIndexOf,
+  HOLD_JOB,
+  HOLD_OF_ENTRY,
+  type HoldId,
+  holdOf,
+  isCostOf,
+  jobOf,
+} from './hold.js'
 
 export interface HoldRequest {
   readonly player: string
@@ -26,7 +35,7 @@ export interface TakenHold extends HoldId {
 
 /** The player can't pay or has no seat to spare, as things stood under their lock. */
 export class HoldRefused extends LasthitError {
-  /** Holds that may be about to come back. */
+  /** The holds that are in the way, and may be about to come back. */
   readonly undecided: readonly HoldId[]
   /** The battles that fill the seat limit. */
   readonly seatedIn: readonly string[]
@@ -51,7 +60,12 @@ export function takeHold(shard: Shard, request: HoldRequest, studio: StudioBooks
   }
   return shard.transaction(async (db, connection) => {
     const refuse = async (why: LasthitError, seatedIn: readonly string[] = []): Promise<never> => {
-      throw new HoldRefused(why, await readUndecided(db, request), seatedIn)
+      const undecided = await readUndecided(db, request)
+      const inTheWay =
+        seatedIn.length > 0
+          ? undecided.filter((hold) => seatedIn.includes(hold.battle))
+          : await holdingAny(db, request, undecided)
+      throw new HoldRefused(why, inTheWay, seatedIn)
     }
     await post(db, connection, [posting], studio.onGrant, studio.externalItems).catch((error) =>
       isRefusal(error) ? refuse(error) : Promise.reject(error),
@@ -86,6 +100,21 @@ async function readOtherSeats(db: Db, { player, battle }: HoldRequest, group: st
     .where((eb) => eb.and({ player_id: player, seat_group: group, status: 'open' }))
     .execute()
   return rows.map((row) => row.battle_id).filter((other) => other !== battle)
+}
+
+/** Those of the holds that have an item which the request needs. */
+async function holdingAny(db: Db, { items }: HoldRequest, holds: readonly HoldId[]): Promise<HoldId[]> {
+  if (holds.length === 0) return []
+  return db
+    .selectFrom('lasthit_ledger')
+    .select(['player_id as player', 'source_id as battle', HOLD_OF_ENTRY.as('hold')])
+    .where((eb) => eb.or(holds.map(isCostOf)))
+    .where(
+      'item',
+      'in',
+      items.map(({ item }) => item),
+    )
+    .execute()
 }
 
 /** It leaves out those that are stuck in another battle, as in one that is parked. Nobody should wait for them. */
