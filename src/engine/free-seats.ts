@@ -6,6 +6,6 @@ export function freeSeatsOf({ definition, state, ended }: Fold): number {
   if (ended || definition.teams.length > 0) return 0
   return Math.max(
     0,
-    (definition.config.maxPlayers ?? DEFAULT_MAX_PLAYERS) - seatsTaken(state.seats, definition.host),
+    (definition.config.maxPlayers ?? DEFAULT_MAX_PLAYERS) - seatsTaken(definition, state.seats),
   )
 }

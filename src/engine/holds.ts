@@ -15,7 +15,7 @@ export interface PlayerHolds {
   released: number[]
 }
 
-/** For each player, the holds that a battle keeps. Every other one is returned. */
+/** For each player in whose name the log used a hold, the holds that the battle keeps. Every other one is returned. */
 export type UsedHolds = readonly (readonly [player: string, holds: readonly number[]])[]
 
 export function holdsOf({ holds }: FoldState, player: string): PlayerHolds {
@@ -39,10 +39,10 @@ export function release(state: FoldState, player: string, hold: number): void {
   holdsOf(state, player).released.push(hold)
 }
 
-export function usedHolds({ holds }: FoldState, keepsEntry: (player: string) => boolean): UsedHolds {
-  return [...holds]
-    .map(([player, { entry, used }]) => {
-      return [player, entry !== null && keepsEntry(player) ? [entry, ...used] : [...used]] as const
-    })
-    .filter(([, kept]) => kept.length > 0)
+/** `tookPart` says whose entry is kept. A cancelled battle keeps nothing. */
+export function usedHolds({ holds, world }: FoldState, tookPart: (player: string) => boolean): UsedHolds {
+  return [...holds].map(([player, { entry, used }]) => {
+    if (world.endReason === 'cancelled') return [player, []]
+    return [player, entry !== null && tookPart(player) ? [entry, ...used] : [...used]]
+  })
 }

@@ -20,25 +20,35 @@ export function dropped(node: string, link: number, { code, message }: Refusal):
   return { type: 'dropped', node, link, code, message: message ?? 'The rules refused this player.' }
 }
 
-/** A kick frees a seat, and one is kept for a host who has not come. */
-export function seatsTaken(seats: readonly Seat[], host: string | null): number {
-  const kept = host !== null && !seats.some(({ player }) => player.id === host) ? 1 : 0
-  return seats.filter(({ player }) => !player.kicked).length + kept
+/**
+ * As `player` sees it, if one is named. A kick frees a seat, and one is kept for a host who has not come. A battle
+ * that began in format 1 does neither, since its log must fold as it did.
+ */
+export function seatsTaken(
+  { format = 1, host }: Definition,
+  seats: readonly Seat[],
+  player?: string,
+): number {
+  if (format === 1) return seats.length
+  const isKept = host !== null && host !== player && !seats.some((seat) => seat.player.id === host)
+  return seats.filter((seat) => !seat.player.kicked).length + (isKept ? 1 : 0)
 }
 
 /** Who sits in a battle, which connection speaks for each, and what each was answered. */
 export class Seats {
   readonly #state: FoldState
+  readonly #definition: Definition
   readonly #game: Game
   readonly #joinNeedsHold: boolean
   readonly #seats: Map<string, Seat>
   /** Connections that resumed their session after the end, when a seat no longer changes. */
   readonly #resumedLate = new Set<string>()
 
-  constructor(state: FoldState, game: Game, { seatLimit }: Definition) {
+  constructor(state: FoldState, game: Game, definition: Definition) {
+    this.#definition = definition
     this.#state = state
     this.#game = game
-    this.#joinNeedsHold = seatLimit !== undefined || Boolean(game.prices?.join.length)
+    this.#joinNeedsHold = definition.seatLimit !== undefined || Boolean(game.prices?.join.length)
     this.#seats = new Map(state.seats.map((seat) => [seat.player.id, seat]))
   }
 
@@ -60,17 +70,9 @@ export class Seats {
     const { teams, config } = this.#game.context
     if (teams.length > 0) return refuse('not_on_roster', 'This player is on no roster of the battle.')
     const cap = config.maxPlayers ?? DEFAULT_MAX_PLAYERS
-    return this.#takenBesides(player) < cap
+    return seatsTaken(this.#definition, this.#state.seats, player) < cap
       ? undefined
       : refuse('battle_full', `The battle has its ${cap} players.`)
-  }
-
-  /** Format 1 freed no seat and kept none, and its logs must fold as they did. */
-  #takenBesides(player: string): number {
-    const { format, seats } = this.#state
-    if (format === 1) return seats.length
-    const { host } = this.#game.context
-    return seatsTaken(seats, host === player ? null : host)
   }
 
   join(

@@ -39,7 +39,7 @@ export interface Verdict {
   /** The final public view. */
   readonly state: Json
   readonly awards: readonly Award[]
-  /** Left out if the battle took no holds, was cancelled or is void. */
+  /** Left out if the battle took no holds, or is void. */
   readonly usedHolds?: UsedHolds
 }
 
@@ -141,6 +141,6 @@ export function judge(
     timeMs: nowMs,
     state: view,
     awards: [...awards.values()],
-    ...(definition.takesHolds && !cancelled && { usedHolds: usedHolds(state, tookPart) }),
+    ...(definition.takesHolds && { usedHolds: usedHolds(state, tookPart) }),
   }
 }

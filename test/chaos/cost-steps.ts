@@ -16,7 +16,6 @@ export const COST_STEPS = {
   'commit-creation': [HOST_KEY, COMMIT],
   'log-hold': [['mysql', /insert into `lasthit_segments`.*\},\d+\]/]],
   'finish-hold': [['mysql', /delete from `lasthit_jobs` where .*kind = 'hold'.* and `claim`/]],
-  'find-holders': [['mysql', /select distinct `player_id` from `lasthit_holds`/]],
   refund: [REFUND],
   'commit-refund': [REFUND, COMMIT],
   'commit-used': [KEEP, COMMIT],

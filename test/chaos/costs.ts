@@ -19,7 +19,7 @@ export function withCosts(dice: Dice, request: Plan['request'], players: string[
   const costs = {
     host: [...cost('stamina', 50), ...cost('bp', 5)],
     join: cost('bp', 5),
-    ...Object.fromEntries(Object.keys(request.config.skills ?? {}).map((type) => [type, cost('coin', 150)])),
+    ...Object.fromEntries(skills.map((type) => [type, cost('coin', 150)])),
     ...(!request.teams && dice.chance(0.05) && { attack: cost('stamina', 3) }),
   }
   return { ...request, host: players[0], config: { ...request.config, costs } }

@@ -228,11 +228,17 @@ describe('the audit', () => {
       return (await fleet.breaches()).join('\n')
     }
     const returned = await after(`status = 'returned'`)
-    for (const breach of ['the outcome has it used', 'ledger rows do not agree'])
+    for (const breach of ['was used, and is returned', 'ledger rows do not agree'])
       expect(returned).toContain(breach)
-    expect(await after(`status = 'open'`)).toMatch(/^hold \d+ .* is open, and the outcome has it used$/)
+    expect(await after(`status = 'open'`)).toMatch(/^shard .* has settled without those of player "p-\w+"$/)
     const moved = await after(`battle_id = 'nowhere'`)
-    for (const breach of ['was used, and no shard has it', 'is missing', '"nowhere", which does not exist'])
+    for (const breach of [
+      'was used, and is missing',
+      'is missing, and its ledger',
+      '"nowhere", which does not exist',
+    ])
       expect(moved).toContain(breach)
+    const free = await fleet.create(paidRaid())
+    expect(await after(`battle_id = '${free}', status = 'used'`)).toContain('used 0 of them, not 1')
   })
 })

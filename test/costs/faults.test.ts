@@ -23,6 +23,13 @@ async function knockedOut() {
   return { ann, id, socket }
 }
 
+/** Takes an entry cost, as a node does that dies before the join is logged. */
+async function takeAndDie(player, battle) {
+  const shards = openShards(fleet.settings.mysqlUrls)
+  const request = { player, battle, reason: 'join', items: COSTS.join, needs: 'raid 1' }
+  await takeHold(shards.of(player), { ...request, purpose: 'join' }, {}).finally(() => shards.close())
+}
+
 /** Runs out the claims on a player's holds until `done`, as if their node had died long ago. */
 function abandonHolds(player, done) {
   return until(() => fleet.tables.ageJobs(player, 60_000).then(done))
@@ -81,13 +88,17 @@ test('the job of a dead node keeps the holds that were used, and returns one tha
   await socket.act(1)
   await fleet.tables.untilSettled(id)
   await fleet.tables.retireLog(id)
-  const shards = openShards(fleet.settings.mysqlUrls)
-  onTestFinished(() => shards.close())
-  const request = { player: ann, battle: id, reason: 'join', items: COSTS.join, needs: 'raid 1' }
-  await takeHold(shards.of(ann), { ...request, purpose: 'join' }, {})
+  await takeAndDie(ann, id)
   await abandonHolds(ann, async () => (await itemsOf(fleet, ann)).bp === 3)
   expect(await movesOf(fleet, ann)).toEqual(['cost -3 bp join', 'cost -3 bp join', 'refund 3 bp unused'])
   expect(await fleet.breaches()).toEqual([])
+})
+
+test('a hold that no log saw is returned while its battle goes on', async () => {
+  const ann = await playerWith(fleet, { bp: 3 })
+  await takeAndDie(ann, await fleet.create(paidRaid()))
+  await abandonHolds(ann, async () => (await itemsOf(fleet, ann)).bp === 3)
+  expect(await movesOf(fleet, ann)).toEqual(['cost -3 bp join', 'refund 3 bp unused'])
 })
 
 test('holds and seats move with their players in a reshard, and are returned afterwards', async () => {

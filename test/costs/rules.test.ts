@@ -80,7 +80,7 @@ test('a guild war charges its members for joining and acting', () => {
 
 /** Returns a function that folds commands as one segment, and gives the gist of each reply. */
 function logOf(request, format = 2) {
-  const fold = new Fold(raid, { ...draftBattle('b', request, raid), createdAt: 0, seed: '' })
+  const fold = new Fold(raid, { ...draftBattle('b', request, raid), format, createdAt: 0, seed: '' })
   return (...commands) =>
     fold
       .apply(JSON.stringify({ format, batches: [['node', fold.position + 1, 0, commands]] }))

@@ -1,22 +1,26 @@
 import pLimit from 'p-limit'
+import type { Definition } from '../../engine/definition.js'
 import { isUnknownFormat } from '../../engine/log-format.js'
 import { isParked } from '../../engine/parking.js'
 import { HOLD_JOB, type HoldId, holdOf } from '../../ledger/holds/hold.js'
-import { readHolders } from '../../ledger/holds/settle.js'
-import { JobFailure, type JobKind } from '../../store/jobs/job.js'
+import { JobFailure, type JobKind, type JobResult } from '../../store/jobs/job.js'
 import type { Shard } from '../../store/mysql/shard.js'
+import { readBattle } from '../battle-rows.js'
 import type { Battles } from '../battles.js'
 import { readVerdict } from '../closing/outcome-rows.js'
 import { JOBS, needsOf } from '../job-kinds.js'
+import { readLog } from '../log/log-rows.js'
 import type { BattleParts } from '../parts.js'
 import { decideHostHold } from './host-hold.js'
 
 /** For each shard and battle. It leaves most of a shard's transactions to the payout and to new costs. */
 const PLAYERS_AT_ONCE = 2
+const JOINING_PLAYER = /(?<=\["join",)"(?:[^"\\]|\\.)+"(?=,\d+,\{)/g
+const ONCE_CLOSED = { againInMs: 500 }
 
 export function holdJobs({ shards, holds, rules, nextSerial }: BattleParts, battles: Battles): JobKind[] {
   /** For a hold whose node died or failed before it knew whether the battle uses it. */
-  async function decide(id: HoldId, shard: Shard): Promise<undefined> {
+  async function decide(id: HoldId, shard: Shard): Promise<JobResult> {
     const { player, battle, hold } = id
     const row = await shard.read((db) =>
       db
@@ -31,21 +35,20 @@ export function holdJobs({ shards, holds, rules, nextSerial }: BattleParts, batt
     const verdict = await readVerdict(home, battle)
     if (verdict) return holds.settleBy(verdict, player, battle)
     const live = await battles.open(battle)
-    // The hold is older than the outcome, so the job that follows the outcome finds it.
-    if (live.fold.ended) return
+    // An ended fold may have been made from the outcome alone, and then knows of no hold.
+    if (live.fold.ended) return ONCE_CLOSED
     const used = await live.holdAnswers.ask(['release', player, nextSerial(), hold], hold)
     return used ? undefined : holds.giveBack(id)
   }
 
-  /** It asks every shard, since the outcome of a void battle names nobody. */
   async function settleBattle(battle: string, home: Shard): Promise<undefined> {
-    const verdict = await readVerdict(home, battle)
+    const { definition, verdict } = await readBattle(home, battle)
     if (!verdict) throw new Error('the battle has ended, and its outcome is gone')
+    const holders = verdict.usedHolds?.map(([player]) => player) ?? (await readEveryone(home, definition))
     await allOrFirstFailure(
-      shards.all.map(async (shard) => {
+      [...shards.group(holders, (player) => player).values()].flatMap((players) => {
         const limit = pLimit(PLAYERS_AT_ONCE)
-        const players = await readHolders(shard, battle)
-        await allOrFirstFailure(players.map((player) => limit(() => holds.settleBy(verdict, player, battle))))
+        return players.map((player) => limit(() => holds.settleBy(verdict, player, battle)))
       }),
     )
   }
@@ -62,6 +65,15 @@ export function holdJobs({ shards, holds, rules, nextSerial }: BattleParts, batt
     },
     { name: JOBS.settle, share: 16, run: ([{ owner }], shard) => settleBattle(owner, shard) },
   ]
+}
+
+/** Whoever may have paid a void battle. It goes by the log's text, since damage may be why the battle was parked. */
+async function readEveryone(shard: Shard, { id, host }: Definition): Promise<Set<string>> {
+  const players = new Set(host === null ? [] : [host])
+  for await (const { body } of readLog(shard, id, 0)) {
+    for (const [name] of body.matchAll(JOINING_PLAYER)) players.add(JSON.parse(name))
+  }
+  return players
 }
 
 /** So that one shard or player that fails holds up no other. */

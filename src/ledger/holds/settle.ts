@@ -1,5 +1,5 @@
 import { removeJobs } from '../../store/jobs/job-rows.js'
-import type { Shard } from '../../store/mysql/shard.js'
+import { barrier, type Shard } from '../../store/mysql/shard.js'
 import type { Db } from '../../store/mysql/tables.js'
 import { lockPlayers, post } from '../books.js'
 import type { OnGrant, Posting } from '../grant-hook.js'
@@ -34,7 +34,8 @@ export async function settleHolds(shard: Shard, settlement: Settlement, onGrant?
         .limit(HOLDS_PER_TRANSACTION)
         .execute()
       const holds = rows.map((row) => row.hold)
-      if (holds.length === 0) return 0
+      // Whatever settled them may not be on disk yet, and the caller is about to delete its job.
+      if (holds.length === 0) return barrier(db).then(() => 0)
       const returned = holds.filter((hold) => !used.has(hold))
       for (const hold of returned) await post(db, connection, [await refundOf(db, settlement, hold)], onGrant)
       await mark(db, settlement, 'returned', returned)
@@ -77,20 +78,6 @@ async function mark(
     .where((eb) => eb.and({ player_id: player, battle_id: battle }))
     .where('hold', 'in', holds)
     .execute()
-}
-
-/** The players of one shard who have an open hold in a battle. */
-export async function readHolders(shard: Shard, battle: string): Promise<string[]> {
-  // In an object, so that the barrier is written even if there are none: what settled them may not be on disk yet.
-  const { rows } = await shard.read(async (db) => ({
-    rows: await db
-      .selectFrom('lasthit_holds')
-      .select('player_id')
-      .distinct()
-      .where((eb) => eb.and({ battle_id: battle, status: 'open' }))
-      .execute(),
-  }))
-  return rows.map((row) => row.player_id)
 }
 
 /** Stops a player's holds in a battle from counting toward its seat limit. */

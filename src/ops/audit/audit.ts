@@ -7,7 +7,7 @@ import { NOW_MS } from '../../store/mysql/tables.js'
 import { auditBooks } from './books.js'
 import { GrantAudit } from './grants.js'
 import { auditGuilds } from './guilds.js'
-import { auditHolds, auditSettlement } from './holds.js'
+import { auditHolds, auditUsedHolds } from './holds.js'
 import { auditJobs } from './jobs.js'
 import { auditListings } from './listings.js'
 import { auditOutcome } from './outcome.js'
@@ -41,7 +41,7 @@ export async function auditShards(shards: Shards, rules: RuleBook): Promise<Audi
       if (verdict) {
         report.outcomes++
         await auditOutcome(shard, rules, stored, verdict, report)
-        await auditSettlement(shards, stored, verdict, report)
+        await auditUsedHolds(shards, id, verdict, report)
         const late = status === 'ended' && now - (due_at ?? now) > PENDING_TOO_LONG_MS
         await grants.check(stored.definition, verdict, paid ? 'paid' : late ? 'late' : 'paying')
       } else if (status === 'ended') report.breaches.push(`${battle} has ended, and its outcome is gone`)

@@ -1,5 +1,6 @@
 import { sql } from 'kysely'
-import type { StoredBattle } from '../../battle/battle-rows.js'
+import { findBattle } from '../../battle/battle-rows.js'
+import { DamagedVerdictError } from '../../battle/closing/outcome-rows.js'
 import { JOBS } from '../../battle/job-kinds.js'
 import type { Verdict } from '../../engine/verdict.js'
 import { HOLD_JOB, HOLD_OF_ENTRY } from '../../ledger/holds/hold.js'
@@ -9,6 +10,7 @@ import type { Shards } from '../../store/mysql/shards.js'
 import { type AuditReport, quoted, SCAN_TIMEOUT_MS } from './report.js'
 
 type HoldRow = { player_id: string; battle_id: string; hold: number }
+type Kept = { id: string; used: number; waiting: string | null }
 
 /** Each line of a cost has a hold, and has its opposite as a refund if, and only if, that hold is returned. */
 const UNBALANCED = sql<HoldRow & { status: string | null }>`
@@ -23,78 +25,86 @@ const UNBALANCED = sql<HoldRow & { status: string | null }>`
 const IS_UNDECIDED = sql<number>`EXISTS (SELECT 1 FROM lasthit_jobs
   WHERE owner_id = player_id AND kind = ${HOLD_JOB} AND job_key = CONCAT(hold, ' ', battle_id))`
 
+/** For each battle: how many holds are used, and one player who has an open one. */
+const KEPT = sql<Kept>`
+  SELECT battle_id AS id, COUNT(IF(status = 'used', 1, NULL)) AS used, MIN(IF(status = 'open', player_id, NULL)) AS waiting
+  FROM lasthit_holds WHERE status != 'returned' AND NOT ${IS_UNDECIDED} GROUP BY battle_id`
+
 function nameOf({ player_id, battle_id, hold }: HoldRow): string {
   return `hold ${hold} of player ${quoted(player_id)} in battle ${quoted(battle_id)}`
 }
 
-/** Checks a shard's holds against its ledger, and that each one which a battle has or keeps has that battle. */
+/** Checks a shard's holds against its ledger, and that it keeps none which their battles did not use. */
 export async function auditHolds(shards: Shards, shard: Shard, { breaches }: AuditReport): Promise<void> {
   for (const row of (await shard.use((db) => UNBALANCED.execute(db), SCAN_TIMEOUT_MS)).rows)
     breaches.push(`${nameOf(row)} is ${row.status ?? 'missing'}, and its ledger rows do not agree`)
-  const battles = await shard.use(
-    (db) =>
-      db
-        .selectFrom('lasthit_holds')
-        .select(['battle_id', sql<number>`MAX(status = 'used')`.as('used')])
-        .where('status', '!=', 'returned')
-        .where(IS_UNDECIDED, '=', 0)
-        .groupBy('battle_id')
-        .execute(),
-    SCAN_TIMEOUT_MS,
-  )
-  for (const { battle_id: id, used } of battles) {
-    const battle = await shards
-      .of(id)
-      .use((db) =>
-        db
-          .selectFrom('lasthit_battles')
-          .leftJoin('lasthit_outcomes', 'battle_id', 'id')
-          .select('closed_at')
-          .where('id', '=', id)
-          .executeTakeFirst(),
-      )
-    const lacks = !battle ? 'does not exist' : used && battle.closed_at === null && 'has no outcome'
-    if (lacks) breaches.push(`shard ${shard.index} keeps holds for battle ${quoted(id)}, which ${lacks}`)
+  for (const kept of (await shard.use((db) => KEPT.execute(db), SCAN_TIMEOUT_MS)).rows) {
+    const fault = await faultIn(shards, shard, kept).catch((error) => {
+      // The audit of battles names that one.
+      if (!(error instanceof DamagedVerdictError)) throw error
+    })
+    if (fault) breaches.push(`shard ${shard.index} keeps holds for battle ${quoted(kept.id)}, which ${fault}`)
   }
 }
 
-/** Checks the holds of a battle, on every shard, against what its outcome says is used. */
-export async function auditSettlement(
-  shards: Shards,
-  { definition: { id, takesHolds } }: StoredBattle,
-  { usedHolds = [] }: Verdict,
-  { breaches, notes }: AuditReport,
-): Promise<void> {
-  if (!takesHolds) return
-  // Read first, so that a settlement in between can't look as if it had missed a hold.
-  const { settling } = await shards.of(id).use((db) =>
+async function faultIn(shards: Shards, shard: Shard, { id, used, waiting }: Kept): Promise<string | false> {
+  const home = shards.of(id)
+  const stored = await findBattle(home, id)
+  if (!stored) return 'does not exist'
+  const due = (stored.verdict?.usedHolds ?? [])
+    .filter(([player]) => shards.of(player) === shard)
+    .reduce((sum, [, holds]) => sum + holds.length, 0)
+  if (used > due) return `used ${due} of them, not ${used}`
+  if (waiting === null || stored.status !== 'ended') return false
+  const { settling } = await home.use((db) =>
     db
       .selectFrom('lasthit_battles')
-      .select(sql<number>`status != 'ended' OR ${hasJob('id', [JOBS.settle])}`.as('settling'))
+      .select(hasJob('id', [JOBS.settle]).as('settling'))
       .where('id', '=', id)
       .executeTakeFirstOrThrow(),
   )
-  const unseen = new Set(
-    usedHolds.flatMap(([player_id, holds]) =>
-      holds.map((hold) => nameOf({ player_id, battle_id: id, hold })),
-    ),
-  )
-  for (const shard of shards.all) {
-    const rows = await shard.use(
-      (db) =>
-        db
-          .selectFrom('lasthit_holds')
-          .select(['player_id', 'battle_id', 'hold', 'status', IS_UNDECIDED.as('undecided')])
-          .where('battle_id', '=', id)
-          .execute(),
-      SCAN_TIMEOUT_MS,
+  // Read again, since the battle may have settled after the scan.
+  const left = settling ? [] : await readHolds(shard, id, [waiting])
+  const isForgotten = left.some(({ status, undecided }) => status === 'open' && !undecided)
+  return isForgotten && `has settled without those of player ${quoted(waiting)}`
+}
+
+/** Checks that each hold which an outcome used was taken, and has not been returned. */
+export async function auditUsedHolds(
+  shards: Shards,
+  battle_id: string,
+  { usedHolds = [] }: Verdict,
+  { breaches }: AuditReport,
+): Promise<void> {
+  for (const [shard, holders] of shards.group(usedHolds, ([player]) => player)) {
+    const rows = await readHolds(
+      shard,
+      battle_id,
+      holders.map(([player]) => player),
     )
-    for (const row of rows) {
-      const name = nameOf(row)
-      const due = unseen.delete(name) ? 'used' : 'returned'
-      if (row.status === 'open' && (settling || row.undecided)) notes.push(`${name} is still to be ${due}`)
-      else if (row.status !== due) breaches.push(`${name} is ${row.status}, and the outcome has it ${due}`)
+    const statuses = new Map(rows.map((row) => [nameOf(row), row.status]))
+    for (const [player_id, holds] of holders) {
+      for (const name of holds.map((hold) => nameOf({ player_id, battle_id, hold }))) {
+        const status = statuses.get(name) ?? 'missing'
+        if (status === 'missing' || status === 'returned') breaches.push(`${name} was used, and is ${status}`)
+      }
     }
   }
-  for (const name of unseen) breaches.push(`${name} was used, and no shard has it`)
+}
+
+function readHolds(
+  shard: Shard,
+  battle: string,
+  players: readonly string[],
+): Promise<(HoldRow & { status: string; undecided: number })[]> {
+  return shard.use(
+    (db) =>
+      db
+        .selectFrom('lasthit_holds')
+        .select(['player_id', 'battle_id', 'hold', 'status', IS_UNDECIDED.as('undecided')])
+        .where('player_id', 'in', players)
+        .where('battle_id', '=', battle)
+        .execute(),
+    SCAN_TIMEOUT_MS,
+  )
 }

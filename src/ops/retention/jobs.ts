@@ -34,7 +34,7 @@ export function retentionJobs(keepLogsMs: number): JobKind[] {
   ]
 }
 
-/** A battle keeps its log as it is while it owes a grant or a webhook. */
+/** A battle keeps its log as it is while it owes a grant, a refund or a webhook. */
 function onceNothingIsOwed(
   name: string,
   delayMs: number,
@@ -48,7 +48,7 @@ function onceNothingIsOwed(
       const { pruned, owes } = await shard.use((db) =>
         db
           .selectFrom('lasthit_outcomes')
-          .select(['pruned', hasJob('battle_id', [JOBS.pay, WEBHOOK_JOB]).as('owes')])
+          .select(['pruned', hasJob('battle_id', [JOBS.pay, JOBS.settle, WEBHOOK_JOB]).as('owes')])
           .where('battle_id', '=', owner)
           .executeTakeFirstOrThrow(),
       )

@@ -11,7 +11,6 @@ const TABLES = [
     seat_group VARBINARY(128),
     taken_at BIGINT NOT NULL,
     PRIMARY KEY (player_id, battle_id, hold),
-    KEY by_battle (battle_id, status),
     KEY by_seat (player_id, seat_group, status)
   )`,
   `lasthit_host_holds (
