@@ -11,7 +11,7 @@ import {
 } from '../combat/config.js'
 import { costsSchema } from '../combat/costs.js'
 import { elixirActionSchema } from '../combat/elixir.js'
-import { supportActionSchema } from '../combat/support.js'
+import { expecting, supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
 
 export const guildWarConfigSchema = z.strictObject({
@@ -51,9 +51,13 @@ export const guildWarConfigSchema = z.strictObject({
 export type GuildWarConfig = z.output<typeof guildWarConfigSchema>
 export type GuildWarConfigInput = z.input<typeof guildWarConfigSchema>
 
-export const guildWarActionSchema = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('attack'), target: z.string().optional() }),
-  supportActionSchema,
-  elixirActionSchema,
-])
+export const guildWarActionSchema = z.discriminatedUnion(
+  'type',
+  [
+    z.strictObject({ type: z.literal('attack'), target: z.string().optional() }),
+    supportActionSchema,
+    elixirActionSchema,
+  ],
+  expecting('attack', 'heal', 'buff', 'revive'),
+)
 export type GuildWarAction = z.output<typeof guildWarActionSchema>
