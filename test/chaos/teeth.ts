@@ -66,7 +66,7 @@ export const SAFEGUARDS: Record<string, Safeguard> = {
     finding: /both used and returned/,
   },
   'answers-hash': {
-    patches: [['engine/fold.js', 'checkAnswers(', 'void (']],
+    patches: [['engine/answers.js', 'if (!logged)', 'if (true)']],
     fault: 'change-rules',
     breaks: 'nothing shown is taken back',
     finding: /was told .*damage.* and the log says/,
