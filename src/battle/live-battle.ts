@@ -225,6 +225,8 @@ export class LiveBattle {
         continue
       }
       if (reply.type === 'joined') this.#paying.get(reply.link)?.resumeAfter(reply.lastSeq)
+      const join = reply.type === 'joined' && this.#joins.get(reply.link)
+      if (join) this.#parts.visits.note(this.fold, join[1], 'seated')
       if (reply.type !== 'ack') this.#joins.delete(reply.link)
       this.#connections.take(reply)
     }

@@ -36,7 +36,7 @@ export class Machine {
     this.seats = new Seats(state, this.game, definition)
   }
 
-  step({ format = 1, outages = [], threw, batches }: Segment): Reply[] {
+  step({ format = 1, outages = [], threw, batches }: Segment, onRun?: (command: Command) => void): Reply[] {
     checkFormat(format)
     const { state } = this
     const replies: Reply[] = []
@@ -58,6 +58,7 @@ export class Machine {
         this.run(node, command, replies)
         if (command[0] !== 'order' && command[0] !== 'release') chargeCommand(state, command, this.#isSeated)
         this.commandIndex++
+        onRun?.(command)
       }
     }
     state.outages = outagesAfter(state.stamp, outages)

@@ -6,6 +6,7 @@ import { jobs } from './004-jobs.js'
 import { dropQueues } from './005-drop-queues.js'
 import { holds } from './006-holds.js'
 import { finding } from './007-finding.js'
+import { lobby } from './010-lobby.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -21,4 +22,5 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '005-drop-queues': dropQueues,
   '006-holds': holds,
   '007-finding': finding,
+  '010-lobby': lobby,
 }
