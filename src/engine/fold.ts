@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import type { RosterEntry } from '../protocol/feed.js'
 import type { Json } from '../protocol/json.js'
+import type { Item } from '../protocol/values.js'
 import type { Refusal, Rules } from '../rules/rules.js'
 import { checkAnswers, checksumsOf, disagreement } from './answers.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
@@ -17,6 +18,7 @@ import {
 import { Machine } from './machine.js'
 import { outagesAfter } from './outages.js'
 import { nextOfflineStamp } from './presence.js'
+import { Prices } from './prices.js'
 import type { Effects, Reply, RuleFault } from './replies.js'
 import { Rewindable } from './rewindable.js'
 import { rosterOf } from './roster.js'
@@ -50,6 +52,8 @@ export class Fold {
   position = 0
   ended = false
   readonly checkpoints = new Checkpoints()
+  /** Null for a battle that takes no holds. */
+  readonly prices: Prices | null
   readonly #rules: Rules
   readonly #call: CallHook
   readonly #history: Rewindable
@@ -61,6 +65,7 @@ export class Fold {
     this.definition = definition
     this.#rules = rules
     this.#call = call
+    this.prices = definition.takesHolds ? call('costs', () => new Prices(rules, definition.config)) : null
     const machine = new Machine(rules, definition, saved ? loadState(saved) : initialState(definition))
     if (!saved) {
       machine.game.setup(call)
@@ -197,6 +202,21 @@ export class Fold {
   /** Why a player can't come in. During a draft the answer may yet be taken back. */
   bar(player: string): Refusal | undefined {
     return this.#history.machine.seats.bar(player)
+  }
+
+  owesEntry(player: string): boolean {
+    return this.#machine.seats.owesEntry(player)
+  }
+
+  /** What to take for an action. Nothing, if the fold will refuse it or fail on it before the rules can act. */
+  priceOf(action: unknown): readonly Item[] {
+    const { prices } = this
+    if (!prices?.mayCharge(action)) return []
+    try {
+      return this.#call('costs', () => prices.ofAction(this.#rules.action.parse(action)))
+    } catch {
+      return []
+    }
   }
 
   viewing(): Attempt<unknown> {

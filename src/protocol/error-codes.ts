@@ -24,6 +24,13 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   bad_stats: { close: 4403, meaning: 'The ticket’s `stats` do not fit the mode’s schema' },
   kicked: { close: 4403, meaning: 'An operator removed the player' },
   log_full: { close: 4403, meaning: 'The player has used up `LASTHIT_COMMANDS_PER_PLAYER`' },
+  insufficient_balance: {
+    close: 4403,
+    http: 409,
+    meaning:
+      'A balance would fall below 0, or `onGrant` refused. An action that can’t be paid for gets it in its ack',
+  },
+  too_many_battles: { close: 4403, http: 409, meaning: 'The player or the host has reached the `seatLimit`' },
   battle_not_found: { close: 4404, http: 404, meaning: 'No battle has this ID' },
   replaced: { close: 4409, meaning: 'The player has joined on a newer connection or session' },
   too_large: {
@@ -78,10 +85,9 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   not_parked: { http: 409, meaning: 'Only a parked battle can be voided' },
   too_long: { http: 409, meaning: 'The extension would take the battle past 7 days' },
   key_conflict: { http: 409, meaning: 'The `Idempotency-Key` was used for another request' },
-  insufficient_balance: { http: 409, meaning: 'A balance would fall below 0' },
   balance_overflow: { http: 409, meaning: 'A balance would pass 2^53 - 1' },
   already_reversed: { http: 409, meaning: 'The row was reversed before, with another reason' },
-  not_reversible: { http: 409, meaning: 'The row is itself a reversal' },
+  not_reversible: { http: 409, meaning: 'The row is a reversal, a cost or a refund' },
   guild_full: { http: 409, meaning: 'The guild has 50 members' },
   guild_empty: { http: 409, meaning: 'A guild with no members can’t go to war' },
   guild_not_empty: { http: 409, meaning: 'A guild with members can’t be deleted' },

@@ -38,7 +38,7 @@ export async function settle(rig: Rig, isPlaying: () => boolean, withinMs: numbe
       )
     })
   }
-  for (const player of PLAYERS) {
+  for (const player of [...PLAYERS, 'stranger']) {
     last.inventories[player] = (await call('GET', `/v1/players/${player}/inventory`)).body.items
   }
   return last

@@ -4,7 +4,7 @@ import ts from 'typescript'
 import { expect, it } from 'vitest'
 
 const EXAMPLES = join(import.meta.dirname, '../../examples')
-const files = ['clan-boss', 'present-box']
+const files = ['clan-boss', 'coop-raid', 'present-box']
   .flatMap((name) => readdirSync(join(EXAMPLES, name)).map((file) => join(EXAMPLES, name, file)))
   .filter((file) => file.endsWith('.ts'))
   .concat(join(EXAMPLES, 'scratch-server.ts'))

@@ -64,6 +64,9 @@ export function tablesOf(fleet: Fleet) {
       await this.queueJob(battle, 'takeover', { key: 'a dead node', needs: `${rules} ${version}` })
     },
 
+    holdsOf: (battle) => fleet.everywhere('SELECT * FROM lasthit_holds WHERE battle_id = ?', [battle]),
+    /** Waits until the battle has ended, and its holds are used or returned. */
+    untilSettled: (battle) => untilNoJobs([...UNFINISHED, 'settle'], battle),
     /** Copies a battle's rows in lists, under the IDs `battle-from` to `battle-to`. It needs a single shard. */
     async copyBattle(battle, from, to) {
       const numbers = Array.from({ length: to - from }, (_, n) => from + n)

@@ -9,6 +9,7 @@ import { auditBooks } from './books.js'
 import { auditEvents } from './events.js'
 import { GrantAudit } from './grants.js'
 import { auditGuilds } from './guilds.js'
+import { auditHolds, auditUsedHolds } from './holds.js'
 import { auditJobs } from './jobs.js'
 import { auditListings } from './listings.js'
 import { auditOutcome } from './outcome.js'
@@ -60,6 +61,7 @@ export async function auditShards(
       if (verdict) {
         report.outcomes++
         await auditOutcome(shard, rules, stored, verdict, report)
+        await auditUsedHolds(shards, id, verdict, report)
         const late = status === 'ended' && now - (due_at ?? now) > PENDING_TOO_LONG_MS
         await grants.check(stored.definition, verdict, paid ? 'paid' : late ? 'late' : 'paying')
       } else if (status === 'ended') report.breaches.push(`${battle} has ended, and its outcome is gone`)
@@ -68,6 +70,7 @@ export async function auditShards(
     }
     await auditJobs(shards, shard, report)
     await auditBooks(shard, report)
+    await auditHolds(shards, shard, report)
     await auditPlacement(shards, shard, report)
     await auditRankings(shards, shard, report)
   }

@@ -2,13 +2,16 @@ import { z } from 'zod'
 import {
   boostSchema,
   combatFields,
+  elixirSchema,
   healSchema,
   label,
   percent,
   reviveSchema,
   spanMs,
 } from '../combat/config.js'
-import { supportActionSchema } from '../combat/support.js'
+import { costsSchema } from '../combat/costs.js'
+import { elixirActionSchema } from '../combat/elixir.js'
+import { expecting, supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
 
 export const guildWarConfigSchema = z.strictObject({
@@ -29,8 +32,10 @@ export const guildWarConfigSchema = z.strictObject({
       heal: healSchema.prefault({}),
       buff: boostSchema.prefault({}),
       revive: reviveSchema.prefault({}),
+      elixir: elixirSchema.optional(),
     })
     .prefault({}),
+  costs: costsSchema.optional(),
   rewards: z
     .strictObject({
       winner: tierSchema,
@@ -46,8 +51,13 @@ export const guildWarConfigSchema = z.strictObject({
 export type GuildWarConfig = z.output<typeof guildWarConfigSchema>
 export type GuildWarConfigInput = z.input<typeof guildWarConfigSchema>
 
-export const guildWarActionSchema = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('attack'), target: z.string().optional() }),
-  supportActionSchema,
-])
+export const guildWarActionSchema = z.discriminatedUnion(
+  'type',
+  [
+    z.strictObject({ type: z.literal('attack'), target: z.string().optional() }),
+    supportActionSchema,
+    elixirActionSchema,
+  ],
+  expecting('attack', 'heal', 'buff', 'revive'),
+)
 export type GuildWarAction = z.output<typeof guildWarActionSchema>

@@ -1,15 +1,19 @@
 import { z } from 'zod'
 import { MAX_PLAYERS } from '../../protocol/limits.js'
+import { costSchema } from '../../protocol/values.js'
 import {
   boostSchema,
   combatFields,
+  elixirSchema,
   healSchema,
   label,
   percent,
   reviveSchema,
   spanMs,
 } from '../combat/config.js'
-import { supportActionSchema } from '../combat/support.js'
+import { costsSchema } from '../combat/costs.js'
+import { elixirActionSchema } from '../combat/elixir.js'
+import { expecting, supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
 
 const MAX_PHASES = 20
@@ -33,7 +37,13 @@ export const raidConfigSchema = z.strictObject({
   ...combatFields,
   maxPlayers: z.int().positive().max(MAX_PLAYERS).default(100),
   skills: z
-    .strictObject({ heal: healSchema, buff: boostSchema, debuff: boostSchema, revive: reviveSchema })
+    .strictObject({
+      heal: healSchema,
+      buff: boostSchema,
+      debuff: boostSchema,
+      revive: reviveSchema,
+      elixir: elixirSchema,
+    })
     .partial()
     .prefault({}),
   phases: z
@@ -46,6 +56,7 @@ export const raidConfigSchema = z.strictObject({
     )
     .prefault([]),
   counter: counterSchema.optional(),
+  costs: costsSchema.extend({ debuff: costSchema.optional() }).optional(),
   rewards: z
     .strictObject({
       winner: tierSchema,
@@ -60,8 +71,9 @@ export const raidConfigSchema = z.strictObject({
 export type RaidConfig = z.output<typeof raidConfigSchema>
 export type RaidConfigInput = z.input<typeof raidConfigSchema>
 
-export const raidActionSchema = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.enum(['attack', 'debuff']) }),
-  supportActionSchema,
-])
+export const raidActionSchema = z.discriminatedUnion(
+  'type',
+  [z.strictObject({ type: z.enum(['attack', 'debuff']) }), supportActionSchema, elixirActionSchema],
+  expecting('attack', 'debuff', 'heal', 'buff', 'revive'),
+)
 export type RaidAction = z.output<typeof raidActionSchema>

@@ -4,6 +4,7 @@ import { outages } from './002-outages.js'
 import { outcomeParts } from './003-outcome-parts.js'
 import { jobs } from './004-jobs.js'
 import { dropQueues } from './005-drop-queues.js'
+import { holds } from './006-holds.js'
 import { finding } from './007-finding.js'
 import { lobby } from './010-lobby.js'
 import { events } from './011-events.js'
@@ -20,6 +21,7 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '003-outcome-parts': outcomeParts,
   '004-jobs': jobs,
   '005-drop-queues': dropQueues,
+  '006-holds': holds,
   '007-finding': finding,
   '010-lobby': lobby,
   '011-events': events,
