@@ -10,6 +10,7 @@ export {
   type Strike,
   standardDamage,
 } from './combat/damage.js'
+export type { ElixirResult } from './combat/elixir.js'
 export type { CooldownsView, FighterView } from './combat/field.js'
 export type { AttackResult, Hit } from './combat/hits.js'
 export { addCapped } from './combat/numbers.js'

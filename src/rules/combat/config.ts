@@ -29,6 +29,8 @@ export const reviveSchema = z.strictObject({
   cooldownMs: cooldownMs.default(15_000),
 })
 
+export const elixirSchema = z.strictObject({ cooldownMs: cooldownMs.default(0) })
+
 /** A buff on a player, or a debuff on the boss. */
 export const boostSchema = z.strictObject({
   percent: percent.default(25),
@@ -40,6 +42,7 @@ export const boostSchema = z.strictObject({
 export interface Skills {
   readonly heal?: z.output<typeof healSchema>
   readonly revive?: z.output<typeof reviveSchema>
+  readonly elixir?: z.output<typeof elixirSchema>
   readonly buff?: z.output<typeof boostSchema>
   readonly debuff?: z.output<typeof boostSchema>
 }
@@ -56,7 +59,7 @@ export interface MoveView {
 /** The actions that this battle allows, so that a client can draw its buttons. */
 export function viewMoves({ cooldownMs, skills }: CombatConfig): MoveView[] {
   const moves: MoveView[] = [{ type: 'attack', cooldownMs }]
-  for (const type of ['heal', 'buff', 'debuff', 'revive'] as const) {
+  for (const type of ['heal', 'buff', 'debuff', 'revive', 'elixir'] as const) {
     const skill = skills[type]
     if (skill) moves.push({ type, cooldownMs: skill.cooldownMs })
   }

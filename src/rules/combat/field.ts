@@ -12,7 +12,8 @@ export interface Fighter<Stats = unknown> {
   contribution: number
   /** The number of the fighter's latest credit, which breaks ties. */
   lastCredit: number
-  readyAtMs: Record<MoveType, number>
+  /** A move that is not listed is ready. */
+  readyAtMs: Partial<Record<MoveType, number>>
   buffUntilMs: number
   returnsAtMs: number
   timerSet: boolean
@@ -96,7 +97,7 @@ export function fighterNamed<Stats>(
 
 export function checkReady(fighter: Fighter, move: MoveType, nowMs: number): Refusal | undefined {
   if (fighter.hp === 0) return KNOCKED_OUT
-  return nowMs < fighter.readyAtMs[move] ? COOLDOWN : undefined
+  return nowMs < (fighter.readyAtMs[move] ?? 0) ? COOLDOWN : undefined
 }
 
 /** Starts the move's cooldown and credits what it achieved. Returns when the move is ready again. */

@@ -2,12 +2,14 @@ import { z } from 'zod'
 import {
   boostSchema,
   combatFields,
+  elixirSchema,
   healSchema,
   label,
   percent,
   reviveSchema,
   spanMs,
 } from '../combat/config.js'
+import { elixirActionSchema } from '../combat/elixir.js'
 import { supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
 
@@ -29,6 +31,7 @@ export const guildWarConfigSchema = z.strictObject({
       heal: healSchema.prefault({}),
       buff: boostSchema.prefault({}),
       revive: reviveSchema.prefault({}),
+      elixir: elixirSchema.optional(),
     })
     .prefault({}),
   rewards: z
@@ -49,5 +52,6 @@ export type GuildWarConfigInput = z.input<typeof guildWarConfigSchema>
 export const guildWarActionSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('attack'), target: z.string().optional() }),
   supportActionSchema,
+  elixirActionSchema,
 ])
 export type GuildWarAction = z.output<typeof guildWarActionSchema>

@@ -5,6 +5,7 @@ import {
   statsSchemaOf,
   type TicketStats,
 } from '../combat/damage.js'
+import { drinkElixir } from '../combat/elixir.js'
 import {
   buffPercent,
   type CooldownsView,
@@ -97,6 +98,7 @@ export function createGuildWar<Stats = unknown>(
     join: ({ field }, player, stats, battle) => enter(field, player, stats, battle),
     act(state, player, action, battle) {
       const fighter = fighterAt(state.field, player.index)
+      if (action.type === 'elixir') return drinkElixir(state.field, fighter, battle)
       const result =
         checkReady(fighter, action.type, battle.nowMs) ??
         (action.type === 'attack'

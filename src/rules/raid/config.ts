@@ -3,12 +3,14 @@ import { MAX_PLAYERS } from '../../protocol/limits.js'
 import {
   boostSchema,
   combatFields,
+  elixirSchema,
   healSchema,
   label,
   percent,
   reviveSchema,
   spanMs,
 } from '../combat/config.js'
+import { elixirActionSchema } from '../combat/elixir.js'
 import { supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
 
@@ -33,7 +35,13 @@ export const raidConfigSchema = z.strictObject({
   ...combatFields,
   maxPlayers: z.int().positive().max(MAX_PLAYERS).default(100),
   skills: z
-    .strictObject({ heal: healSchema, buff: boostSchema, debuff: boostSchema, revive: reviveSchema })
+    .strictObject({
+      heal: healSchema,
+      buff: boostSchema,
+      debuff: boostSchema,
+      revive: reviveSchema,
+      elixir: elixirSchema,
+    })
     .partial()
     .prefault({}),
   phases: z
@@ -63,5 +71,6 @@ export type RaidConfigInput = z.input<typeof raidConfigSchema>
 export const raidActionSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.enum(['attack', 'debuff']) }),
   supportActionSchema,
+  elixirActionSchema,
 ])
 export type RaidAction = z.output<typeof raidActionSchema>

@@ -5,6 +5,7 @@ import {
   statsSchemaOf,
   type TicketStats,
 } from '../combat/damage.js'
+import { drinkElixir } from '../combat/elixir.js'
 import {
   buffPercent,
   type CooldownsView,
@@ -87,6 +88,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     join: ({ field }, player, stats, battle) => enter(field, player, stats, battle),
     act(state, player, action, battle) {
       const fighter = fighterAt(state.field, player.index)
+      if (action.type === 'elixir') return drinkElixir(state.field, fighter, battle)
       const refusal = checkReady(fighter, action.type, battle.nowMs)
       if (refusal) return refusal
       switch (action.type) {
