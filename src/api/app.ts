@@ -4,10 +4,13 @@ import { bodyLimit } from 'hono/body-limit'
 import { MAX_BODY_BYTES } from '../gateway/transports/transport.js'
 import { statusOf } from '../protocol/error-codes.js'
 import { LasthitError } from '../protocol/errors.js'
+import { wellFormedJson } from '../protocol/json.js'
 import type { Route } from '../protocol/route.js'
 import type { Settings } from '../runtime/settings.js'
 import { readInput } from './request.js'
 import type { Services } from './services.js'
+
+const JSON_TYPE = { 'content-type': 'application/json' }
 
 function requireKey({ apiKey, readOnlyApiKey }: Settings): MiddlewareHandler {
   // Digests have one length, which a constant-time comparison needs.
@@ -52,7 +55,7 @@ export function createApp(
   for (const route of routes) {
     app.on(route.method, route.path, async (context) => {
       const { status, body } = await route.handle(await readInput(context, route))
-      return context.json(body, status)
+      return context.body(wellFormedJson(JSON.stringify(body)), status, JSON_TYPE)
     })
   }
 
@@ -67,7 +70,8 @@ export function createApp(
     const { code, message } = known
       ? error
       : { code: 'internal', message: 'The server failed; its log says why.' }
-    return context.json({ error: { code, message } }, status)
+    const reason = known ? error.reason : undefined
+    return context.json({ error: { code, message: message.toWellFormed(), reason } }, status)
   })
   return app
 }

@@ -20,6 +20,10 @@ interface Pending<Result> {
   reject(error: Error): void
 }
 
+function utf8Length(text: string): number {
+  return encodeURIComponent(text).replace(/%../g, '.').length
+}
+
 /** Plays in a battle. Each action counts once and gets one answer, however often the connection is lost. */
 export class BattlePlayer<
   View = Json,
@@ -31,7 +35,8 @@ export class BattlePlayer<
   player = ''
   /** What this player alone sees, once `ready`. Null if the rules have no such view. */
   privateView: PrivateView | null = null
-  readonly #session = crypto.getRandomValues(new Uint32Array(4)).join('-')
+  /** It only has to differ from the player's other sessions, and React Native has no `crypto`. */
+  readonly #session = [Date.now(), Math.random(), Math.random()].map((part) => part.toString(36)).join('-')
   readonly #queued: Pending<Result>[] = []
   readonly #sent = new Map<number, Pending<Result>>()
   readonly #json: boolean
@@ -52,7 +57,7 @@ export class BattlePlayer<
       if (this.#closedBy) throw this.#closedBy
       if (this.#queued.length >= MAX_QUEUED)
         throw new LasthitError('too_many_in_flight', `${MAX_QUEUED} actions wait.`)
-      if (new TextEncoder().encode(text).length > MAX_ACT_BYTES - ENVELOPE_BYTES) {
+      if (utf8Length(text) > MAX_ACT_BYTES - ENVELOPE_BYTES) {
         throw new LasthitError(
           'too_large',
           `An action may have ${MAX_ACT_BYTES - ENVELOPE_BYTES} bytes of JSON.`,

@@ -1,4 +1,4 @@
-import { COMPACT_SUBPROTOCOL } from '../protocol/compact.js'
+import { SUBPROTOCOLS } from '../protocol/compact.js'
 import { isRetryable, LasthitError } from '../protocol/errors.js'
 import type { FeedMessage } from '../protocol/feed.js'
 import { HEARTBEAT_MS } from '../protocol/limits.js'
@@ -6,6 +6,8 @@ import type { ClientMessage, ServerMessage } from '../protocol/messages.js'
 
 const FIRST_RETRY_MS = 250
 const MAX_RETRY_MS = 5000
+/** A ticket can expire while an app sleeps. So many in a row mean that the function gives no fresh ones. */
+const MAX_EXPIRED_TICKETS = 3
 
 export interface SocketOptions {
   /** The server, such as `wss://battles.example.com`. Given several, each reconnect tries the next. */
@@ -37,6 +39,7 @@ export class ReconnectingSocket {
   #timer: ReturnType<typeof setTimeout> | undefined
   #connections = 0
   #failures = 0
+  #expiredTickets = 0
   #closed = false
 
   constructor(options: SocketOptions, path: string, listener: SocketListener) {
@@ -66,13 +69,13 @@ export class ReconnectingSocket {
       this.#retry()
       return
     }
-    // Node 20 has no WebSocket of its own.
+    // Node 20 has no WebSocket of its own. package.json's `browser` keeps this import out of bundles.
     const Socket = globalThis.WebSocket ?? ((await import('ws')).default as unknown as typeof WebSocket)
     if (this.#closed) return
     const urls = [url].flat()
     const base = urls[this.#connections++ % urls.length]?.replace(/^http/, 'ws').replace(/\/$/, '')
     try {
-      this.#adopt(new Socket(`${base}${this.#path}`, encoding === 'json' ? [] : [COMPACT_SUBPROTOCOL]), token)
+      this.#adopt(new Socket(`${base}${this.#path}`, encoding === 'json' ? [] : SUBPROTOCOLS), token)
     } catch (error) {
       this.#refuse(new LasthitError('bad_url', `Can't connect to ${base}: ${(error as Error).message}`))
     }
@@ -112,17 +115,23 @@ export class ReconnectingSocket {
       heardAt = performance.now()
       if (typeof data !== 'string') return this.#listener.onMessage(new Uint8Array(data))
       const message: ServerMessage | FeedMessage = JSON.parse(data)
-      if (message.type === 'error') refusal = new LasthitError(message.code, message.message)
-      else this.#failures = 0
+      if (message.type === 'error')
+        refusal = new LasthitError(message.code, message.message, { reason: message.reason })
+      else this.#failures = this.#expiredTickets = 0
       this.#listener.onMessage(message)
     }
     // A close always follows.
     socket.onerror = () => {}
     socket.onclose = ({ code }) => {
-      if (isRetryable(code)) this.#retry(refusal)
+      if (isRetryable(code) || this.#mayRenew(refusal)) this.#retry(refusal)
       else this.#refuse(refusal ?? new LasthitError('bad_frame', `The server closed with ${code}.`))
     }
     watch()
+  }
+
+  #mayRenew(refusal: LasthitError | undefined): boolean {
+    if (refusal?.reason !== 'expired' || typeof this.#options.ticket !== 'function') return false
+    return ++this.#expiredTickets < MAX_EXPIRED_TICKETS
   }
 
   /** Waits a random part of a growing delay, so that the clients of a dead node do not all come back at once. */

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { Json } from '../protocol/json.js'
+import { withoutBlanks } from '../protocol/json.js'
 import type { Refusal, Rules } from '../rules/rules.js'
 import { checkAnswers, checksumsOf, disagreement } from './answers.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
@@ -67,6 +68,11 @@ export class Fold {
     }
     this.#history = new Rewindable(rules, definition, machine)
     this.#publish()
+  }
+
+  /** An action or a ticket's stats as they are to be logged. The fold itself takes what the log has. */
+  toInput<T>(sent: T): T {
+    return this.#rules.blankIsAbsent ? withoutBlanks(sent) : sent
   }
 
   get hasDraft(): boolean {

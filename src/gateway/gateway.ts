@@ -71,9 +71,9 @@ export class Gateway {
     }
   }
 
-  accept(socket: Socket, { url, compact }: Upgrade): SocketListener {
+  accept(socket: Socket, { url, subprotocol }: Upgrade): SocketListener {
     const { settings, metrics } = this.#parts
-    const peer = new Peer(socket, compact, this.#peerParts, this.#forget)
+    const peer = new Peer(socket, subprotocol, this.#peerParts, this.#forget)
     const [path = '', ...query] = url.split('?')
     const route = this.#routes.get(path)
     try {

@@ -1,7 +1,8 @@
+import { COMPACT_V1 } from '../protocol/compact.js'
 import { closeCodeOf, closesSocket } from '../protocol/error-codes.js'
-import { isStoreFault, LasthitError } from '../protocol/errors.js'
+import { type ErrorReason, isStoreFault, LasthitError } from '../protocol/errors.js'
 import { encodeMessage, type Outgoing } from '../protocol/frame.js'
-import { nestsDeeperThan } from '../protocol/json.js'
+import { nestsDeeperThan, wellFormedJson } from '../protocol/json.js'
 import { HEARTBEAT_MS, MAX_ACT_BYTES, MAX_FRAME_BYTES, MAX_JSON_DEPTH } from '../protocol/limits.js'
 import {
   type ActMessage,
@@ -64,6 +65,7 @@ export class Peer implements SocketListener {
   readonly openedAt = performance.now()
   session: Session | null = null
   readonly #socket: Socket
+  readonly #v1: boolean
   readonly #parts: PeerParts
   readonly #onGone: (peer: Peer) => void
   readonly #controlFrames = new Bucket(CONTROL_FRAMES_PER_SECOND, CONTROL_FRAME_BURST)
@@ -73,9 +75,10 @@ export class Peer implements SocketListener {
   #sent = false
   #quietSince = this.openedAt
 
-  constructor(socket: Socket, compact: boolean, parts: PeerParts, onGone: (peer: Peer) => void) {
+  constructor(socket: Socket, subprotocol: string, parts: PeerParts, onGone: (peer: Peer) => void) {
     this.#socket = socket
-    this.compact = compact
+    this.compact = subprotocol !== ''
+    this.#v1 = subprotocol === COMPACT_V1
     this.#parts = parts
     this.#onGone = onGone
   }
@@ -91,13 +94,13 @@ export class Peer implements SocketListener {
 
   send(frames: readonly Outgoing[]): void {
     this.#sent = true
-    if (!this.#socket.send(frames)) this.#parts.metrics.drops.inc({ code: 'slow_reader' })
+    if (!this.#socket.send(frames.map(this.#adapt))) this.#parts.metrics.drops.inc({ code: 'slow_reader' })
   }
 
-  drop(code: string, message: string): void {
+  drop(code: string, message: string, reason?: ErrorReason): void {
     if (this.#gone) return
     this.#parts.metrics.drops.inc({ code: closesSocket(code) ? code : 'refused_by_rules' })
-    this.#socket.send([encodeMessage({ type: 'error', code, message })])
+    this.#socket.send([this.#adapt(encodeMessage({ type: 'error', code, message, reason }))])
     // A close reason holds 123 bytes, and a mode's own code can be any text.
     this.#socket.close(closeCodeOf(code), code.slice(0, 30))
     this.onClose()
@@ -107,7 +110,7 @@ export class Peer implements SocketListener {
   fail(error: unknown): void {
     const code = error instanceof LasthitError ? error.code : 'internal'
     if (code !== 'unavailable' && closesSocket(code) && error instanceof LasthitError) {
-      this.drop(code, error.message)
+      this.drop(code, error.message, error.reason)
       return
     }
     this.#parts.tasks.report('a connection', error)
@@ -155,6 +158,11 @@ export class Peer implements SocketListener {
     if (!this.#sent && now - this.#quietSince > HEARTBEAT_MS - 1000) this.send([HEARTBEAT])
     if (this.#sent) this.#quietSince = now
     this.#sent = false
+  }
+
+  readonly #adapt = (frame: Outgoing): Outgoing => {
+    if (typeof frame === 'string') return wellFormedJson(frame)
+    return (this.#v1 && frame.forV1) || frame
   }
 
   async #join(message: JoinMessage): Promise<void> {

@@ -57,7 +57,12 @@ export class PlaySession implements Session, Client {
     await battle.checkAdmission(sub)
     if (this.#peer.gone) return
     this.#checkShareOfLog(battle)
-    this.#link = battle.join(this, { name, stats, session, attempt })
+    this.#link = battle.join(this, {
+      name,
+      stats: battle.fold.toInput(stats),
+      session: session || undefined,
+      attempt: attempt ?? undefined,
+    })
     this.#battle = battle
   }
 
@@ -103,7 +108,8 @@ export class PlaySession implements Session, Client {
       }
       this.#checkShareOfLog(this.#battle)
       this.#held.shift()
-      this.#battle.submit(['act', this.player, this.#link, next.seq, next.action ?? null])
+      const action = this.#battle.fold.toInput(next.action ?? null)
+      this.#battle.submit(['act', this.player, this.#link, next.seq, action])
     }
   }
 

@@ -41,7 +41,7 @@ export class Spectators {
   }
 
   /** A null battle asks to see all of them. */
-  async admit(token: string | undefined, battle: string | null): Promise<void> {
+  async admit(token: string | null | undefined, battle: string | null): Promise<void> {
     if (!this.#settings.publicSpectators) await this.#tickets.check(token, 'spectator', battle)
   }
 

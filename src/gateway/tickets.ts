@@ -1,7 +1,7 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify, SignJWT } from 'jose'
 import { z } from 'zod'
 import { LasthitError } from '../protocol/errors.js'
-import { type Json, nestsDeeperThan } from '../protocol/json.js'
+import { type Json, nestsDeeperThan, withoutBlanks } from '../protocol/json.js'
 import { MAX_ACT_BYTES, MAX_JSON_DEPTH } from '../protocol/limits.js'
 import { describeIssues, idSchema } from '../protocol/values.js'
 import type { Settings } from '../runtime/settings.js'
@@ -14,7 +14,11 @@ export const ticketSchema = z
     sub: idSchema,
     battle: idSchema.optional(),
     anyBattle: z.boolean().optional(),
-    name: z.string().max(100).optional(),
+    name: z
+      .string()
+      .max(100)
+      .overwrite((name) => name.toWellFormed())
+      .optional(),
     stats: (z.record(z.string(), z.unknown()) as z.ZodType<Record<string, Json>>)
       .refine((stats) => !nestsDeeperThan(stats, MAX_JSON_DEPTH), { error: 'nests too deep', abort: true })
       .refine(
@@ -79,7 +83,8 @@ function jwtVerifier({
       return (await jwtVerify(token, keyFor, { audience: AUDIENCE, algorithms, requiredClaims: ['exp'] }))
         .payload
     } catch (error) {
-      if (error instanceof errors.JWTExpired) throw unauthorized('The ticket has expired.')
+      if (error instanceof errors.JWTExpired)
+        throw new LasthitError('unauthorized', 'The ticket has expired.', { reason: 'expired' })
       if (error instanceof errors.JOSEError) throw unauthorized(`The ticket is not valid: ${error.message}`)
       throw error
     }
@@ -95,14 +100,14 @@ export class Tickets {
 
   /** A ticket is good for its own role and battle alone. A null battle asks for a ticket to all of them. */
   async check(
-    token: string | undefined,
+    token: string | null | undefined,
     role: 'player' | 'spectator',
     battle: string | null,
   ): Promise<Ticket> {
     if (!token) throw unauthorized('The join has no token.')
     const claims = await this.#verify(token)
     if (!claims) throw unauthorized('The ticket was refused.')
-    const { data: ticket, error } = ticketSchema.safeParse(claims)
+    const { data: ticket, error } = ticketSchema.safeParse(withoutBlanks(claims))
     if (error) throw unauthorized(`The ticket's claims: ${describeIssues(error)}`)
     if ((ticket.role ?? 'player') !== role) throw unauthorized(`The ticket is not a ${role}'s.`)
     if (!ticket.anyBattle && ticket.battle !== battle) throw unauthorized('The ticket is for another battle.')

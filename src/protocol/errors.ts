@@ -3,14 +3,19 @@ export function isRetryable(closeCode: number): boolean {
   return Math.floor(closeCode / 100) !== 44 && closeCode !== 1007 && closeCode !== 1009
 }
 
+/** `expired`: a ticket was refused only for its age, so a fresh one will do. */
+export type ErrorReason = 'expired'
+
 /** A failure whose code and message are fit to show to whoever caused it. */
 export class LasthitError extends Error {
   override readonly name = 'LasthitError'
   readonly code: string
+  readonly reason: ErrorReason | undefined
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: string, message: string, options?: ErrorOptions & { reason?: ErrorReason }) {
     super(message, options)
     this.code = code
+    this.reason = options?.reason
   }
 }
 

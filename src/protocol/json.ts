@@ -17,3 +17,17 @@ export function canonicalJson(value: unknown): string {
     return Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1)))
   })
 }
+
+/** JSON.stringify writes half of a surrogate pair as an escape, on which other languages' parsers throw. */
+export function wellFormedJson(json: string): string {
+  if (!json.includes('\\ud')) return json
+  return json.replace(/\\\\|\\ud[89a-f][\da-f]{2}/g, (match) => (match.length === 2 ? match : '\ufffd'))
+}
+
+/** An object without its fields that are null or empty text, as C# serializers write those that are not set. */
+export function withoutBlanks<T>(value: T): T {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value
+  const isBlank = (field: unknown): boolean => field === null || field === ''
+  if (!Object.values(value).some(isBlank)) return value
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => !isBlank(field))) as T
+}

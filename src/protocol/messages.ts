@@ -7,9 +7,12 @@ const json = z.unknown() as z.ZodType<Json>
 
 const joinSchema = z.object({
   type: z.literal('join'),
-  token: z.string().optional().describe('The ticket. Only a spectator of a public feed may leave it out.'),
-  session: idSchema.optional().describe('Chosen by the client, and kept across its reconnects.'),
-  attempt: z.int().nonnegative().optional().describe('Higher with each connection of the session.'),
+  token: z.string().nullish().describe('The ticket. Only a spectator of a public feed may leave it out.'),
+  session: idSchema
+    .or(z.literal(''))
+    .nullish()
+    .describe('Chosen by the client, and kept across its reconnects.'),
+  attempt: z.int().nonnegative().nullish().describe('Higher with each connection of the session.'),
 })
 
 const actSchema = z.object({ type: z.literal('act'), seq: z.int().positive(), action: json })
@@ -58,7 +61,12 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('heartbeat') }),
   z.object({ type: z.literal('ended'), outcome: outcomeSchema }),
   z.object({ type: z.literal('granted'), id: z.string(), items: z.array(itemSchema) }),
-  z.object({ type: z.literal('error'), code: z.string(), message: z.string() }),
+  z.object({
+    type: z.literal('error'),
+    code: z.string(),
+    message: z.string(),
+    reason: z.literal('expired').optional().describe('The ticket was refused only for its age.'),
+  }),
 ])
 
 export type ClientMessage = z.infer<typeof clientMessageSchema>

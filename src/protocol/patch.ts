@@ -1,9 +1,9 @@
-import type { Json } from './json.js'
+import { type Json, wellFormedJson } from './json.js'
 import type { Change } from './messages.js'
 
 /**
  * What changed in an array or object, as pairs of a slot and a value. A slot is an array's index or the
- * place of an object's key. Slot `~i` sets the value there. Slot `i` applies the value to what is there: a
+ * place of an object's key as it was sent. Slot `~i` sets the value there. Slot `i` applies the value to what is there: a
  * number is added, and an array is a patch. Those are the usual cases, and small positive numbers pack best.
  * A state is patched as the only element of an array, so that it can be replaced whole.
  */
@@ -30,9 +30,10 @@ export class Mirror {
 }
 
 function copy(value: unknown): Json {
-  if (typeof value === 'string' || typeof value === 'boolean') return value
+  if (typeof value === 'string') return value.toWellFormed()
+  if (typeof value === 'boolean') return value
   if (typeof value === 'number') return Number.isFinite(value) ? value : null
-  return JSON.parse(JSON.stringify(value, (_, child) => child ?? null))
+  return JSON.parse(wellFormedJson(JSON.stringify(value, (_, child) => child ?? null)))
 }
 
 /** Brings `old` up to `next` in place. Null means that their shapes differ, and `old` is untouched. */
@@ -59,6 +60,7 @@ function diff(old: unknown, next: unknown): Patch | null {
     const inner = diff(before, after)
     if (inner === null) {
       const value = copy(after)
+      if (value === before) continue
       const step = stepBetween(before, value)
       ;(old as Container)[key] = value
       patch.push(step === null ? ~slot : slot, step ?? value)

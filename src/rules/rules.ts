@@ -24,6 +24,8 @@ export interface Rules<
   readonly action: z.ZodType<Action>
   /** Checks the `stats` of a player's first ticket, which is `{}` if the ticket has none. */
   readonly stats?: z.ZodType<Stats>
+  /** Leaves out an action's fields, and stats, that are null or empty text, as C# serializers write unset ones. */
+  readonly blankIsAbsent?: boolean
   /** With this, a battle is created with rosters, and nobody else may play. */
   readonly teams?: { readonly count: number; readonly maxSize: number }
 

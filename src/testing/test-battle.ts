@@ -56,7 +56,13 @@ export class TestBattle<Config extends BaseConfig, State, Action, View, PrivateV
 
   act(player: string, action: Action): Answer {
     const seat = this.#checked.fold.state.seats.find((seat) => seat.player.id === player)
-    const command: Command = ['act', player, this.#linkOf(player), (seat?.lastSeq ?? 0) + 1, action as Json]
+    const command: Command = [
+      'act',
+      player,
+      this.#linkOf(player),
+      (seat?.lastSeq ?? 0) + 1,
+      this.#checked.fold.toInput(action as Json),
+    ]
     const reply = this.#send(`${player} sending ${JSON.stringify(action)}`, command)
     if (reply?.type !== 'ack') throw new Error(`${player}'s action got no answer`)
     return JSON.parse(`{${reply.answer}}`)

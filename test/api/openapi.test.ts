@@ -3,6 +3,7 @@ import addFormats from 'ajv-formats'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { z } from 'zod'
 import { openApiDocument } from '../../src/api/openapi.js'
+import { SCHEMA_NAMES } from '../../src/api/schema-routes.js'
 import { readBattle } from '../../src/battle/battle-rows.js'
 import { messageOf } from '../../src/features/webhooks/event.js'
 import { withShards } from '../../src/offline.js'
@@ -22,8 +23,7 @@ let faultIn: ReturnType<typeof validatorOf>
 
 beforeAll(async () => {
   fleet = await startFleet({ options: { rules: [bell] } })
-  for (const name of ['openapi', 'client-messages', 'server-messages'])
-    documents[name] = (await fleet.api('GET', `/v1/schemas/${name}`)).body
+  for (const name of SCHEMA_NAMES) documents[name] = (await fleet.api('GET', `/v1/schemas/${name}`)).body
   faultIn = validatorOf(documents)
 })
 afterAll(() => fleet.stop())

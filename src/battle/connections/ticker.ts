@@ -1,7 +1,6 @@
 import type { Fold } from '../../engine/fold.js'
 import { clockOf } from '../../engine/summary.js'
-import { encodeCompactTick } from '../../protocol/compact.js'
-import { SharedFrame, shareMessage } from '../../protocol/frame.js'
+import { type SharedFrame, shareCompactTick, shareMessage } from '../../protocol/frame.js'
 import type { Clock } from '../../protocol/messages.js'
 import { changesOf, Mirror } from '../../protocol/patch.js'
 
@@ -41,7 +40,7 @@ export class Ticker {
     let json: SharedFrame[] | undefined
     return (compact) => {
       if (compact) {
-        binary ??= [new SharedFrame(encodeCompactTick([position, timeMs, patch]), true), ...rest]
+        binary ??= [shareCompactTick([position, timeMs, patch]), ...rest]
         return binary
       }
       json ??= [

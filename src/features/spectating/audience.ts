@@ -1,5 +1,5 @@
 import type { FeedMessage } from '../../protocol/feed.js'
-import { type Outgoing, SharedFrame } from '../../protocol/frame.js'
+import { type Outgoing, type SharedFrame, shareJson } from '../../protocol/frame.js'
 import type { TimeSlicer } from './time-slicer.js'
 
 /** A spectator's connection. */
@@ -10,7 +10,7 @@ export interface Viewer {
 }
 
 export function shareFeedMessage(message: FeedMessage): SharedFrame {
-  return new SharedFrame(Buffer.from(JSON.stringify(message)), false)
+  return shareJson(JSON.stringify(message))
 }
 
 /** Spectators who all get the same frames. */

@@ -4,6 +4,7 @@ import type { Definition } from '../../engine/definition.js'
 import { teamResultSchema, teamResultsOf } from '../../engine/team-results.js'
 import type { Verdict } from '../../engine/verdict.js'
 import { awardSchema } from '../../protocol/awards.js'
+import { wellFormedJson } from '../../protocol/json.js'
 import { outcomeSchema } from '../../protocol/messages.js'
 
 export const eventSchema = z.object({
@@ -38,5 +39,5 @@ export function messageOf(definition: Definition, { outcome, end, timeMs, state,
   }
   // Hashed, as a battle's ID may hold anything and a header may not.
   const digest = createHash('sha256').update(`${createdAt}:${battle}`).digest('hex')
-  return { id: `msg_${digest.slice(0, 32)}`, body: JSON.stringify(payload) }
+  return { id: `msg_${digest.slice(0, 32)}`, body: wellFormedJson(JSON.stringify(payload)) }
 }

@@ -33,8 +33,8 @@ export interface SocketListener {
 export interface Upgrade {
   /** The path and the query. */
   readonly url: string
-  /** Whether the client asked for the compact subprotocol. */
-  readonly compact: boolean
+  /** The one that was agreed on, or empty. */
+  readonly subprotocol: string
 }
 
 export type Fetch = (request: Request) => Response | Promise<Response>

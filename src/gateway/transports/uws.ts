@@ -1,5 +1,5 @@
 import type * as Uws from 'uWebSockets.js'
-import { COMPACT_SUBPROTOCOL } from '../../protocol/compact.js'
+import { chooseSubprotocol } from '../../protocol/compact.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Outgoing } from '../../protocol/frame.js'
 import { waitUntil } from '../../runtime/deadline.js'
@@ -91,10 +91,10 @@ export async function listenUws(site: Site): Promise<Listening> {
     maxBackpressure: 0,
     upgrade(response, request, context): void {
       const offered = request.getHeader('sec-websocket-protocol').split(',')
-      const compact = offered.some((name) => name.trim() === COMPACT_SUBPROTOCOL)
-      const upgrade = { url: `${request.getUrl()}?${request.getQuery() ?? ''}`, compact }
+      const subprotocol = chooseSubprotocol(offered.map((name) => name.trim()))
+      const upgrade = { url: `${request.getUrl()}?${request.getQuery() ?? ''}`, subprotocol }
       const key = request.getHeader('sec-websocket-key')
-      response.upgrade<Attached>({ upgrade }, key, compact ? COMPACT_SUBPROTOCOL : '', '', context)
+      response.upgrade<Attached>({ upgrade }, key, subprotocol, '', context)
     },
     open(native): void {
       const attached = native.getUserData()

@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import type { AddressInfo, Socket as TcpSocket } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import * as ws from 'ws'
-import { COMPACT_SUBPROTOCOL } from '../../protocol/compact.js'
+import { chooseSubprotocol } from '../../protocol/compact.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Outgoing } from '../../protocol/frame.js'
 import { waitUntil } from '../../runtime/deadline.js'
@@ -102,14 +102,14 @@ export async function listenWs(site: Site): Promise<Listening> {
     clientTracking: false,
     maxPayload: MAX_PAYLOAD_BYTES,
     closeTimeout: 2000,
-    handleProtocols: (offered: Set<string>) => offered.has(COMPACT_SUBPROTOCOL) && COMPACT_SUBPROTOCOL,
+    handleProtocols: (offered: Set<string>) => chooseSubprotocol([...offered]) || false,
   }
   const upgrader = new ws.WebSocketServer(options)
   http.on('upgrade', (request, stream, head) => {
     upgrader.handleUpgrade(request, stream, head, (webSocket) => {
       const socket = new WsSocket(webSocket, request.socket, site.sendBufferBytes)
       sockets.add(socket)
-      const listener = site.accept(socket, { url: request.url ?? '', compact: webSocket.protocol !== '' })
+      const listener = site.accept(socket, { url: request.url ?? '', subprotocol: webSocket.protocol })
       webSocket.on('message', (data, binary) => {
         socket.heard = true
         listener.onMessage(data as Buffer, binary)

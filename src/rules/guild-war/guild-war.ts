@@ -88,6 +88,7 @@ export function createGuildWar<Stats = unknown>(
     config: guildWarConfigSchema,
     action: guildWarActionSchema,
     stats: statsSchemaOf(options.stats),
+    blankIsAbsent: true,
     teams: { count: 2, maxSize: 50 },
     setup: (battle) => ({
       guilds: battle.teams.map((team, side) => newGuild(team, side, battle.config.hp)),

@@ -79,6 +79,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     config: raidConfigSchema,
     action: raidActionSchema,
     stats: statsSchemaOf(options.stats),
+    blankIsAbsent: true,
     setup: (battle) => ({
       boss: newBoss(battle.config),
       field: newField(battle),
