@@ -77,23 +77,26 @@ describe.concurrent('a client in another language', () => {
     expect([await reasonFor(TOKEN_SECRET), await reasonFor('x'.repeat(32))]).toEqual(['expired', undefined])
   })
 
-  test.for([null, ''])('may write %j for whatever it does not set', async (blank, { expect }) => {
-    const config = { skills: { buff: {} } }
-    const battle = await fleet.create(flatRaid(config))
-    const claims = { name: blank, role: blank, stats: { attack: 7, hp: blank } }
-    const socket = await fleet.join(battle, 'a', { session: blank, attempt: null, claims })
-    expect(socket.joined.state.players[0].name).toBe('a')
-    expect((await socket.act(1, { type: 'attack', target: blank })).result.damage).toBe(7)
-    expect((await socket.act(2, { type: 'buff', target: blank })).result.target).toBe('a')
+  test.for([{ blank: null }, { blank: '' }])(
+    'may write $blank for whatever it does not set',
+    async ({ blank }, { expect }) => {
+      const config = { skills: { buff: {} } }
+      const battle = await fleet.create(flatRaid(config))
+      const claims = { name: blank, role: blank, stats: { attack: 7, hp: blank } }
+      const socket = await fleet.join(battle, 'a', { session: blank, attempt: null, claims })
+      expect(socket.joined.state.players[0].name).toBe('a')
+      expect((await socket.act(1, { type: 'attack', target: blank })).result.damage).toBe(7)
+      expect((await socket.act(2, { type: 'buff', target: blank })).result.target).toBe('a')
 
-    const spectator = await fleet.connect(`/v1/watch?battle=${battle}`)
-    spectator.send({ type: 'join', token: blank, session: blank, attempt: null })
-    expect((await spectator.next('joined')).player).toBeNull()
+      const spectator = await fleet.connect(`/v1/watch?battle=${battle}`)
+      spectator.send({ type: 'join', token: blank, session: blank, attempt: null })
+      expect((await spectator.next('joined')).player).toBeNull()
 
-    const offline = testBattle(raid, { config })
-    offline.join('a')
-    expect(offline.act('a', { type: 'buff', target: blank }).result.target).toBe('a')
-  })
+      const offline = testBattle(raid, { config })
+      offline.join('a')
+      expect(offline.act('a', { type: 'buff', target: blank }).result.target).toBe('a')
+    },
+  )
 
   test('reaches rules that do not ask for that with its blanks kept', async ({ expect }) => {
     const socket = await fleet.join(await fleet.create({ ...flatRaid(), rules: 'careless' }), 'a')

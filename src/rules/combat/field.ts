@@ -167,7 +167,7 @@ export function viewCooldowns(
   const readyAtMs: Partial<Record<MoveType, number>> = {}
   for (const key in all) {
     const move = key as MoveType
-    const atMs = all[move]
+    const atMs = all[move] ?? 0
     if (atMs > 0 && (move === 'attack' ? config : config.skills[move])?.cooldownMs) readyAtMs[move] = atMs
   }
   return { readyAtMs }
