@@ -39,6 +39,8 @@ export interface Rules<
   view(state: State, battle: BattleFacts<Config>): View
   /** What this player alone sees, once they have joined. It runs at each tick, and must not change the state. */
   privateView?(state: State, player: Player, battle: BattleFacts<Config>): PrivateView
+  /** The ranking that spectators see while the battle runs, best first. It must not change the state. */
+  liveRanking?(state: State, battle: BattleFacts<Config>): readonly Standing[]
   /** Runs once the battle is over. `reason` is `timeout`, `cancelled`, or what was passed to `battle.end`. */
   outcome(state: State, reason: string, battle: BattleFacts<Config>): Standings
   /** Does not run for a cancelled battle, which has no winner and pays nothing. */

@@ -15,6 +15,7 @@ import {
   fighterNamed,
   newField,
   onReturnTimer,
+  rank,
   spend,
   viewCooldowns,
   wound,
@@ -114,6 +115,7 @@ export function createGuildWar<Stats = unknown>(
     },
     view: viewGuildWar,
     privateView: viewCooldowns,
+    liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: (state, _, battle) => judgeWar(state, battle),
     // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payWar(result, battle), battle),

@@ -5,6 +5,7 @@ import { outcomeParts } from './003-outcome-parts.js'
 import { jobs } from './004-jobs.js'
 import { dropQueues } from './005-drop-queues.js'
 import { finding } from './007-finding.js'
+import { lobby } from './010-lobby.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -19,4 +20,5 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '004-jobs': jobs,
   '005-drop-queues': dropQueues,
   '007-finding': finding,
+  '010-lobby': lobby,
 }
