@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto'
+import type { Hono } from 'hono'
 import { createApp } from './api/app.js'
 import { apiRoutes } from './api/routes.js'
 import type { Services } from './api/services.js'
@@ -63,13 +64,21 @@ export interface Server {
 }
 
 /** Starts one node. It resolves once the node is listening. */
-export async function createServer(options: ServerOptions = {}): Promise<Server> {
+export function createServer(options: ServerOptions = {}): Promise<Server> {
+  return startNode(options)
+}
+
+/** Routes that need no key. */
+export type OpenSite = (services: Services) => Hono
+
+/** `devSite` is no option, so that no config or setting can give it to a node in production. */
+export async function startNode(options: ServerOptions, devSite?: OpenSite): Promise<Server> {
   const settings = readSettings(SETTING_NAMES, options, process.env)
   const tickets = new Tickets(settings, options.verifyTicket)
   const shutdown = new ShutdownStack()
   try {
     const services = await openServices(options, settings, shutdown)
-    const port = await listen(services, tickets, shutdown)
+    const port = await listen(services, tickets, shutdown, devSite)
     const { host, transport } = settings
     const url = `http://${host.includes(':') ? `[${host}]` : host}:${port}`
     const name = transport === 'uws' ? 'uWebSockets.js' : 'ws'
@@ -163,7 +172,12 @@ async function openServices(
   return { ...parts, settings, battles, queue, redis, mutex, onGrant, postings, rankings }
 }
 
-async function listen(services: Services, tickets: Tickets, shutdown: ShutdownStack): Promise<number> {
+async function listen(
+  services: Services,
+  tickets: Tickets,
+  shutdown: ShutdownStack,
+  devSite?: OpenSite,
+): Promise<number> {
   const { settings, tasks, redis, shards } = services
   const playerLimits = new PlayerLimits(settings.connectionsPerPlayer)
   tasks.every('forgetting players', 5000, async () => playerLimits.forgetIdle())
@@ -184,7 +198,8 @@ async function listen(services: Services, tickets: Tickets, shutdown: ShutdownSt
       )
     })
   }
-  const app = createApp(services, apiRoutes(services), spectatorSite(spectators), checkReady)
+  const open = spectatorSite(spectators, devSite?.(services))
+  const app = createApp(services, apiRoutes(services), open, checkReady)
 
   const transport = settings.transport === 'uws' ? listenUws : listenWs
   const listening = await transport({

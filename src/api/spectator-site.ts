@@ -27,15 +27,17 @@ const PAGE_HEADERS = {
 }
 
 /** What spectators fetch over HTTP. It takes their tickets, and never the API key. */
-export function spectatorSite(spectators: Spectators): Hono {
+export function spectatorSite(spectators: Spectators, devSite?: Hono): Hono {
   const site = new Hono()
+  if (devSite) site.route('/', devSite)
   for (const { path, name, type } of FILES) {
     let content: string | undefined
     site.get(path, etag(), async (context) => {
       content ??= await readFile(new URL(name, BUILT), 'utf8').catch(() => {
         throw new LasthitError('not_found', 'The dashboard is not built. Run: npm run build')
       })
-      return context.body(content, 200, { ...PAGE_HEADERS, 'content-type': `${type}; charset=utf-8` })
+      const marked = devSite && path === '/' ? content.replace('<body', '<body data-dev') : content
+      return context.body(marked, 200, { ...PAGE_HEADERS, 'content-type': `${type}; charset=utf-8` })
     })
   }
   const { replays, charts } = spectators.feed

@@ -5,14 +5,13 @@ import { migrate } from '../offline.js'
 import type { ServerOptions } from '../options.js'
 import { LasthitError } from '../protocol/errors.js'
 import { readSettings, variableOf } from '../runtime/settings.js'
-import { createServer, type Server } from '../server.js'
+import { type Server, startNode } from '../server.js'
 import { printAudit } from './audit.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
 import { runDemo } from './demo/demo.js'
+import { devSite, LOOPBACK } from './dev-site.js'
 import { type Stack, startStack } from './stack/index.js'
 import { aborted, stopSignal } from './stop-signal.js'
-
-const LOOPBACK = ['127.0.0.1', '::1', 'localhost']
 
 interface Flags extends ConfigFlag {
   readonly demo?: true
@@ -81,12 +80,13 @@ function optionsFor({ redisUrl, mysqlUrls, tokenSecret, apiKey }: Stack, config:
 
 /** If the usual port is taken and none was asked for, any free one will do. */
 async function listen(options: DevOptions): Promise<Server> {
+  const site = devSite(readSettings(['host'], options, process.env).host, options)
   try {
-    return await createServer(options)
+    return await startNode(options, site)
   } catch (error) {
     const asked = options.port !== undefined || process.env.LASTHIT_PORT
     if (asked || !(error instanceof LasthitError && error.code === 'cannot_listen')) throw error
-    return createServer({ ...options, port: 0 })
+    return startNode({ ...options, port: 0 }, site)
   }
 }
 

@@ -7,6 +7,9 @@ import { Emitter } from './emitter.js'
 import { OverdueTimer } from './overdue-timer.js'
 import { ReconnectingSocket, type SocketOptions } from './reconnecting-socket.js'
 
+/** React Native may lack `toWellFormed`. */
+const HALF_PAIRS = /[\ud800-\udfff]/gu
+
 export interface LobbyOptions extends SocketOptions, LobbyFilter {
   /** From 1 to 10; the first if left out. */
   readonly page?: number
@@ -33,7 +36,7 @@ export class LobbyWatcher extends Emitter<LobbyEvents> {
   constructor(options: LobbyOptions) {
     super()
     const { page = 1, search, by, fought } = options
-    const fields = Object.entries({ page, search: search?.toWellFormed(), by, fought }).filter(
+    const fields = Object.entries({ page, search: search?.replace(HALF_PAIRS, '\ufffd'), by, fought }).filter(
       ([, value]) => value || value === 0,
     )
     const query = fields.map(([name, value = '']) => `${name}=${encodeURIComponent(value)}`).join('&')

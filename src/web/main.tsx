@@ -9,6 +9,7 @@ import './styles/battle.css'
 import './styles/ranking.css'
 import './styles/war.css'
 import './styles/ending.css'
+import './styles/play.css'
 
 // The lobby restores its own, once it has something to scroll through.
 history.scrollRestoration = 'manual'

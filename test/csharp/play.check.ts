@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, test } from 'vitest'
 import { signTicket } from '../../src/index.js'
 import { raid } from '../../src/rules/index.js'
 import { ATTACK, type Fleet, flatRaid, GEM, startFleet, TOKEN_SECRET } from '../support/fleet.js'
+import { startProxy } from '../support/proxy.js'
 import { TRANSPORTS } from '../support/transports.js'
 import { isAnswered, startCsharp } from './support.js'
 
@@ -124,6 +125,28 @@ describe.concurrent('the C# client', () => {
     const { state, privateView, answers } = await cy.when(({ outcome }) => outcome)
     expect(await csharp.typed('RaidView', state)).toEqual(state)
     expect(await csharp.typed('CooldownsView', privateView)).toEqual([answers[0].result.readyAtMs, 0])
+  })
+
+  test('shows a spectator the roster, and stops the clock while the server is overdue', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const link = await startProxy(fleet.urlOf(0))
+    onTestFinished(() => link.stop())
+    const battle = await fleet.create()
+    const player = await fleet.player(battle, 'jo', { claims: { name: 'Jo' } })
+    const spectator = await csharp.open({ role: 'spectator', urls: [link.url], battle, details: true })
+    await spectator.when(({ roster }) => roster.length > 0)
+    await player.act(ATTACK)
+    const { roster } = await spectator.when(({ roster }) => roster[0].contribution > 0)
+    expect(roster).toEqual([{ id: 'jo', name: 'Jo', team: null, kicked: false, rank: 1, contribution: 100 }])
+
+    link.blackhole()
+    const { clock } = await spectator.when(({ status }) => status === 'waiting')
+    await player.act(ATTACK)
+    expect((await spectator.report()).clock).toEqual(clock)
+    await link.resume()
+    await spectator.when(({ status, state }) => status === 'live' && state.hp === 800)
   })
 
   test('runs its clock on between ticks', async ({ expect }) => {

@@ -8,7 +8,7 @@ import { chooseRaidAction, chooseWarAction } from '../bots/strategies.js'
 import { BOTS } from './cast.js'
 import { fight, type Venue } from './fight.js'
 import { sampleRaid } from './sample.js'
-import { raidRequest, warRequest } from './scenes.js'
+import { raidRequest, warBots, warRequest } from './scenes.js'
 
 const REPORT_MS = 5000
 
@@ -23,18 +23,19 @@ export interface DemoOptions {
 export async function runDemo({ url, options, once, signal }: DemoOptions): Promise<void> {
   const venue = { ...options, url, signal }
   console.log(`\n${BOTS.length} bots fight a raid and a 50v50 guild war over WebSockets.`)
-  for (const [id, outcome] of await round(venue, console.log)) await printResult(venue, id, outcome)
+  for (const [id, outcome] of await round(venue, !once, console.log)) await printResult(venue, id, outcome)
   if (once) return
-  console.log(`\nOpen ${url} and the bots fight on. Ctrl-C stops.`)
+  console.log(`\nOpen ${url} and the bots fight on. Pick a battle to join them. Ctrl-C stops.`)
   for (;;) {
     await sleep(1000, undefined, { signal })
     const metrics = await (await fetch(`${url}/metrics`, { signal })).text()
-    if (/^lasthit_sockets\{role="spectator"\} [1-9]/m.test(metrics)) await round(venue, () => {})
+    if (/^lasthit_sockets\{role="spectator"\} [1-9]/m.test(metrics)) await round(venue, true, () => {})
   }
 }
 
 async function round(
   venue: Venue & ServerOptions,
+  guests: boolean,
   say: (line: string) => void,
 ): Promise<[string, Outcome][]> {
   const boss = await sampleRaid(venue)
@@ -46,7 +47,7 @@ async function round(
     const [raid, war] = await Promise.all([
       fight(venue, {
         id: raidId,
-        request: raidRequest(boss),
+        request: raidRequest(boss, guests),
         strategy: chooseRaidAction,
         onState: (view: RaidView) => {
           bars.raid = bar(view.name, view)
@@ -54,7 +55,8 @@ async function round(
       }),
       fight(venue, {
         id: warId,
-        request: warRequest(),
+        request: warRequest(guests),
+        bots: warBots(guests),
         strategy: chooseWarAction,
         onState: ({ teams }: GuildWarView) => {
           bars.war = teams.map((team) => bar(team.id, team)).join('   ')
@@ -100,6 +102,7 @@ async function printResult(
           )
           .where('source_kind', '=', 'battle')
           .where('source_id', '=', id)
+          .where('reason', '!=', 'participation')
           .execute(),
       )
       for (const { player_id, amount, item, reason } of rows) {

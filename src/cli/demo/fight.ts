@@ -1,7 +1,7 @@
 import { BattlePlayer, type Outcome } from '../../client/index.js'
 import { signTicket } from '../../gateway/tickets.js'
 import { playOut, type Strategy } from '../bots/bot.js'
-import { BOTS } from './cast.js'
+import { BOTS, type Bot } from './cast.js'
 
 export interface Venue {
   readonly url: string
@@ -13,14 +13,16 @@ export interface Venue {
 export interface Fight<View, Action> {
   readonly id: string
   readonly request: object
+  /** All of them, if left out. */
+  readonly bots?: readonly Bot[]
   readonly strategy: Strategy<View, Action>
   onState(state: View): void
 }
 
-/** Creates a battle and has every bot play it, as a studio's backend and clients would. */
+/** Creates a battle and has bots play it, as a studio's backend and clients would. */
 export async function fight<View, Action>(
   venue: Venue,
-  { id, request, strategy, onState }: Fight<View, Action>,
+  { id, request, bots = BOTS, strategy, onState }: Fight<View, Action>,
 ): Promise<Outcome> {
   const { url, apiKey, tokenSecret, signal } = venue
   const headers = { authorization: `Bearer ${apiKey}` }
@@ -32,7 +34,7 @@ export async function fight<View, Action>(
   })
   if (!response.ok) throw new Error(`The demo could not create ${id}: ${await response.text()}`)
 
-  const clients = BOTS.map(({ id: sub, name, attack }) => {
+  const clients = bots.map(({ id: sub, name, attack }) => {
     const ticket = (): Promise<string> =>
       signTicket(tokenSecret, { sub, battle: id, name, stats: { attack } })
     return new BattlePlayer<View, Action>({ url, battle: id, ticket })

@@ -9,11 +9,14 @@ import { LasthitError } from '../../protocol/errors.js'
 
 const SAMPLE_DIR = fileURLToPath(new URL('../../../catalog', import.meta.url))
 
-/**
- * The part of a request that names the sample's first raid. The sample is published for it, unless the
- * developer has published a catalog: that one stays, and the boss goes in the request itself.
- */
-export function sampleRaid(options: ServerOptions): Promise<object> {
+export interface SampleRaid {
+  readonly request: { readonly config: object }
+  /** Its ID in the published catalog, if it is there. */
+  readonly catalog?: string
+}
+
+/** The sample's first raid. The sample is published for it, unless the developer has published a catalog. */
+export function sampleRaid(options: ServerOptions): Promise<SampleRaid> {
   return withShards(options, async (shards, rules) => {
     const { catalog, faults } = checkCatalog(await readFolder(SAMPLE_DIR), rules)
     const boss = catalog?.bosses.find((one) => one.rules === 'raid')
@@ -24,9 +27,9 @@ export function sampleRaid(options: ServerOptions): Promise<object> {
     const { id, ...request } = boss
     try {
       await new Revisions(shards).publish(catalog, undefined, DEMO_AUTHOR)
-      return { catalog: id }
+      return { request, catalog: id }
     } catch (error) {
-      if (error instanceof LasthitError && error.code === 'catalog_conflict') return request
+      if (error instanceof LasthitError && error.code === 'catalog_conflict') return { request }
       throw error
     }
   })

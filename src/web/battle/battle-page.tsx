@@ -5,6 +5,7 @@ import { lastPlace } from '../lobby/place.js'
 import { Shell } from '../parts/shell.js'
 import { NoFeed } from '../parts/trouble.js'
 import { phaseOf } from '../phase.js'
+import { JoinTheFight } from '../play/join-the-fight.js'
 import { battleOf } from '../ticket.js'
 import { useWatcher } from '../use-watcher.js'
 import { type Lull, useLull } from '../wall/use-lull.js'
@@ -69,6 +70,7 @@ export function BattlePage({ battle, player, ticket, onLull }: BattlePageProps):
       <div class="stack" aria-live="polite">
         {outcome && <Verdict {...{ outcome, nameOf }} replayHref={hrefOf({ battle, replay: 1, player })} />}
       </div>
+      {!onLull && <JoinTheFight {...{ battle, view }} over={outcome !== null} />}
       {view !== null && <Followed {...scene} />}
       {outcome && outcome.reason !== 'void' && (
         <div class="ending">

@@ -1,0 +1,153 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { afterAll, beforeAll, expect } from 'vitest'
+import { API_KEY, flatRaid, GEM, uniqueId } from '../support/fleet.js'
+import { BINARY, environmentOf } from '../support/node-process.js'
+import { region, sees, test } from './screens.js'
+
+let url: string
+let stop: () => Promise<void>
+
+// What `npm start` runs, with one more mode.
+beforeAll(async () => {
+  const dir = await mkdtemp(join(tmpdir(), 'lasthit-dev-'))
+  const args = [BINARY, 'dev', '--demo', '--dir', dir, '--config', 'test/pages/spells.config.js']
+  const child = spawn(process.execPath, args, {
+    env: environmentOf({ port: 0, apiKey: API_KEY }),
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  const exited = once(child, 'exit')
+  stop = async () => {
+    child.kill('SIGTERM')
+    await exited
+    await rm(dir, { recursive: true })
+  }
+  url = await new Promise((resolve, reject) => {
+    createInterface({ input: child.stdout }).on(
+      'line',
+      (line) => line.startsWith('Lasthit is at') && resolve(line.split(' ')[3]),
+    )
+    exited.then(() => reject(new Error('`lasthit dev` exited.')))
+  })
+}, 300_000)
+afterAll(() => stop())
+
+async function api(method, path, body = undefined) {
+  const headers = { authorization: `Bearer ${API_KEY}` }
+  return (await fetch(`${url}/v1/${path}`, { method, headers, body: JSON.stringify(body) })).json()
+}
+
+async function open(page, request) {
+  const battle = uniqueId()
+  await api('PUT', `battles/${battle}`, request)
+  await page.goto(`${url}/#battle=${battle}`)
+}
+
+const isPhone = (page) => page.viewportSize().width < 500
+const press = (page, name) => page.getByRole('button', { name })[isPhone(page) ? 'tap' : 'click']()
+const said = (page) => sees(region(page, 'Your fight').getByRole('status'))
+
+async function joinAs(page, name, fields = {}) {
+  for (const [label, text] of Object.entries({ 'Your name': name, ...fields }))
+    await page.getByLabel(label, { exact: true }).fill(text)
+  await press(page, 'Join the fight')
+}
+
+test('a guest joins the demo’s raid and its war, beside the bots', async ({ screens }) => {
+  await screens.each(async (page) => {
+    const prefix = isPhone(page) ? 'war-' : 'raid-'
+    // The bots start new battles only while someone watches.
+    await page.goto(url)
+    const fought = async () =>
+      (await api('GET', 'battles?status=active')).battles.find(
+        ({ id, online }) => id.startsWith(prefix) && online >= 98,
+      )
+    await expect.poll(fought, { timeout: 120_000 }).toBeDefined()
+    await page.goto(`${url}/#battle=${(await fought()).id}`)
+    await joinAs(page, 'Guest')
+    await sees(region(page, 'Your fight')).toMatch(/Attack.*Heal.*Elixir/)
+    await expect
+      .poll(() => page.keyboard.press('1').then(() => region(page, 'Your fight').textContent()))
+      .toContain('"damage"')
+  })
+  await screens.look('playing-demo')
+})
+
+test('a player heals, drinks an elixir, lands the last hit and sees the prize in their inventory', async ({
+  screens,
+}) => {
+  const raid = flatRaid({
+    hp: 300,
+    knockOutMs: 600_000,
+    skills: { heal: { cooldownMs: 500_000 }, elixir: {} },
+    phases: [
+      { name: 'Rage', hpPercent: 70, blast: 400 },
+      { name: 'Doom', hpPercent: 40, blast: 5000 },
+    ],
+  })
+  await screens.each((page) => open(page, raid))
+  await screens.see('Join the fight', 'Your name')
+  await screens.look('playing-join')
+  await screens.each(async (page) => {
+    await joinAs(page, isPhone(page) ? '<i>竜</i>' : 'Ann')
+    await sees(region(page, 'Your inventory')).toContain('Empty')
+    await press(page, 'Attack')
+    await said(page).toBe('Hit for 100.')
+    await page.keyboard.press('2')
+    await said(page).toBe('Restored 300 HP.')
+    await sees(page.getByRole('button', { name: 'Heal' })).toMatch(/4\d\d\.\d s/)
+    await press(page, 'Heal')
+    await said(page).toBe('Not ready yet.')
+    await page.keyboard.press('1')
+    await sees(region(page, 'Your fight')).toContain('Knocked out for')
+    await press(page, 'Elixir')
+    await said(page).toBe('Restored 1,000 HP.')
+  })
+  await screens.look('playing-raid')
+  await screens.each(async (page) => {
+    await press(page, 'Attack')
+    await sees(region(page, 'Your inventory')).toMatch(/100 gem.*You won 100 gem/)
+  })
+  await screens.look('playing-won')
+  for (const player of ['Ann', '<i>竜</i>'])
+    expect((await api('GET', `players/${encodeURIComponent(player)}/inventory`)).items).toEqual([GEM])
+})
+
+test('own rules get controls from their schema, and show their acks and private view', async ({
+  screens,
+}) => {
+  await screens.each(async (page) => {
+    await open(page, { rules: 'spells' })
+    await joinAs(page, 'Mage')
+    await sees(page.getByRole('alert')).toMatch(/mana.*\(bad_stats\)/)
+    await joinAs(page, 'Mage', { mana: '10' })
+    await sees(region(page, 'Private view')).toContain('"mana": 10')
+    await page.getByLabel('element').selectOption('ice')
+    await page.getByLabel('power').fill('3')
+    await page.getByLabel('words').fill('<b>1</b>')
+    await page.getByLabel('at', { exact: true }).fill('[1,')
+    await press(page, 'Cast')
+    await sees(page.getByRole('alert')).toBe('at is not JSON.')
+    await page.getByLabel('at', { exact: true }).fill('[1, 2]')
+    await page.keyboard.press('Enter')
+    await sees(region(page, 'Acks')).toContain(
+      '"result":{"type":"cast","element":"ice","power":3,"words":"<b>1</b>","at":[1,2]}',
+    )
+    await sees(region(page, 'Private view')).toContain('"mana": 7')
+    await press(page, 'Rest')
+    await sees(region(page, 'Acks')).toContain(
+      '{"seq":2,"error":{"code":"restless","message":"No time to rest."}}',
+    )
+  })
+  await screens.look('playing-own-rules')
+})
+
+test('a node that is not `lasthit dev` offers no way to join', async ({ site, screens }) => {
+  await screens.open(`battle=${await site.fleet.create()}`)
+  await screens.see((page) => page.getByRole('heading', { level: 1 }), 'Boss')
+  await screens.each(async (page) => expect(await region(page, 'Join the fight').count()).toBe(0))
+})
