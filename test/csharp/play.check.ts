@@ -85,6 +85,7 @@ describe.concurrent('the C# client', () => {
     for (let hits = 0; hits < 3; hits++) await player.act(ATTACK)
     process.kill(app.pid, 'SIGSTOP')
     const other = await fleet.player(battle, 'other', { attack: 1 })
+    const missed = other.position
     await Promise.all([sleep(SUSPENDED_MS), other.act(ATTACK)])
     await expect.poll(() => other.state.players[0].online).toBe(false)
     process.kill(app.pid, 'SIGCONT')
@@ -95,6 +96,7 @@ describe.concurrent('the C# client', () => {
       [1, 2, 3, 4].map((seq) => [seq, 100]),
     )
     expect(report).toMatchObject({ state: { hp: 599 }, statuses: ['live', 'reconnecting', 'live'] })
+    expect(report.lostAt, 'the position shown before it reconnected').toBeLessThan(missed)
   })
 
   test('has a typed field for all that a raid shows, and a move for each action', async ({ expect }) => {

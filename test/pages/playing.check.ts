@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import { afterAll, beforeAll, expect } from 'vitest'
+import { afterAll, beforeAll, expect, vi } from 'vitest'
 import { API_KEY, flatRaid, GEM, uniqueId } from '../support/fleet.js'
 import { BINARY, environmentOf } from '../support/node-process.js'
 import { region, sees, test } from './screens.js'
@@ -57,17 +57,20 @@ async function joinAs(page, name, fields = {}) {
   await press(page, 'Join the fight')
 }
 
-test('a guest joins the demo’s raid and its war, beside the bots', async ({ screens }) => {
+test('a guest joins the demo’s raid and its war, beside the bots, and is paid', async ({ screens }) => {
   await screens.each(async (page) => {
     const prefix = isPhone(page) ? 'war-' : 'raid-'
     // The bots start new battles only while someone watches.
     await page.goto(url)
-    const fought = async () =>
-      (await api('GET', 'battles?status=active')).battles.find(
-        ({ id, online }) => id.startsWith(prefix) && online >= 98,
-      )
-    await expect.poll(fought, { timeout: 120_000 }).toBeDefined()
-    await page.goto(`${url}/#battle=${(await fought()).id}`)
+    // An ID ends in the time of its making, and a battle that is older may end before the guest is in.
+    const isFresh = ({ id }) =>
+      id.startsWith(prefix) && Date.now() - Number.parseInt(id.slice(prefix.length), 36) < 8000
+    const battle = await vi.waitUntil(
+      async () => (await api('GET', 'battles?status=active')).battles.find(isFresh)?.id,
+      { timeout: 240_000, interval: 200 },
+    )
+    await page.goto(`${url}/#battle=${battle}`)
+    if (isPhone(page)) await page.getByLabel('Seat').selectOption('guest-2')
     await joinAs(page, 'Guest')
     await sees(region(page, 'Your fight')).toMatch(/Attack.*Heal.*Elixir/)
     await expect
@@ -75,6 +78,11 @@ test('a guest joins the demo’s raid and its war, beside the bots', async ({ sc
       .toContain('"damage"')
   })
   await screens.look('playing-demo')
+  await screens.each((page) =>
+    expect
+      .poll(() => region(page, 'Your inventory').textContent(), { timeout: 180_000 })
+      .toMatch(/You won.*10 coin/),
+  )
 })
 
 test('a player heals, drinks an elixir, lands the last hit and sees the prize in their inventory', async ({

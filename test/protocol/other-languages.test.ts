@@ -26,9 +26,11 @@ const careless = {
   privateView: ({ boss }) => `${boss.hp}${HALF}`,
 }
 
+const abrupt = { ...raid, name: 'abrupt', act: (_state, _player, _action, battle) => battle.end(HALF) }
+
 let fleet: Fleet
 beforeAll(async () => {
-  fleet = await startFleet({ nodes: 0, options: { rules: [careless], publicSpectators: true } })
+  fleet = await startFleet({ nodes: 0, options: { rules: [careless, abrupt], publicSpectators: true } })
   for (const transport of TRANSPORTS) await fleet.addNode({ transport })
 })
 afterAll(() => fleet.stop())
@@ -63,6 +65,15 @@ describe.concurrent('a client in another language', () => {
       expect(text).toContain('\ufffd')
       expect(text).not.toContain('\\ud83d')
     }
+  })
+
+  test('gets a well-formed replay', async ({ expect }) => {
+    const battle = await fleet.create({ ...flatRaid(), rules: 'abrupt' })
+    const socket = await fleet.join(battle, 'a')
+    await socket.act(1)
+    expect((await socket.next('ended')).outcome.reason).toBe('\ufffd')
+    const replay = async () => (await fetch(`${fleet.urlOf(0)}/v1/replay?battle=${battle}`)).json()
+    await expect.poll(replay).toMatchObject({ outcome: { reason: '\ufffd' } })
   })
 
   test('can tell an expired ticket from a forged one', async ({ expect }) => {

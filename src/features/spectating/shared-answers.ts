@@ -2,6 +2,7 @@ import { promisify } from 'node:util'
 import { gzip } from 'node:zlib'
 import pLimit from 'p-limit'
 import { LasthitError } from '../../protocol/errors.js'
+import { wellFormedJson } from '../../protocol/json.js'
 
 const AT_ONCE = 2
 const MAX_WAITING = 16
@@ -54,7 +55,7 @@ export class SharedAnswers<T = never> {
       (answer) => {
         kept.staleAt = performance.now() + answer.goodForMs
         kept.progress = answer.progress
-        return promisify(gzip)(answer.json)
+        return promisify(gzip)(wellFormedJson(answer.json))
       },
       (error) => {
         kept.staleAt = performance.now() + REFUSAL_MS

@@ -41,6 +41,11 @@ export function Moves({ view, player, cooldowns, timeMs, last, act }: MovesProps
     return () => removeEventListener('keydown', press)
   })
   const waitMs = (type: MoveType): number => Math.max(0, (cooldowns?.readyAtMs[type] ?? timeMs) - timeMs)
+  const hindrance = (type: MoveType): string | null => {
+    if (waitMs(type) > 0) return seconds(waitMs(type))
+    if (type === 'elixir') return me?.hp === 0 ? null : 'When down'
+    return me?.hp === 0 ? 'Knocked out' : null
+  }
   return (
     <>
       {me && <Health me={me} timeMs={timeMs} />}
@@ -49,14 +54,14 @@ export function Moves({ view, player, cooldowns, timeMs, last, act }: MovesProps
           <button
             key={type}
             type="button"
-            class={`button play-move ${waitMs(type) > 0 ? 'cooling' : ''}`}
+            class={`button play-move ${hindrance(type) ? 'hindered' : ''}`}
             aria-keyshortcuts={String(index + 1)}
             onClick={() => act({ type })}
           >
             <span>
               <kbd>{index + 1}</kbd> {words(type)}
             </span>
-            <span class="dim">{waitMs(type) > 0 ? seconds(waitMs(type)) : 'Ready'}</span>
+            <span class="dim">{hindrance(type) ?? 'Ready'}</span>
             <Bar value={waitMs(type)} max={cooldownMs} />
           </button>
         ))}

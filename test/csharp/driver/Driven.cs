@@ -15,6 +15,7 @@ sealed class Driven
     readonly JArray granted = new JArray();
     readonly JArray statuses = new JArray();
     string error;
+    long lostAt;
     int thrown;
 
     public Driven(JToken request)
@@ -39,6 +40,7 @@ sealed class Driven
         }
         else Client = new BattleWatcher(options);
         Client.StatusChanged += status => Note(() => statuses.Add(status.ToString().ToLowerInvariant()));
+        Client.StatusChanged += status => lostAt = status == Status.Reconnecting ? Client.Position : lostAt;
         Client.Refused += why => Note(() => error = why.Code);
     }
 
@@ -96,6 +98,7 @@ sealed class Driven
             { "granted", granted },
             { "error", error },
             { "statuses", statuses },
+            { "lostAt", lostAt },
             { "thrown", thrown },
             { "tasks", new JArray(Client.Ready.Status.ToString(), Client.Ended.Status.ToString()) },
         };
