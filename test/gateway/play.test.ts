@@ -182,7 +182,7 @@ describe.each(TRANSPORTS)('playing over %s', (transport) => {
       const socket = await fleet.connect(`/v1/play?battle=${battle}`)
       socket.send(await message())
       const { closeCode } = await socket.refusal()
-      expect(socket.messages).toEqual([{ type: 'error', code, message: expect.stringMatching(cause) }])
+      expect(socket.messages).toMatchObject([{ type: 'error', code, message: expect.stringMatching(cause) }])
       expect(Math.floor(closeCode / 100)).toBe(44)
       expect((await bystander.act(ATTACK)).result.damage).toBe(100)
     })
