@@ -21,6 +21,12 @@ const NEEDS = {
   revive: { what: 'an ally who is knocked out', fits: ({ hp }: Fighter) => hp === 0 },
 } as const
 
+/** Words the refusal of an unknown action as version 1 of the modes always has, since a resend must get its first answer. */
+export function expecting(...types: string[]): { error: (issue: { code?: string }) => string | undefined } {
+  const message = `Invalid discriminator value. Expected '${types.join("' | '")}'`
+  return { error: ({ code }) => (code === 'invalid_union' ? message : undefined) }
+}
+
 export function noSuchSkill(type: string): Refusal {
   return refuse('bad_action', `This battle has no ${type} skill.`)
 }

@@ -10,7 +10,7 @@ import {
   spanMs,
 } from '../combat/config.js'
 import { elixirActionSchema } from '../combat/elixir.js'
-import { supportActionSchema } from '../combat/support.js'
+import { expecting, supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
 
 export const guildWarConfigSchema = z.strictObject({
@@ -49,9 +49,13 @@ export const guildWarConfigSchema = z.strictObject({
 export type GuildWarConfig = z.output<typeof guildWarConfigSchema>
 export type GuildWarConfigInput = z.input<typeof guildWarConfigSchema>
 
-export const guildWarActionSchema = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('attack'), target: z.string().optional() }),
-  supportActionSchema,
-  elixirActionSchema,
-])
+export const guildWarActionSchema = z.discriminatedUnion(
+  'type',
+  [
+    z.strictObject({ type: z.literal('attack'), target: z.string().optional() }),
+    supportActionSchema,
+    elixirActionSchema,
+  ],
+  expecting('attack', 'heal', 'buff', 'revive'),
+)
 export type GuildWarAction = z.output<typeof guildWarActionSchema>

@@ -11,7 +11,7 @@ import {
   spanMs,
 } from '../combat/config.js'
 import { elixirActionSchema } from '../combat/elixir.js'
-import { supportActionSchema } from '../combat/support.js'
+import { expecting, supportActionSchema } from '../combat/support.js'
 import { tierSchema, topTierSchema } from '../rewards.js'
 
 const MAX_PHASES = 20
@@ -68,9 +68,9 @@ export const raidConfigSchema = z.strictObject({
 export type RaidConfig = z.output<typeof raidConfigSchema>
 export type RaidConfigInput = z.input<typeof raidConfigSchema>
 
-export const raidActionSchema = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.enum(['attack', 'debuff']) }),
-  supportActionSchema,
-  elixirActionSchema,
-])
+export const raidActionSchema = z.discriminatedUnion(
+  'type',
+  [z.strictObject({ type: z.enum(['attack', 'debuff']) }), supportActionSchema, elixirActionSchema],
+  expecting('attack', 'debuff', 'heal', 'buff', 'revive'),
+)
 export type RaidAction = z.output<typeof raidActionSchema>
