@@ -90,6 +90,7 @@ export function createGuildWar<Stats = unknown>(
     config: guildWarConfigSchema,
     action: guildWarActionSchema,
     stats: statsSchemaOf(options.stats),
+    blankIsAbsent: true,
     teams: { count: 2, maxSize: 50 },
     costs: configuredCosts,
     setup: (battle) => ({
