@@ -13,17 +13,19 @@ export interface Venue {
 export interface Fight<View, Action> {
   readonly id: string
   readonly request: object
+  /** All of them, if left out. */
+  readonly bots?: readonly Bot[]
   readonly strategy: Strategy<View, Action>
   onState(state: View): void
 }
 
-/** Creates a battle and has every bot play it, as a studio's backend and clients would. */
+/** Creates a battle and has bots play it, as a studio's backend and clients would. */
 export async function fight<View, Action>(
   venue: Venue,
-  { id, request, strategy, onState }: Fight<View, Action>,
+  { id, request, bots = BOTS, strategy, onState }: Fight<View, Action>,
 ): Promise<Outcome> {
   await call(venue, 'PUT', `/v1/battles/${id}`, request)
-  return playBattle(venue, id, BOTS, strategy, onState)
+  return playBattle(venue, id, bots, strategy, onState)
 }
 
 /** Calls the API. It gives undefined for a GET of what is not there, and throws for any other refusal. */

@@ -81,6 +81,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     action: raidActionSchema,
     stats: statsSchemaOf(options.stats),
     costs: configuredCosts,
+    blankIsAbsent: true,
     setup: (battle) => ({
       boss: newBoss(battle.config),
       field: newField(battle),
