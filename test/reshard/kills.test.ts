@@ -17,7 +17,7 @@ const DEATHS = [
   [0, /replace into.*"removing/],
   [1, 'set `shard_count`'],
   [1, 'DELETE FROM `lasthit_ledger`'],
-  [1, 'set `notice` = NULL'],
+  [1, "set `notice` = 'it has been migrated"],
 ]
 
 test('killed in every phase, the command lets no node start, and then finishes with every row in place', async () => {

@@ -3,12 +3,12 @@ import { resolveBranch } from '../../features/guilds/xa/resolver.js'
 import { listBranches } from '../../features/guilds/xa/xid.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { migrateTables } from '../../store/migrations/migrate.js'
-import { checkIdentity, readIdentity } from '../../store/mysql/identity.js'
+import { checkIdentity, OPEN_NOTICE, readIdentity } from '../../store/mysql/identity.js'
 import { barrier, type Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
+import { findUsers, inUse } from '../../store/mysql/users.js'
 import type { Journal, Move } from './journal.js'
 import { noticeOf, type Say, transfersOf } from './plan.js'
-import { findUsers } from './quiet.js'
 import { deleteRows } from './raw.js'
 import { createLike, hasRows } from './shape.js'
 import type { Advance, Layout, Transfer } from './transfer.js'
@@ -39,7 +39,7 @@ export class Mover {
     if (this.#move.phase === 'copying') await this.#copy()
     if (this.#move.phase === 'removing') await this.#remove()
     // Every shard is whole by now, so a node that gets in before the last notice is gone does no harm.
-    await this.#setNotices(this.#parts.shards.all, null)
+    await this.#setNotices(this.#parts.shards.all, OPEN_NOTICE)
     await this.#parts.journal.clear()
   }
 
@@ -49,7 +49,7 @@ export class Mover {
     if (this.#move.phase === 'removing' || this.#move.phase === 'opening')
       throw new LasthitError('reshard_switched', 'The shards have been switched. Finish with --apply.')
     await this.#save({ phase: 'closing', done: [] })
-    await this.#setNotices(layout.old, null)
+    await this.#setNotices(layout.old, OPEN_NOTICE)
     for (const shard of layout.added) {
       // A new server that has died must not keep the old ones closed.
       await this.#release(shard).catch((error) => say(`Could not empty ${shard.name}: ${error.message}`))
@@ -125,11 +125,11 @@ export class Mover {
     await deleteRows(shard, 'lasthit_shard')
   }
 
-  async #setNotices(shards: readonly Shard[], notice: string | null): Promise<void> {
+  async #setNotices(shards: readonly Shard[], notice: string): Promise<void> {
     for (const shard of shards) {
       await shard.use(async (db) => {
         const update = db.updateTable('lasthit_shard').set({ notice })
-        await (notice === null ? update.where('notice', '=', noticeOf(this.#move)) : update).execute()
+        await (notice === OPEN_NOTICE ? update.where('notice', '=', noticeOf(this.#move)) : update).execute()
         // What a killed writer left visible is about to be copied, or relied on.
         await barrier(db)
       })
@@ -162,10 +162,6 @@ export class Mover {
   async #save(change: Partial<Move>): Promise<void> {
     this.#move = await this.#parts.journal.save({ ...this.#move, ...change })
   }
-}
-
-export function inUse(users: readonly string[]): LasthitError {
-  return new LasthitError('shards_in_use', `Stop every node first:\n  ${users.join('\n  ')}`)
 }
 
 /** A prepared branch holds a row that no copy would see, and that its commit would leave on the old shard. */

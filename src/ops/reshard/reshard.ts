@@ -6,10 +6,10 @@ import { readSettings } from '../../runtime/settings.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { ShardOf } from '../../store/mysql/shard-map.js'
 import { MYSQL_SETTINGS, Shards } from '../../store/mysql/shards.js'
+import { findUsers, inUse } from '../../store/mysql/users.js'
 import { Journal, type Move, readMove } from './journal.js'
-import { inUse, Mover } from './mover.js'
+import { Mover } from './mover.js'
 import { checkShards, countShards, layoutOf, planMove, type Say } from './plan.js'
-import { findUsers } from './quiet.js'
 import type { Owners } from './tables.js'
 
 const tablesSchema = z.object({ playerTables: z.record(z.string().min(1), z.string().min(1)).default({}) })

@@ -6,7 +6,7 @@ export async function createTables(db: Kysely<unknown>, tables: readonly string[
 }
 
 /** MySQL has no IF EXISTS for columns and keys, so a migration that may run again asks first. */
-export async function hasColumn(db: Kysely<unknown>, table: string, column: string): Promise<boolean> {
+export async function hasColumn<Tables>(db: Kysely<Tables>, table: string, column: string): Promise<boolean> {
   const { rows } = await sql`SELECT 1 FROM information_schema.COLUMNS
     WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ${table} AND COLUMN_NAME = ${column}`.execute(db)
   return rows.length > 0

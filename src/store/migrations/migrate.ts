@@ -1,11 +1,12 @@
 import { Migrator } from 'kysely'
 import { LasthitError } from '../../protocol/errors.js'
-import { checkIdentity, readIdentity } from '../mysql/identity.js'
+import { checkIdentity, OPEN_NOTICE, readIdentity } from '../mysql/identity.js'
 import type { Shard } from '../mysql/shard.js'
 import type { ShardOf } from '../mysql/shard-map.js'
 import { type MysqlSettings, Shards } from '../mysql/shards.js'
 import type { Db } from '../mysql/tables.js'
 import { MIGRATION_TABLE, MIGRATIONS } from './index.js'
+import { shutOutOldNodes } from './old-nodes.js'
 
 const MIGRATION_TIMEOUT_MS = 6 * 60 * 60 * 1000
 
@@ -28,12 +29,13 @@ export async function migrateShards(settings: MysqlSettings, shardOf?: ShardOf):
   const shards = new Shards(settings, shardOf, 'unchecked')
   try {
     await checkBeforeTouching(shards)
+    await shutOutOldNodes(shards.all)
     const { count, fingerprint } = shards.map
     const lines: string[] = []
     for (const shard of shards.all) {
       const ran = await migrateTables(shard)
       const identity = await shard.use(async (db) => {
-        const row = { id: 1, shard_index: shard.index, shard_count: count, fingerprint }
+        const row = { id: 1, shard_index: shard.index, shard_count: count, fingerprint, notice: OPEN_NOTICE }
         await db.insertInto('lasthit_shard').values(row).onDuplicateKeyUpdate({ id: 1 }).execute()
         return db.selectFrom('lasthit_shard').selectAll().executeTakeFirstOrThrow()
       })

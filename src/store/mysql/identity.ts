@@ -10,6 +10,9 @@ const NO_SUCH_TABLE = 1146
 /** With its own ID appended, the named lock that marks a connection as one of ours for as long as it lives. */
 export const IN_USE_LOCK = 'lasthit-in-use:'
 
+/** The notice of a shard that is open. Release 0.1.0 takes any notice to mean closed, and prints it. */
+export const OPEN_NOTICE = 'it has been migrated past Lasthit 0.1.0. Run a newer version.'
+
 export type Identity = Tables['lasthit_shard']
 
 /** What the shard says that it owns; undefined before its first migration. */
@@ -26,7 +29,7 @@ export function checkIdentity(name: string, identity: Identity, index: number, m
   const fail = (why: string): never => {
     throw new LasthitError('shard_mismatch', `${name} ${why}`)
   }
-  if (identity.notice !== null) fail(`is closed: ${identity.notice}`)
+  if (identity.notice !== null && identity.notice !== OPEN_NOTICE) fail(`is closed: ${identity.notice}`)
   if (identity.shard_index !== index || identity.shard_count !== map.count) {
     fail(
       `was set up as shard ${identity.shard_index} of ${identity.shard_count}, but is listed as ${index} of ` +

@@ -5,7 +5,7 @@ import { type Kysely, sql } from 'kysely'
  * back exactly. Times are epoch milliseconds.
  */
 export interface Tables {
-  /** One row. While `notice` is set the shard is closed to nodes, which report it. */
+  /** One row. Any `notice` but `OPEN_NOTICE` closes the shard to nodes, which report it. */
   lasthit_shard: {
     id: number
     shard_index: number

@@ -3,9 +3,9 @@ import { sql } from 'kysely'
 import { within } from '../../runtime/deadline.js'
 import type { ShutdownStack } from '../../runtime/shutdown-stack.js'
 import type { Tasks } from '../../runtime/tasks.js'
-import type { Shard } from '../../store/mysql/shard.js'
-import type { Shards } from '../../store/mysql/shards.js'
-import { NOW_MS } from '../../store/mysql/tables.js'
+import type { Shard } from './shard.js'
+import type { Shards } from './shards.js'
+import { NOW_MS } from './tables.js'
 
 export const HEARTBEAT_MS = 5000
 /** A node that has been silent for this long is taken for dead. */
@@ -13,7 +13,7 @@ export const FORGET_MS = 24 * 60 * 60 * 1000
 const GOODBYE_MS = 1000
 
 /**
- * Lists this node on shard 0 until it stops, so that `lasthit reshard` can name it. Call it before `tasks` gets
+ * Lists this node on shard 0 until it stops, so that `reshard` and `migrate` can name it. Call it before `tasks` gets
  * its own closer: the goodbye must come after the last heartbeat.
  */
 export async function announceNode(

@@ -1,10 +1,11 @@
 import { sql } from 'kysely'
-import { IN_USE_LOCK } from '../../store/mysql/identity.js'
-import type { Shard } from '../../store/mysql/shard.js'
-import { NOW_MS } from '../../store/mysql/tables.js'
+import { LasthitError } from '../../protocol/errors.js'
+import { IN_USE_LOCK } from './identity.js'
 import { FORGET_MS, HEARTBEAT_MS } from './presence.js'
+import type { Shard } from './shard.js'
+import { NOW_MS } from './tables.js'
 
-const SILENT_AFTER_MS = 3 * HEARTBEAT_MS
+export const SILENT_AFTER_MS = 3 * HEARTBEAT_MS
 
 /**
  * Names whatever still uses the shards. The list of nodes finds those that are idle or frozen. The connections
@@ -24,6 +25,12 @@ export async function findUsers(shards: readonly Shard[], ignoreSilent: boolean)
       ? who
       : `${who}; if it is dead and not frozen, add --ignore-silent-nodes`
   })
+  return [...users, ...(await findConnections(shards))]
+}
+
+/** Without the PROCESS privilege it sees only the connections of its own account. */
+export async function findConnections(shards: readonly Shard[]): Promise<string[]> {
+  const users: string[] = []
   for (const shard of shards) {
     const { rows } = await shard.use((db) =>
       sql<{
@@ -34,4 +41,8 @@ export async function findUsers(shards: readonly Shard[], ignoreSilent: boolean)
     for (const { host } of rows) users.push(`a node or a command on ${host} is connected to ${shard.name}`)
   }
   return users
+}
+
+export function inUse(users: readonly string[]): LasthitError {
+  return new LasthitError('shards_in_use', `Stop every node first:\n  ${users.join('\n  ')}`)
 }
