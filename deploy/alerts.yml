@@ -17,6 +17,12 @@ groups:
         annotations:
           summary: "A node cannot reach MySQL shard {{ $labels.shard }}."
 
+      - alert: LasthitShardBehind
+        expr: max by (shard) (lasthit_shard_behind) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: "MySQL shard {{ $labels.shard }} went back in time, and is closed until `lasthit recover` has run."
+
       - alert: LasthitGrantsPending
         expr: max by (shard) (lasthit_oldest_pending_grant_seconds) > 60
         for: 1m

@@ -33,6 +33,7 @@ import { listenWs } from './gateway/transports/ws.js'
 import { Delivery } from './ledger/delivery.js'
 import { PostingRequests } from './ledger/posting-requests.js'
 import { SURVEY_MS, survey } from './ops/backlog/survey.js'
+import { leaveLastBeats, reportLosses } from './ops/recover/watch.js'
 import { RETENTION_JOBS, retentionJobs } from './ops/retention/jobs.js'
 import type { ServerOptions } from './options.js'
 import { LasthitError } from './protocol/errors.js'
@@ -42,7 +43,6 @@ import { readSettings, SETTING_NAMES, type Settings } from './runtime/settings.j
 import { ShutdownStack } from './runtime/shutdown-stack.js'
 import { Tasks } from './runtime/tasks.js'
 import { JobQueue } from './store/jobs/job-queue.js'
-import { Namespaces } from './store/mysql/namespaces.js'
 import { announceNode } from './store/mysql/presence.js'
 import type { Shard } from './store/mysql/shard.js'
 import { Shards } from './store/mysql/shards.js'
@@ -94,27 +94,29 @@ async function openServices(
 
   const shards = new Shards(settings, shardOf)
   shutdown.add(() => shards.close())
-  for (const outage of await shards.contact())
-    log.warn({ reason: outage.message }, 'starting with a shard down')
   const redis = await connectRedis(settings)
   shutdown.add(() => redis.disconnect())
+  shards.witnesses.redis = redis
+  for (const outage of await shards.contact())
+    log.warn({ reason: outage.message }, 'starting with a shard down')
+  shutdown.add(() => leaveLastBeats(shards))
   const subscriber = await connectRedis(settings)
   shutdown.add(() => subscriber.disconnect())
 
   const metrics = new Metrics()
   shutdown.add(() => metrics.stop())
+  reportLosses(shards, log, metrics)
   const tasks = new Tasks(log)
   await announceNode(node, shards, tasks, shutdown)
   shutdown.add(() => tasks.finish(FINISH_MS))
   const bus = new Bus(redis, subscriber)
   tasks.every('the bus', 1000, () => bus.mend())
   const mutex = new Mutex(redis, metrics, tasks)
-  const namespaces = new Namespaces()
   const replies = new ReplyCache(redis, mutex, settings.replyCacheMs)
-  const postings = new PostingRequests({ shards, namespaces, replies, onGrant })
+  const postings = new PostingRequests({ shards, replies, onGrant })
   const queue = new JobQueue({ tasks, log, metrics }, shards)
   // A board spans the shards, so it goes by the first one's name, which adding a shard does not change.
-  const boards = new Boards(redis, () => namespaces.of(shards.all[0] as Shard))
+  const boards = new Boards(redis, () => (shards.all[0] as Shard).timeline.knownNamespace())
   const rankings = new Rankings({ shards, boards, mutex, tasks })
   const delivery = new Delivery({ shards, tasks, metrics, onGrant, scoring: eventScoring(queue) })
   const homes = shards.all.map((shard) => ({
@@ -142,6 +144,7 @@ async function openServices(
       tasks,
       log,
       queue,
+      keepCopiesMs: settings.keepLogsMs,
       jobsAfterEnd: [...(endpoint ? [WEBHOOK_JOB] : []), ...RETENTION_JOBS],
     }),
     ...{ rules, shards, bus, tasks, log, metrics },

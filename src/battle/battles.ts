@@ -5,6 +5,7 @@ import { faultOf, isParked, parkedError } from '../engine/parking.js'
 import { endsAs } from '../engine/verdict.js'
 import { LasthitError } from '../protocol/errors.js'
 import { waitUntil } from '../runtime/deadline.js'
+import type { Shard } from '../store/mysql/shard.js'
 import { readBattle, type StoredBattle } from './battle-rows.js'
 import { LiveBattle } from './live-battle.js'
 import { foldFromCheckpoint } from './log/log-rows.js'
@@ -30,6 +31,7 @@ export class Battles {
 
   constructor(parts: BattleParts) {
     this.#parts = parts
+    for (const shard of parts.shards.all) shard.timeline.onReset(() => this.#unloadAllOf(shard))
   }
 
   /** The battle stays loaded while it has clients, and for a few seconds after each call. */
@@ -69,7 +71,9 @@ export class Battles {
   }
 
   async #load(id: string): Promise<LiveBattle> {
-    const stored = await readBattle(this.#parts.shards.of(id), id)
+    const shard = this.#parts.shards.of(id)
+    const stored = await readBattle(shard, id)
+    await shard.use((db) => shard.timeline.checkAgain(db))
     const { definition, verdict } = stored
     const fold = await this.#fold(stored).catch((error) => {
       if (isParked(error)) this.park(definition, error)
@@ -113,6 +117,12 @@ export class Battles {
       if (now - entry.usedAt < (battle.settled ? LINGER_MS : STUCK_MS)) battle.poll(now)
       else this.#unload(id, new LasthitError('unavailable', 'The battle’s log can’t be written now.'))
     }
+  }
+
+  /** Their folds may hold what the shard has lost. */
+  #unloadAllOf(shard: Shard): void {
+    const why = new LasthitError('unavailable', 'The battle’s database is being recovered.')
+    for (const id of this.#loaded.keys()) if (this.#parts.shards.of(id) === shard) this.#unload(id, why)
   }
 
   #unload(id: string, why: LasthitError): void {

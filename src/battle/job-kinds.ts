@@ -10,6 +10,8 @@ export const JOBS = {
   takeover: 'takeover',
   unpark: 'unpark',
   pay: 'pay',
+  /** Copies the outcome to another shard. */
+  copy: 'copy-outcome',
 } as const
 
 /** A job that folds a battle is left to the nodes that have its rules. */

@@ -46,6 +46,16 @@ export function battleJobs(parts: BattleParts, battles: Battles): JobKind[] {
   const catchUpAndStay = (stored: StoredBattle): Promise<JobResult> =>
     catchUp(stored).then(() => (stored.status === 'parked' ? undefined : { againInMs: CLAIM_MS }))
 
+  const onceEnded = (name: string, share: number, work: 'pay' | 'copy'): JobKind => ({
+    name,
+    share,
+    async run([{ owner }], shard) {
+      const { definition, verdict } = await readBattle(shard, owner)
+      if (!verdict) throw new Error('the battle has ended, and its outcome is gone')
+      return work === 'pay' ? closer.pay(definition, verdict, 'again') : closer.copy(definition, verdict)
+    },
+  })
+
   return [
     untilEnded(JOBS.timer, 8, catchUpAndStay),
     untilEnded(JOBS.deadline, 16, catchUpAndStay),
@@ -54,17 +64,9 @@ export function battleJobs(parts: BattleParts, battles: Battles): JobKind[] {
       if (stored.status === 'parked') await unpark(parts, stored)
       return undefined
     }),
-    {
-      name: JOBS.pay,
-      // A player's shard that hangs holds many payouts for seconds, and should not hold up those that don't need it.
-      share: 64,
-      async run([{ owner }], shard) {
-        const { definition, verdict } = await readBattle(shard, owner)
-        if (!verdict) throw new Error('the battle has ended, and its outcome is gone')
-        await closer.pay(definition, verdict, 'again')
-        return undefined
-      },
-    },
+    // A player's shard that hangs holds many payouts for seconds, and should not hold up those that don't need it.
+    onceEnded(JOBS.pay, 64, 'pay'),
+    onceEnded(JOBS.copy, 8, 'copy'),
   ]
 }
 

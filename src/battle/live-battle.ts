@@ -7,6 +7,7 @@ import { endsAs, type Verdict } from '../engine/verdict.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Refusal } from '../rules/rules.js'
 import { waitUntil } from '../runtime/deadline.js'
+import type { Shard } from '../store/mysql/shard.js'
 import { OutcomeWatcher } from './closing/outcome-watcher.js'
 import { type Client, Connections } from './connections/connections.js'
 import { LogAppender } from './log/log-appender.js'
@@ -30,7 +31,8 @@ export class LiveBattle {
   readonly #follower: LogFollower
   readonly #appender: LogAppender
   readonly #connections: Connections
-  readonly #stopListening: () => void
+  readonly #shard: Shard
+  #listening: { readonly namespace: string; stop(): void }
   readonly #onUnusable: (error: LasthitError) => void
   readonly #joins = new Map<number, Command>()
   readonly #orders = new Map<number, (refusal: string | null) => void>()
@@ -46,6 +48,7 @@ export class LiveBattle {
     this.#parts = parts
     this.#onUnusable = onUnusable
     const shard = parts.shards.of(fold.definition.id)
+    this.#shard = shard
     const notice = new WriteNotice(parts, fold.definition)
     this.#follower = new LogFollower(shard, fold, parts.runner)
     this.#progress = new ProgressSaver(shard, this.#follower, notice, (work) => this.#background(work))
@@ -53,9 +56,7 @@ export class LiveBattle {
     this.#connections = new Connections(this.#follower, this.#fail)
     this.#follower.onSegment((effects) => this.#onFolded(effects))
     this.closing = new OutcomeWatcher(parts, fold, () => this.#conclude())
-    this.#stopListening = parts.bus.listen(battleKeys(fold.definition).channel, (text) =>
-      this.#guard(() => this.#onNews(decodeNews(text))),
-    )
+    this.#listening = this.#listen()
     if (verdict) this.closing.learnVerdict(verdict)
   }
 
@@ -130,6 +131,10 @@ export class LiveBattle {
 
   /** Does whatever time has made due. The node calls it every few tens of milliseconds. */
   poll(now: number): void {
+    if (!this.#stopped && this.#listening.namespace !== this.#shard.timeline.namespace) {
+      this.#listening.stop()
+      this.#listening = this.#listen()
+    }
     this.#appender.poll(now, this.hasClients)
     this.#connections.setWaiting(now - (this.#appender.outbox.waitingSince ?? now) > WAITING_MS)
     if (this.#follower.isStale(now)) this.#background(this.#follower.catchUp())
@@ -146,10 +151,16 @@ export class LiveBattle {
 
   stop(why: LasthitError): void {
     this.#stopped = why
-    this.#stopListening()
+    this.#listening.stop()
     this.#appender.stop()
     this.#connections.dropAll(why.code, why.message)
     for (const resolve of this.#orders.values()) resolve(why.code)
+  }
+
+  #listen(): { namespace: string; stop(): void } {
+    const { channel } = battleKeys(this.#shard, this.fold.definition.id)
+    const stop = this.#parts.bus.listen(channel, (text) => this.#guard(() => this.#onNews(decodeNews(text))))
+    return { namespace: this.#shard.timeline.namespace, stop }
   }
 
   #onNews(news: News): void {

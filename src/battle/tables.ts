@@ -33,6 +33,8 @@ declare module '../store/mysql/tables.js' {
       pruned: Generated<number>
     }
     lasthit_outcome_parts: { battle_id: string; digest: string; part: number; body: string }
+    /** Of other shards' battles. A reshard leaves them where they are, which is never where the battle goes. */
+    lasthit_outcome_copies: { battle: string; digest: string; part: number; body: string; copied_at: number }
     /** On the battle's shard, so that a player's battles can be found while the player's own shard is down. */
     lasthit_sightings: {
       battle_id: string
@@ -41,8 +43,6 @@ declare module '../store/mysql/tables.js' {
       /** When a node first answered the player `battle_over` without the log, by that node's clock. */
       late_at: number | null
     }
-    /** One row: when a node last reached both stores, and when the shard's latest outage ended. */
-    lasthit_pulse: { id: number; pulse_at: number; outage_end: number }
     lasthit_outages: { ended_at: number; started_at: number; cause: 'redis' | 'mysql' }
   }
 }

@@ -8,6 +8,7 @@ import { compensateCommand } from './compensate.js'
 import { devCommand } from './dev.js'
 import { explainCommand } from './explain.js'
 import { migrateCommand } from './migrate.js'
+import { recoverCommand } from './recover.js'
 import { replayCommand } from './replay.js'
 import { reshardCommand } from './reshard.js'
 import { schemaCommand } from './schema.js'
@@ -26,6 +27,7 @@ for (const command of [
   compensateCommand,
   catalogCommand,
   auditCommand,
+  recoverCommand,
   reshardCommand,
   explainCommand,
   replayCommand,

@@ -68,6 +68,11 @@ export class BattlePlayer<View = Json, Action = Json, Result = Json> extends Bat
           new LasthitError('session_lost', 'The player joined elsewhere; this action may have counted.'),
         )
         this.#nextSeq = message.lastSeq + 1
+      } else if (message.lastSeq + 1 < this.#nextSeq - this.#sent.size) {
+        // A restore has taken back actions that were answered. Those still waiting follow on from what is left.
+        this.#queued.unshift(...this.#sent.values())
+        this.#sent.clear()
+        this.#nextSeq = message.lastSeq + 1
       }
       for (const [seq, pending] of this.#sent) this.#send(seq, pending)
     } else if (message.type === 'ack') {

@@ -1,5 +1,4 @@
 import { LasthitError } from '../protocol/errors.js'
-import type { Namespaces } from '../store/mysql/namespaces.js'
 import type { Shards } from '../store/mysql/shards.js'
 import type { ReplyCache } from '../store/redis/reply-cache.js'
 import type { Entry } from './entries.js'
@@ -10,7 +9,6 @@ import { type Reversal, reverse } from './reversal.js'
 
 export interface PostingParts {
   readonly shards: Shards
-  readonly namespaces: Namespaces
   readonly replies: ReplyCache
   readonly onGrant?: OnGrant
 }
@@ -26,10 +24,11 @@ export class PostingRequests {
 
   /** The posting's source ID is its idempotency key. Every call with that key gets the first receipt or refusal. */
   async post(posting: Posting): Promise<Receipt> {
-    const { shards, namespaces, replies, onGrant } = this.#parts
+    const { shards, replies, onGrant } = this.#parts
     const { player, source } = posting
     const shard = shards.of(player)
-    const record = await replies.once<RequestRecord>([await namespaces.of(shard), player, source.id], () =>
+    const namespace = await shard.timeline.knownNamespace()
+    const record = await replies.once<RequestRecord>([namespace, player, source.id], () =>
       this.#queues.run(player, () => postOnce(shard, posting, onGrant)),
     )
     if (record.request_hash !== hashOf(posting)) {

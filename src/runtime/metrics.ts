@@ -38,6 +38,7 @@ export class Metrics {
     'Deliveries that failed on a reachable shard.',
   )
   readonly shardUp = this.#gauge('shard_up', 'Whether the shard answered the last survey.', 'shard')
+  readonly shardBehind = this.#gauge('shard_behind', 'Whether the shard lost commits and is closed.', 'shard')
   readonly overdue = this.#gauge('overdue_battles', 'Battles long due that no node has taken.', 'shard')
   readonly parked = this.#gauge('parked_battles', 'Battles stopped by a fault in their rules.', 'shard')
   readonly oldestPending = this.#gauge(

@@ -1,6 +1,5 @@
 import { Redis } from 'ioredis'
 import { describe, test } from 'vitest'
-import { battleKeys, mutexKey } from '../../src/battle/redis-keys.js'
 import { flatRaid, GEM, startFleet } from '../support/fleet.js'
 import { spawnNode } from '../support/node-process.js'
 import { startProxy } from '../support/proxy.js'
@@ -43,7 +42,7 @@ describe.concurrent('closing a battle', () => {
       await fleet.join(battle, 'a', { attack: 5000 }),
       await fleet.join(battle, 'b', { node: 1 }),
     ]
-    await redis.set(mutexKey(battle), 'held by the test', 'PX', 600_000)
+    await redis.set(await fleet.tables.redisKey(battle, 'mutex'), 'held by the test', 'PX', 600_000)
 
     expect((await killer.act(1)).result.damage).toBe(1000)
     for (const node of fleet.nodes) await expect.poll(() => mutexWaits(node)).toBeGreaterThanOrEqual(5)
@@ -52,7 +51,7 @@ describe.concurrent('closing a battle', () => {
     expect(await fleet.ledgerOf(battle)).toEqual([])
     expect([...killer.all('ended'), ...other.all('ended')]).toEqual([])
 
-    await redis.pexpire(mutexKey(battle), 1)
+    await redis.pexpire(await fleet.tables.redisKey(battle, 'mutex'), 1)
     expect((await other.next('ended')).outcome).toEqual({ reason: 'killed', winner: 'a', winningTeam: null })
     await killer.next('granted')
     expect(await outcomes(battle)).toHaveLength(1)
@@ -72,7 +71,11 @@ describe.concurrent('closing a battle', () => {
     node.freeze()
     const late = await fleet.join(battle, 'b')
     expect((await late.next('ended')).outcome.winner).toBe('a')
-    await expect.poll(() => redis.set(mutexKey(battle), 'the next holder', 'PX', 600_000, 'NX')).toBe('OK')
+    await expect
+      .poll(async () =>
+        redis.set(await fleet.tables.redisKey(battle, 'mutex'), 'the next holder', 'PX', 600_000, 'NX'),
+      )
+      .toBe('OK')
 
     insert.release()
     node.thaw()
@@ -80,7 +83,7 @@ describe.concurrent('closing a battle', () => {
     await killer.next('granted')
     const metrics = async () => (await fetch(`${node.url}/metrics`)).text()
     await expect.poll(metrics).toMatch(/^lasthit_mutex_expiries_total 1$/m)
-    expect(await redis.get(mutexKey(battle))).toBe('the next holder')
+    expect(await redis.get(await fleet.tables.redisKey(battle, 'mutex'))).toBe('the next holder')
     expect(await outcomes(battle)).toHaveLength(1)
     expect(await fleet.inventory('a')).toEqual([GEM])
     expect(await fleet.breaches()).toEqual([])
@@ -134,9 +137,8 @@ describe.concurrent('closing a battle', () => {
     await early.act(1)
     await fleet.nodes[0].close()
 
-    const [{ definition }] = await fleet.everywhere('SELECT definition FROM lasthit_battles')
     const keys = await redis.keys(`*${battle}*`)
-    expect(keys).toEqual([battleKeys(JSON.parse(definition)).inbox])
+    expect(keys).toEqual([await fleet.tables.redisKey(battle, 'inbox')])
     expect(await redis.pttl(keys[0])).toBeGreaterThan(0)
     await expect.poll(() => redis.keys(`*${battle}*`)).toEqual([])
 

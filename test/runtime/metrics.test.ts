@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { Redis } from 'ioredis'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { mutexKey } from '../../src/battle/redis-keys.js'
 import { idOn, metric, paidInFull, parkedBattle, startBreakableFleet, until } from '../support/desk.js'
 import { flatRaid } from '../support/fleet.js'
 
@@ -40,14 +39,14 @@ test('sockets, actions, acks and commits are counted as a player plays', async (
 test('a mutex that is taken counts as a wait, and one that is lost as an expiry', async () => {
   const battle = await createOn(1)
   expect([await read('mutex_waits_total'), await read('mutex_expiries_total')]).toEqual([0, 0])
-  await redis.set(mutexKey(battle), 'another node', 'PX', 60_000)
+  await redis.set(await fleet.tables.redisKey(battle, 'mutex'), 'another node', 'PX', 60_000)
   await (await fleet.join(battle, 'a', { attack: 1000 })).act(1)
   await rises('mutex_waits_total')
 
   const held = fleet.proxy.hold(/insert into `lasthit_outcomes`/)
-  await redis.del(mutexKey(battle))
+  await redis.del(await fleet.tables.redisKey(battle, 'mutex'))
   const { release } = await held
-  await redis.del(mutexKey(battle))
+  await redis.del(await fleet.tables.redisKey(battle, 'mutex'))
   release()
   await reaches('mutex_expiries_total', 1)
   await paidInFull(fleet, battle)

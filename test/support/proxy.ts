@@ -37,7 +37,7 @@ const MAX_MATCHED_CHARS = 1 << 20
  * a prepared statement shows its SQL only when prepared, and a cached Lua script only its hash and arguments.
  */
 export async function startProxy(storeUrl: string) {
-  const target = new URL(storeUrl)
+  let target = new URL(storeUrl)
   const links = new Set<Link>()
   const traps = new Set<Trap>()
   let silence: ReturnType<typeof gate> | undefined
@@ -132,6 +132,10 @@ export async function startProxy(storeUrl: string) {
     /** Lets nothing through, not even a hang-up. As after a partition, `resume()` delivers it all late. */
     blackhole() {
       silence ??= gate()
+    },
+    /** Leads new links to another server, as an address does after a failover. */
+    retarget(otherUrl: string) {
+      target = new URL(otherUrl)
     },
     async resume() {
       endSilence()

@@ -62,6 +62,17 @@ export function tablesOf(fleet: Fleet) {
       await this.queueJob(battle, 'takeover', { key: 'a dead node', needs: `${rules} ${version}` })
     },
 
+    /** The key of a battle's mutex or inbox in Redis. */
+    async redisKey(battle, part: 'mutex' | 'inbox') {
+      const read = async () => (await at(battle, 'SELECT namespace FROM lasthit_pulse'))[0].namespace
+      return `lasthit:{${battle}}:${part}:${await vi.waitUntil(read, { timeout: 30_000 })}`
+    },
+    /** A shard's counter, and what it remembers of each shard's. */
+    async pulse(shard) {
+      const [{ beat, seen, behind }] = await fleet.sql(shard, 'SELECT beat, seen, behind FROM lasthit_pulse')
+      return { beat, seen: JSON.parse(seen), behind }
+    },
+
     retireLog: (battle) => set('outcomes', 'battle_id', battle, 'pruned = 1'),
     ageCreation: (battle, ms) => set('battles', 'id', battle, `created_at = created_at - ${ms}`),
     ageNodes: (ms) => fleet.sql(0, `UPDATE lasthit_nodes SET seen_at = seen_at - ${ms}`),

@@ -12,9 +12,11 @@ import type { Shards } from '../../store/mysql/shards.js'
 import type { Bus } from '../../store/redis/bus.js'
 import type { Mutex } from '../../store/redis/mutex.js'
 import { JOBS } from '../job-kinds.js'
+import { checkLogEnds } from '../log/log-ends.js'
 import { encodeNews, type News } from '../news.js'
-import { battleKeys, mutexKey } from '../redis-keys.js'
+import { battleKeys } from '../redis-keys.js'
 import { markEnded } from '../status-rows.js'
+import { copyOutcome } from './outcome-copies.js'
 import { insertOutcome, readVerdict } from './outcome-rows.js'
 
 const MUTEX_MS = 5000
@@ -27,6 +29,7 @@ export interface CloserParts {
   readonly tasks: Tasks
   readonly log: Logger
   readonly queue: JobQueue
+  readonly keepCopiesMs: number
   /** The kinds of job that each ending queues beside its payout. */
   readonly jobsAfterEnd: readonly string[]
 }
@@ -51,7 +54,7 @@ export class Closer {
     const { shards, mutex } = this.#parts
     const { id } = definition
     const shard = shards.of(id)
-    const verdict = await mutex.attempt(mutexKey(id), MUTEX_MS, async () => {
+    const verdict = await mutex.attempt(battleKeys(shard, id).mutex, MUTEX_MS, async () => {
       return (await readVerdict(shard, id)) ?? this.#store(shard, definition, judge(), summary)
     })
     return verdict ?? readVerdict(shard, id)
@@ -60,6 +63,7 @@ export class Closer {
   async #store(shard: Shard, definition: Definition, verdict: Verdict, summary?: Summary): Promise<Verdict> {
     const { tasks, log } = this.#parts
     const { id } = definition
+    await shard.use((db) => checkLogEnds(db, shard, [{ battleId: id, position: verdict.end.position }]))
     try {
       const form = await insertOutcome(shard, id, verdict)
       // A large one would hold up the bus for every battle. Other nodes poll for the row, and find it there.
@@ -85,11 +89,13 @@ export class Closer {
     const { id } = definition
     const shard = shards.of(id)
     const payout = claimedJob({ owner: id, kind: JOBS.pay, key: '' })
+    const copies = shards.all.length > 1 ? [claimedJob({ owner: id, kind: JOBS.copy, key: '' })] : []
     const others = jobsAfterEnd.map((kind) => ({ owner: id, kind, key: '' }))
-    const marked = markEnded(shard, id, verdict, summary, [payout, ...others])
+    const marked = markEnded(shard, id, verdict, summary, [payout, ...copies, ...others])
     // The job's row comes with the mark, so the job can't be finished before that.
-    const paid = this.pay(definition, verdict, attempt).finally(() => Promise.allSettled([marked]))
-    queue.finishClaimed(payout, paid)
+    const afterMark = (): Promise<unknown> => Promise.allSettled([marked])
+    for (const copy of copies) queue.finishClaimed(copy, this.copy(definition, verdict).finally(afterMark))
+    queue.finishClaimed(payout, this.pay(definition, verdict, attempt).finally(afterMark))
     await marked
     queue.wake(shard, jobsAfterEnd)
   }
@@ -98,15 +104,26 @@ export class Closer {
   async pay(definition: Definition, verdict: Verdict, attempt: 'first' | 'again'): Promise<undefined> {
     const { id, event } = definition
     const payout = { battleId: id, event, endedAt: verdict.end.stamp, payees: verdict.awards }
-    const failure = await this.#parts.delivery.deliver(payout, attempt, (players) =>
+    const { shards, delivery } = this.#parts
+    // If the outcome were lost unnoticed, the battle could be won again.
+    await shards.of(id).timeline.secure()
+    const failure = await delivery.deliver(payout, attempt, (players) =>
       this.announce(definition, { type: 'paid', players }),
     )
     if (failure !== null) throw new JobFailure(failure)
+    // And if a grant were, nothing would pay it again once the job is gone.
+    const paidOn = [...shards.group(verdict.awards, ({ player }) => player).keys()]
+    await Promise.all(paidOn.map(({ timeline }) => timeline.secure()))
+  }
+
+  copy(definition: Definition, verdict: Verdict): Promise<undefined> {
+    return copyOutcome(this.#parts.shards, definition, verdict, this.#parts.keepCopiesMs)
   }
 
   announce(definition: Definition, news: News): void {
-    const { bus, tasks } = this.#parts
-    tasks.run('an announcement', bus.publish(battleKeys(definition).channel, encodeNews(news)), {
+    const { shards, bus, tasks } = this.#parts
+    const { channel } = battleKeys(shards.of(definition.id), definition.id)
+    tasks.run('an announcement', bus.publish(channel, encodeNews(news)), {
       battle: definition.id,
     })
   }

@@ -22,23 +22,20 @@ export async function insertOutcome(
   shard: Shard,
   id: string,
   verdict: Verdict,
+  log: 'whole' | 'retired' = 'whole',
 ): Promise<'whole' | 'in parts'> {
   const text = JSON.stringify(verdict)
   const whole = Buffer.byteLength(text) <= PART_BYTES
   const stored = whole ? text : JSON.stringify(await insertParts(shard, id, Buffer.from(text)))
-  await shard.use((db) =>
-    db.insertInto('lasthit_outcomes').values({ battle_id: id, verdict: stored, closed_at: NOW_MS }).execute(),
-  )
+  const row = { battle_id: id, verdict: stored, closed_at: NOW_MS, pruned: log === 'whole' ? 0 : 1 }
+  await shard.use((db) => db.insertInto('lasthit_outcomes').values(row).execute())
   return whole ? 'whole' : 'in parts'
 }
 
 async function insertParts(shard: Shard, id: string, bytes: Buffer): Promise<PartList> {
   const digest = hash('sha256', bytes)
-  // Parts come back as text, so a character that a cut would split is carried over to the next one.
-  const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
-  const parts = Math.ceil(bytes.length / PART_BYTES)
-  for (let part = 0; part < parts; part++) {
-    const body = decoder.decode(bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES), { stream: true })
+  const bodies = cutIntoParts(bytes)
+  for (const [part, body] of bodies.entries()) {
     await shard.use((db) =>
       db
         .insertInto('lasthit_outcome_parts')
@@ -47,7 +44,15 @@ async function insertParts(shard: Shard, id: string, bytes: Buffer): Promise<Par
         .execute(),
     )
   }
-  return { digest, parts }
+  return { digest, parts: bodies.length }
+}
+
+export function cutIntoParts(bytes: Buffer): string[] {
+  // Parts come back as text, so a character that a cut would split is carried over to the next one.
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
+  return Array.from({ length: Math.ceil(bytes.length / PART_BYTES) }, (_, part) =>
+    decoder.decode(bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES), { stream: true }),
+  )
 }
 
 export async function readVerdict(shard: Shard, id: string): Promise<Verdict | undefined> {

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { RawBatch } from '../../engine/log-format.js'
+import type { Shard } from '../../store/mysql/shard.js'
 import { encodeNews } from '../news.js'
 import type { BattleParts } from '../parts.js'
-import { type BattleKeys, battleKeys } from '../redis-keys.js'
+import { battleKeys } from '../redis-keys.js'
 import type { LogFollower } from './log-follower.js'
 import type { Outbox } from './outbox.js'
 import type { SegmentAuthor } from './segment-author.js'
@@ -20,13 +21,13 @@ export interface Writing {
 export class InboxTurns {
   readonly #parts: BattleParts
   readonly #writing: Writing
-  readonly #keys: BattleKeys
+  readonly #shard: Shard
   #wasAlone = false
 
   constructor(parts: BattleParts, writing: Writing) {
     this.#parts = parts
     this.#writing = writing
-    this.#keys = battleKeys(writing.follower.fold.definition)
+    this.#shard = parts.shards.of(writing.follower.fold.definition.id)
   }
 
   /**
@@ -44,7 +45,8 @@ export class InboxTurns {
       if (outbox.canCut && !(news && this.#wasAlone)) outbox.cut()
       const wantsTurn = !fold.ended && !stopped.aborted
       const offer = { position: fold.position, batch: outbox.outstanding, logged, news, wantsTurn }
-      const { head, redisTime, unheard, batches } = await inbox.exchange(this.#keys, offer)
+      const keys = battleKeys(this.#shard, fold.definition.id)
+      const { head, redisTime, unheard, batches } = await inbox.exchange(keys, offer)
       clock.setTo(redisTime)
       follower.expect(head)
       if (news) this.#wasAlone = unheard && [...logged, ...batches].every(({ node }) => node === self)

@@ -18,6 +18,8 @@ export class LogFollower {
   readonly reader: FoldReader
   /** The segment that was folded last. */
   latest: SegmentRow | null = null
+  /** When that was, or when the battle was loaded, by `performance.now()`. */
+  foldedAt = performance.now()
   readonly #shard: Shard
   readonly #listeners: ((effects: Effects) => void)[] = []
   readonly #early = new Map<number, string>()
@@ -95,7 +97,8 @@ export class LogFollower {
 
   readonly #onFolded = (segment: SegmentRow, effects: Effects): void => {
     this.latest = segment
-    this.#heardAt = performance.now()
+    this.foldedAt = performance.now()
+    this.#heardAt = this.foldedAt
     this.#early.delete(segment.position)
     this.reader.resume()
     for (const listener of this.#listeners) listener(effects)

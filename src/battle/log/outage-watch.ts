@@ -63,13 +63,15 @@ export class OutageWatch {
   async #write(): Promise<void> {
     const startedAt = performance.now()
     await this.#shard.use(async (db) => {
-      const { numUpdatedRows } = await db
+      const { timeline } = this.#shard
+      const pulse = db
         .updateTable('lasthit_pulse')
         .set({ pulse_at: NOW_MS })
         .where('pulse_at', '>=', sql<number>`${NOW_MS} - ${OUTAGE_MS}`)
         .where('outage_end', '=', this.#known[0]?.[1] ?? 0)
-        .executeTakeFirstOrThrow()
-      if (numUpdatedRows > 0) return
+      if (await timeline.beatWithin(db, pulse)) return
+      // First, because on a shard that is behind, the time of the last pulse tells from when commits are lost.
+      await timeline.secureOn(db, [])
       await this.#recordGap(db)
       this.#known = await readOutages(db)
     })

@@ -38,7 +38,7 @@ export class SegmentAuthor {
     const draft = await this.#draft(batches)
     if (!draft) return false
     try {
-      const committed = await writer.append(fold.definition.id, draft.position, draft.body)
+      const committed = await writer.append(fold.definition.id, draft.position, draft.body, follower.foldedAt)
       this.written = draft.position
       if (committed) this.#runaway = undefined
       if (committed) follower.accept(draft.position, draft.body)

@@ -1,6 +1,10 @@
 import type { ResultSetHeader } from 'mysql2'
+import { LasthitError } from '../../protocol/errors.js'
 import type { Metrics } from '../../runtime/metrics.js'
 import type { Shard } from '../../store/mysql/shard.js'
+import type { Db } from '../../store/mysql/tables.js'
+import { TRUST_MS } from '../../store/timeline/timeline.js'
+import { checkLogEnds } from './log-ends.js'
 
 /** With escapes and UTF-8 this stays under the smallest default `max_allowed_packet`, 16 MB. */
 const MAX_STATEMENT_CHARS = 2 * 1024 * 1024
@@ -15,6 +19,7 @@ interface Row {
   readonly battleId: string
   readonly position: number
   readonly body: string
+  readonly foldedAt: number
   readonly resolve: (committed: boolean) => void
   readonly reject: (error: unknown) => void
 }
@@ -34,10 +39,13 @@ export class SegmentWriter {
     this.#metrics = metrics
   }
 
-  /** True means that this very segment is durable. After false or a throw, only reading the log tells. */
-  append(battleId: string, position: number, body: string): Promise<boolean> {
+  /**
+   * True means that this very segment is durable. After false or a throw, only reading the log tells. `foldedAt`
+   * is when the caller took in the segment before, by `performance.now()`.
+   */
+  append(battleId: string, position: number, body: string, foldedAt = performance.now()): Promise<boolean> {
     return new Promise((resolve, reject) => {
-      if (this.#waiting.push({ battleId, position, body, resolve, reject }) === 1)
+      if (this.#waiting.push({ battleId, position, body, foldedAt, resolve, reject }) === 1)
         process.nextTick(() => this.#drain())
     })
   }
@@ -60,9 +68,10 @@ export class SegmentWriter {
     const values = rows.map(({ battleId, position, body }) => [battleId, position, body])
     const stopTimer = this.#metrics.commitSeconds.startTimer({ shard: this.#shard.index })
     try {
-      const [{ affectedRows }] = await this.#shard.use((_, connection) =>
-        connection.promise().query<ResultSetHeader>(APPEND, [values]),
-      )
+      const [{ affectedRows }] = await this.#shard.use(async (db, connection) => {
+        await this.#refuseHoles(db, rows)
+        return connection.promise().query<ResultSetHeader>(APPEND, [values])
+      })
       stopTimer()
       for (const row of rows) row.resolve(affectedRows === rows.length)
     } catch (error) {
@@ -70,5 +79,17 @@ export class SegmentWriter {
     }
     this.#running--
     this.#drain()
+  }
+
+  /** A busy battle costs nothing here: its last segment was there a moment ago. */
+  async #refuseHoles(db: Db, rows: readonly Row[]): Promise<void> {
+    const { timeline, name } = this.#shard
+    await timeline.checkAgain(db)
+    if (rows.some(({ foldedAt }) => foldedAt < timeline.resetAt))
+      throw new LasthitError('unavailable', `${name} has been recovered since the battle was loaded.`)
+    const trustedFrom = Math.max(timeline.movedAt, performance.now() - TRUST_MS)
+    const doubted = rows.filter(({ foldedAt }) => foldedAt < trustedFrom)
+    const ends = doubted.map(({ battleId, position }) => ({ battleId, position: position - 1 }))
+    if (ends.length > 0) await checkLogEnds(db, this.#shard, ends)
   }
 }

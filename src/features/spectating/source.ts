@@ -45,6 +45,7 @@ class DelayedFold {
   readonly #id: string
   readonly #shard: Shard
   #fold: Fold | null = null
+  #loadedAt = 0
   /** The log is read again once the horizon has come this far. */
   #readAt = Number.NEGATIVE_INFINITY
 
@@ -55,7 +56,10 @@ class DelayedFold {
   }
 
   async advance(): Promise<{ fold: Fold; verdict: Verdict | null }> {
-    this.#fold ??= await this.#load()
+    if (!this.#fold || this.#loadedAt < this.#shard.timeline.resetAt) {
+      this.#fold = await this.#load()
+      this.#loadedAt = performance.now()
+    }
     const fold = this.#fold
     const until = horizon(this.#parts)
     const mayFold = async (segment: SegmentRow): Promise<boolean> => {

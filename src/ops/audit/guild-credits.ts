@@ -19,31 +19,46 @@ const CREDIT_OF_RESULT = sql`guild AS guild_id, battle_id, player_id AS member_i
  * Both times the side that was written later is read first, so live traffic shows no false breach.
  */
 export async function auditCredits(shards: Shards, shard: Shard, report: AuditReport): Promise<void> {
-  const what = ({ guild_id, battle_id, member_id }: Credit): string =>
-    `what player ${quoted(member_id)} scored for guild ${quoted(guild_id)} in battle ${quoted(battle_id)}`
+  const onPending = (credit: Credit, ageMs: number): void => {
+    if (ageMs > PENDING_TOO_LONG_MS) report.breaches.push(`${describeCredit(credit)} is long pending`)
+    else report.notes.push(`${describeCredit(credit)} is still pending`)
+  }
+  for await (const credit of missingCredits(shards, shard, onPending))
+    report.breaches.push(`${describeCredit(credit)} is missing from the guild's total, or differs there`)
+  for await (const credit of unearnedCredits(shards, shard))
+    report.breaches.push(
+      `${describeCredit(credit)} is counted on shard ${shard.index}, but no result says so`,
+    )
+}
 
+export function describeCredit({ guild_id, battle_id, member_id }: Credit): string {
+  return `what player ${quoted(member_id)} scored for guild ${quoted(guild_id)} in battle ${quoted(battle_id)}`
+}
+
+/** The credits that a shard's results have earned, and that neither their guilds have nor a job is bringing. */
+export async function* missingCredits(
+  shards: Shards,
+  shard: Shard,
+  onPending?: (credit: Credit, ageMs: number) => void,
+): AsyncGenerator<Credit> {
   for await (const page of pages<Credit & { pending: number; ageMs: number }>(shard, resultsAfter)) {
     const owed = page.map(({ pending, ageMs, ...credit }) => ({ credit, pending, ageMs }))
     const settled = owed.filter(({ pending }) => !pending).map(({ credit }) => credit)
-    for (const credit of await lacking(
+    yield* await lacking(
       shards.group(settled, (credit) => credit.guild_id),
       storedCredits,
-    )) {
-      report.breaches.push(`${what(credit)} is missing from the guild's total, or differs there`)
-    }
-    for (const { credit, ageMs } of owed.filter(({ pending }) => pending)) {
-      if (ageMs > PENDING_TOO_LONG_MS) report.breaches.push(`${what(credit)} is long pending`)
-      else report.notes.push(`${what(credit)} is still pending`)
-    }
+    )
+    for (const { credit, pending, ageMs } of owed) if (pending) onPending?.(credit, ageMs)
   }
-  for await (const page of pages<Credit>(shard, creditsAfter)) {
-    for (const credit of await lacking(
+}
+
+/** The credits on a shard that no result has earned. */
+export async function* unearnedCredits(shards: Shards, shard: Shard): AsyncGenerator<Credit> {
+  for await (const page of pages<Credit>(shard, creditsAfter))
+    yield* await lacking(
       shards.group(page, (credit) => credit.member_id),
       earnedCredits,
-    )) {
-      report.breaches.push(`${what(credit)} is counted on shard ${shard.index}, but no result says so`)
-    }
-  }
+    )
 }
 
 function resultsAfter(last?: Credit): RawBuilder<unknown> {

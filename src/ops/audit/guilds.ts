@@ -6,10 +6,10 @@ import type { Shards } from '../../store/mysql/shards.js'
 import { type AuditReport, quoted, SCAN_TIMEOUT_MS } from './report.js'
 
 const PAGE = 1000
-const MEMBERS = 'lasthit_guild_members'
-const POINTERS = 'lasthit_guild_pointers'
+export const MEMBERS = 'lasthit_guild_members'
+export const POINTERS = 'lasthit_guild_pointers'
 
-interface Seat {
+export interface Seat {
   readonly guild_id: string
   readonly player_id: string
 }
@@ -27,17 +27,23 @@ export async function auditGuilds(shards: Shards, report: AuditReport): Promise<
       const fault = present === 0 ? 'but does not exist' : `and the most is ${MAX_MEMBERS}`
       report.breaches.push(`guild ${quoted(guild_id)} has ${members} members, ${fault}`)
     }
-    await compare(shards, shard, MEMBERS, report)
-    await compare(shards, shard, POINTERS, report)
+    for (const table of [MEMBERS, POINTERS] as const) {
+      const misplaced = (id: string): void => {
+        report.breaches.push(`${table} on shard ${shard.index} has ${quoted(id)}, which it does not own`)
+      }
+      for await (const seat of unmatchedSeats(shards, shard, table, misplaced))
+        await lookAgain(shards, seat, report)
+    }
   }
 }
 
-async function compare(
+/** The rows of one of the two tables whose other half was missing a moment later. */
+export async function* unmatchedSeats(
   shards: Shards,
   shard: Shard,
   table: typeof MEMBERS | typeof POINTERS,
-  report: AuditReport,
-): Promise<void> {
+  onMisplaced?: (id: string) => void,
+): AsyncGenerator<Seat> {
   const [own, other, otherTable] =
     table === MEMBERS
       ? (['guild_id', 'player_id', POINTERS] as const)
@@ -51,15 +57,14 @@ async function compare(
           ${table === MEMBERS ? sql`OR guild_id = ${after.guild_id} AND player_id > ${after.player_id}` : sql``})
         ORDER BY ${sql.id(own)}, player_id LIMIT ${PAGE}`.execute(db),
     )
-    for (const seat of page.filter((row) => shards.of(row[own]) !== shard))
-      report.breaches.push(`${table} on shard ${shard.index} has ${quoted(seat[own])}, which it does not own`)
+    for (const seat of page.filter((row) => shards.of(row[own]) !== shard)) onMisplaced?.(seat[own])
     for (const [there, seats] of shards.group(page, (seat) => seat[other])) {
       const { rows } = await there.use((db) =>
         sql<Seat>`SELECT guild_id, player_id FROM ${sql.id(otherTable)} WHERE (guild_id, player_id) IN
           (${sql.join(seats.map((seat) => sql`(${seat.guild_id}, ${seat.player_id})`))})`.execute(db),
       )
       const matched = new Set(rows.map(keyOf))
-      for (const seat of seats) if (!matched.has(keyOf(seat))) await lookAgain(shards, seat, report)
+      yield* seats.filter((seat) => !matched.has(keyOf(seat)))
     }
     last = page[PAGE - 1]
   }
@@ -68,23 +73,10 @@ async function compare(
 /** The two rows were read at different moments. With the pointer locked, no change can come between them. */
 async function lookAgain(shards: Shards, { guild_id, player_id }: Seat, report: AuditReport): Promise<void> {
   const [guild, player] = [`guild ${quoted(guild_id)}`, `player ${quoted(player_id)}`]
-  const isListed = async (): Promise<boolean> => {
-    const seat = await shards
-      .of(guild_id)
-      .use((db) =>
-        db
-          .selectFrom(MEMBERS)
-          .selectAll()
-          .where('guild_id', '=', guild_id)
-          .where('player_id', '=', player_id)
-          .execute(),
-      )
-    return seat.length > 0
-  }
   await shards.of(player_id).transaction(async (db) => {
     try {
       const pointer = await lockPointer(db, player_id)
-      const listed = await isListed()
+      const listed = await isListed(shards, { guild_id, player_id })
       const home = pointer === null ? 'no guild' : `guild ${quoted(pointer)}`
       if (listed && pointer !== guild_id)
         report.breaches.push(`${guild} lists ${player}, whose row names ${home}`)
@@ -95,4 +87,15 @@ async function lookAgain(shards: Shards, { guild_id, player_id }: Seat, report: 
       report.notes.push(`${player} has a change of guild that waits for a node to finish it`)
     }
   })
+}
+
+export async function isListed(shards: Shards, { guild_id, player_id }: Seat): Promise<boolean> {
+  const seats = await shards.of(guild_id).use((db) =>
+    db
+      .selectFrom(MEMBERS)
+      .selectAll()
+      .where((eb) => eb.and({ guild_id, player_id }))
+      .execute(),
+  )
+  return seats.length > 0
 }

@@ -4,6 +4,7 @@ import { outages } from './002-outages.js'
 import { outcomeParts } from './003-outcome-parts.js'
 import { jobs } from './004-jobs.js'
 import { dropQueues } from './005-drop-queues.js'
+import { recovery } from './008-recovery.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -17,4 +18,5 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '003-outcome-parts': outcomeParts,
   '004-jobs': jobs,
   '005-drop-queues': dropQueues,
+  '008-recovery': recovery,
 }

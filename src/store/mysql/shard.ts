@@ -3,6 +3,8 @@ import { createPool, type Pool, type PoolConnection, type SslOptions } from 'mys
 import pLimit from 'p-limit'
 import { LasthitError } from '../../protocol/errors.js'
 import { within } from '../../runtime/deadline.js'
+import { Timeline } from '../timeline/timeline.js'
+import { Witnesses } from '../timeline/witnesses.js'
 import { denialOf, errnoOf, isConflict, isLockTimeout, isOutage, isUnavailable } from './errors.js'
 import { PoolSockets } from './pool-sockets.js'
 import { openSession } from './session.js'
@@ -24,6 +26,7 @@ export interface ShardOptions {
   readonly url: string
   readonly index: number
   readonly ssl?: SslOptions
+  readonly witnesses?: Witnesses
   /** Runs on every new connection, because an address can come to point at another server. */
   readonly check?: (db: Db, shard: Shard) => Promise<void>
 }
@@ -33,6 +36,7 @@ export class Shard {
   readonly index: number
   /** For messages; it holds no credentials. */
   readonly name: string
+  readonly timeline: Timeline
   readonly #pool: Pool
   readonly #sockets = new PoolSockets()
   readonly #check: ShardOptions['check']
@@ -41,11 +45,12 @@ export class Shard {
   /** Why the latest try to get a connection failed, if it did. */
   #outage: LasthitError | null = null
 
-  constructor({ url, index, ssl, check }: ShardOptions) {
+  constructor({ url, index, ssl, witnesses, check }: ShardOptions) {
     const { host, pathname } = new URL(url)
     this.index = index
     this.name = `MySQL shard ${index} (${host}${pathname})`
     this.#check = check
+    this.timeline = new Timeline(this, witnesses ?? new Witnesses(index + 1))
     this.#pool = createPool({
       uri: url,
       ssl,
@@ -68,6 +73,7 @@ export class Shard {
   }
 
   async #use<T>(work: Work<T>, timeoutMs: number, onLate?: (connection: PoolConnection) => void): Promise<T> {
+    this.timeline.refuseIfClosed()
     const connection = await this.#acquire()
     const run = async (): Promise<T> => work(await this.#sessionOf(connection), connection)
     try {
@@ -106,6 +112,7 @@ export class Shard {
   async transaction<T>(work: Work<T>, limitMs?: number): Promise<T> {
     if (this.#transactions.pendingCount >= MAX_WAITING) throw this.#unavailable('too many transactions wait')
     const attempt: Work<T> = async (db, connection) => {
+      await this.timeline.checkAgain(db)
       await sql`BEGIN`.execute(db)
       try {
         const result = await work(db, connection)
@@ -174,6 +181,7 @@ export class Shard {
 
   async #sessionOf(connection: PoolConnection): Promise<Db> {
     const known = this.#sessions.get(connection)
+    if (known && this.timeline.refusal) await this.timeline.check(known)
     if (known) return known
     const db = await openSession(connection)
     await this.#check?.(db, this)

@@ -1,6 +1,7 @@
 import type { LasthitError } from '../../protocol/errors.js'
 import { readCaFile } from '../../runtime/ca-file.js'
 import type { Settings } from '../../runtime/settings.js'
+import { Witnesses } from '../timeline/witnesses.js'
 import { isUnavailable } from './errors.js'
 import { checkShard } from './identity.js'
 import { Shard, type ShardOptions } from './shard.js'
@@ -12,6 +13,7 @@ export type MysqlSettings = Pick<Settings, (typeof MYSQL_SETTINGS)[number]>
 export class Shards {
   readonly map: ShardMap
   readonly all: readonly Shard[]
+  readonly witnesses: Witnesses
 
   /** Only the commands that set shards up or move them go `unchecked`. */
   constructor(settings: MysqlSettings, shardOf?: ShardOf, mode: 'checked' | 'unchecked' = 'checked') {
@@ -19,10 +21,16 @@ export class Shards {
     const map = new ShardMap(mysqlUrls.length, shardOf)
     const ca = mysqlCaFile && readCaFile('mysqlCaFile', mysqlCaFile)
     const ssl = mysqlTls || ca ? { ca, rejectUnauthorized: true, verifyIdentity: true } : undefined
-    const check: ShardOptions['check'] = (db, shard) => checkShard(db, shard.name, shard.index, map)
+    const check: ShardOptions['check'] = async (db, shard) => {
+      await checkShard(db, shard.name, shard.index, map)
+      await shard.timeline.check(db)
+    }
+    const witnesses = new Witnesses(map.count, () => new Shards(settings, shardOf, 'unchecked'))
+    this.witnesses = witnesses
     this.map = map
     this.all = mysqlUrls.map(
-      (url, index) => new Shard({ url, index, ssl, check: mode === 'checked' ? check : undefined }),
+      (url, index) =>
+        new Shard({ url, index, ssl, witnesses, check: mode === 'checked' ? check : undefined }),
     )
   }
 

@@ -14,8 +14,6 @@ export interface Tables {
     notice: string | null
   }
   lasthit_barrier: { slot: number; writes: number }
-  /** One row: a random name under which Redis keeps copies of what this database holds. */
-  lasthit_namespace: { id: number; name: string }
 }
 
 export type Db = Kysely<Tables>

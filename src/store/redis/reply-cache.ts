@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { Cluster } from 'ioredis'
 import type { RedisClient } from './connection.js'
 import type { Mutex } from './mutex.js'
 
@@ -37,6 +38,22 @@ export class ReplyCache {
       tried = !locked
       const reply = locked ? await sleep(pollMs) : await this.#mutex.attempt(lockKey, LOCK_MS, workAndKeep)
       if (reply) return reply
+    }
+  }
+}
+
+/** The replies whose names begin with `first`, each with the rest of its name. */
+export async function* keptReplies<Reply>(
+  redis: RedisClient,
+  first: string,
+): AsyncGenerator<[string[], Reply]> {
+  for (const server of redis instanceof Cluster ? redis.nodes('master') : [redis]) {
+    for await (const keys of server.scanStream({ match: `lasthit:{${first}:*}:reply`, count: 1000 })) {
+      for (const key of keys as string[]) {
+        const kept = await redis.get(key)
+        const name = key.slice(key.indexOf('{') + 1, key.indexOf('}')).split(':')
+        if (kept) yield [name.slice(1).map(decodeURIComponent), JSON.parse(kept)]
+      }
     }
   }
 }

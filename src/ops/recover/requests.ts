@@ -1,0 +1,33 @@
+import { type Receipt, type RequestRecord, readRecord } from '../../ledger/request-record.js'
+import { keptReplies } from '../../store/redis/reply-cache.js'
+import { quoted } from '../audit/report.js'
+import type { Finding, Recovery } from './step.js'
+
+/** A grant, spend or exchange is on its player's shard alone. Only a receipt that Redis still keeps tells of a lost one. */
+export async function* lostRequests({ pulses, redis }: Recovery): AsyncGenerator<Finding> {
+  if (!redis) return
+  for (const [shard, { namespace, former_namespace }] of pulses) {
+    for (const name of [former_namespace, namespace].filter(Boolean)) {
+      for await (const [[player = '', key = ''], record] of keptReplies<RequestRecord>(redis, name)) {
+        if (record.refused || (await readRecord(shard, player, key))) continue
+        const { entries }: Receipt = JSON.parse(record.reply)
+        const items = entries.map(({ amount, item }) => `${amount} ${quoted(item)}`).join(', ')
+        const kind = entries[0]?.source.kind ?? 'request'
+        const what = `Player ${quoted(player)} has lost the ${kind} with the key ${quoted(key)}: ${items}.`
+        yield { what, loss: { kind, player } }
+      }
+    }
+  }
+}
+
+/** For all that no other store has a trace of. */
+export async function* lostTime({ pulses, behind }: Recovery): AsyncGenerator<Finding> {
+  for (const shard of behind) {
+    const since = new Date(pulses.get(shard)?.pulse_at ?? 0).toISOString()
+    const rest = 'postings that are not listed here, compensation, actions, new battles and catalog revisions'
+    yield {
+      what: `Shard ${shard.index} last heard from a node at ${since}. Since about then it may have lost ${rest}.`,
+      loss: { kind: 'time' },
+    }
+  }
+}

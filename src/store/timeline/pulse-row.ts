@@ -1,0 +1,75 @@
+import { hash } from 'node:crypto'
+import { type RawBuilder, sql } from 'kysely'
+import type { Db, Tables } from '../mysql/tables.js'
+
+declare module '../mysql/tables.js' {
+  interface Tables {
+    /** One row, which every node writes every second. */
+    lasthit_pulse: {
+      id: number
+      /** When a node last reached both stores. */
+      pulse_at: number
+      /** When the shard's latest outage ended. */
+      outage_end: number
+      /** Random. A new one has nodes leave behind what Redis holds for this shard. */
+      name: string
+      /** Only ever counts up. */
+      beat: number
+      /** The namespace in which the latest beat was made; the one before it, and the beat that it had reached. */
+      namespace: string
+      former_namespace: string
+      former_beat: number
+      /** JSON: the highest beat of each shard that has been carried here. */
+      seen: string
+      /** How it was found to have lost commits. It is closed until `recover` clears this. */
+      behind: string | null
+      recovered_at: number
+    }
+  }
+}
+
+export type Pulse = Tables['lasthit_pulse']
+
+/** Undefined in the middle of a restore. */
+export function readPulse(db: Db): Promise<Pulse | undefined> {
+  return db.selectFrom('lasthit_pulse').selectAll().executeTakeFirst()
+}
+
+/**
+ * Where a database is: all that a copy of it can't take along. A copy of the disk in another cluster may have
+ * the same host name and paths, so this includes when the server started, which is the top of `UUID_SHORT`.
+ */
+export async function readPlace(db: Db): Promise<string> {
+  const { rows } = await sql`SELECT DATABASE() AS db, @@hostname AS host, @@port AS port, @@datadir AS folder,
+    CAST(UUID_SHORT() >> 24 AS CHAR) AS started`.execute(db)
+  return JSON.stringify(rows)
+}
+
+export function namespaceOf({ name }: Pulse, place: string): string {
+  return hash('sha256', name + place).slice(0, 16)
+}
+
+/** How the row shows that commits are lost, given a beat that was known before it was read; null if it does not. */
+export function lossIn({ behind, beat }: Pulse, known: number): string | null {
+  return behind ?? (beat < known ? `its counter is at ${beat}, and had reached ${known}` : null)
+}
+
+/** Closes the shard to every node, unless it has been recovered since `name` was read. */
+export async function markBehind(db: Db, name: string, why: string): Promise<void> {
+  await db
+    .updateTable('lasthit_pulse')
+    .set({ behind: why })
+    .where('name', '=', name)
+    .where('behind', 'is', null)
+    .execute()
+}
+
+/** The column `seen`, with each of its numbers raised to the one given. */
+export function seenRaisedTo(beats: readonly number[]): RawBuilder<string> {
+  if (beats.length === 0) return sql<string>`seen`
+  const raised = beats.map(
+    (beat, index) =>
+      sql`GREATEST(${beat}, COALESCE(CAST(JSON_EXTRACT(seen, ${`$[${index}]`}) AS SIGNED), 0))`,
+  )
+  return sql<string>`JSON_ARRAY(${sql.join(raised)})`
+}
