@@ -25,7 +25,9 @@ test.for(Object.keys(copyTo))(
     const copies = await copyTo[where](mysqlUrls)
     const dumps = await Promise.all(mysqlUrls.map(dump))
     for (const [shard, url] of copies.entries()) await load(url, dumps[shard])
-    const copy = await startFleet({ stores: { redisUrl, mysqlUrls: copies } })
+    // Another database number only tells the senders apart here. Channels are common to all numbers.
+    const sameRedis = Object.assign(new URL(redisUrl), { pathname: '/1' }).href
+    const copy = await startFleet({ stores: { redisUrl: sameRedis, mysqlUrls: copies } })
     onTestFinished(() => copy.stop())
 
     /** Plays the battle out, and returns every name that Redis is sent meanwhile for it, its event or the player. */
@@ -33,7 +35,8 @@ test.for(Object.keys(copyTo))(
       withRedis(redisUrl, async (redis) => {
         const names = new Set<string>()
         const monitor = await redis.monitor()
-        monitor.on('monitor', (_time, args) => {
+        monitor.on('monitor', (_time, args, _source, database) => {
+          if ((database === '1') !== (fleet === copy)) return
           const isOurs = (arg) =>
             arg.startsWith('lasthit:') && [battle, event, player].some((id) => arg.includes(id))
           for (const name of args.filter(isOurs)) names.add(name)
@@ -58,16 +61,9 @@ test.for(Object.keys(copyTo))(
     expect(await original.inventory('tester')).toEqual([])
     expect(await original.inventory(player)).toEqual(gems(5))
     expect(await original.breaches()).toEqual([])
-    for (const part of ['inbox', 'news', 'mutex', 'board', 'reply']) {
-      const [ours, theirs] = [ofOriginal, ofCopy].map((names) =>
-        names.filter((name) => name.includes(`:${part}`)),
-      )
-      // The original's node may use its own names while the copy plays, but the copy must have others.
-      expect(ours, part).not.toEqual([])
-      expect(
-        theirs.filter((name) => !ours.includes(name)),
-        part,
-      ).not.toEqual([])
-    }
+    for (const part of ['inbox', 'news', 'mutex', 'board', 'reply'])
+      for (const names of [ofOriginal, ofCopy])
+        expect(names).toContainEqual(expect.stringContaining(`:${part}`))
+    expect(ofCopy.filter((name) => ofOriginal.includes(name))).toEqual([])
   },
 )

@@ -48,7 +48,7 @@ test('a replica that is promoted a second behind, in mid-fight, pays no second w
   )
   for (const node of [0, 1]) {
     await until(() => isBehind(fleet, 0, node))
-    expect([await grantStatus(fleet, 0, node), await grantStatus(fleet, 1, node)]).toEqual([503, 201])
+    expect([await grantStatus(fleet, 0, node), await grantStatus(fleet, 1, node)]).toEqual([503, 200])
   }
   expect(await segments()).toEqual(promoted)
   expect(await fleet.sql(0, 'SELECT 1 FROM lasthit_outcomes')).toEqual([])

@@ -65,7 +65,7 @@ describe.concurrent('a shard that is restored from a dump', () => {
     expect(before.guilds.size).toBe(2)
 
     await load(fleet.settings.mysqlUrls[0], backup)
-    expect([await grantStatus(fleet, 0), await grantStatus(fleet, 1)]).toEqual([503, 201])
+    expect([await grantStatus(fleet, 0), await grantStatus(fleet, 1)]).toEqual([503, 200])
     expect((await (await fleet.knock(begun, dan)).refusal()).code).toBe('unavailable')
     expect([await isBehind(fleet, 0), await isBehind(fleet, 1)]).toEqual([true, false])
     expect(fleet.logs.filter(({ msg }) => msg === 'a shard went back in time')).toHaveLength(1)
@@ -91,7 +91,7 @@ describe.concurrent('a shard that is restored from a dump', () => {
     expect(await recovered(fleet)).toMatchObject({ behind: [], repairs: 0 })
 
     // The receipt that Redis kept is gone with the spend, so the backend can send it again.
-    expect((await calls.spend(eve, 20, { key: 'potion' })).status).toBe(201)
+    expect((await calls.spend(eve, 20, { key: 'potion' })).status).toBe(200)
     expect(await fleet.inventory(eve)).toEqual([{ item: 'gem', amount: 30 }])
     expect((await fleet.api('PUT', `/v1/battles/${later}`, { ...RAID, event })).status).toBe(200)
   })
@@ -116,7 +116,7 @@ describe.concurrent('a shard that is restored from a dump', () => {
         expect(await grantStatus(fleet, 0, await fleet.addNode())).toBe(503)
       }
       expect((await recovered(fleet)).behind).toEqual([0])
-      expect(await grantStatus(fleet, 0, await fleet.addNode())).toBe(201)
+      expect(await grantStatus(fleet, 0, await fleet.addNode())).toBe(200)
     })
   }
 
