@@ -44,7 +44,8 @@ describe.concurrent('a shard that is restored from a dump', () => {
     await guilds.join(founded, bob)
     await guilds.join(far, cat)
     await calls.spend(eve, 20, { key: 'potion' })
-    const later = await fleet.create({ ...RAID, event }, { id: idOn(fleet, 0) })
+    const tagged = { ...RAID, event, tags: ['public'] }
+    const later = await fleet.create(tagged, { id: idOn(fleet, 0) })
     const elsewhere = await fleet.create({ ...RAID, event }, { id: idOn(fleet, 1) })
     await hit(fleet, begun, [bob, cat])
     await hit(fleet, later, [ann, cat, bob])
@@ -93,7 +94,10 @@ describe.concurrent('a shard that is restored from a dump', () => {
     // The receipt that Redis kept is gone with the spend, so the backend can send it again.
     expect((await calls.spend(eve, 20, { key: 'potion' })).status).toBe(200)
     expect(await fleet.inventory(eve)).toEqual([{ item: 'gem', amount: 30 }])
-    expect((await fleet.api('PUT', `/v1/battles/${later}`, { ...RAID, event })).status).toBe(200)
+    expect((await fleet.api('PUT', `/v1/battles/${later}`, tagged)).status).toBe(200)
+    expect((await fleet.api('GET', '/v1/battles?tag=public&status=ended')).body.battles).toMatchObject([
+      { id: later },
+    ])
   })
 
   for (const [witness, shards] of [

@@ -6,6 +6,7 @@ import type { Verdict } from '../../engine/verdict.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
+import { tagsIn } from '../finding/listing-rows.js'
 import { cutIntoParts } from './outcome-rows.js'
 
 /** More than a copy adds, so old ones never pile up. */
@@ -14,6 +15,7 @@ const EXPIRED_PER_PART = 8
 export interface OutcomeCopy {
   readonly definition: Definition
   readonly requestHash: string
+  readonly tags: readonly string[]
   readonly verdict: Verdict
 }
 
@@ -30,10 +32,15 @@ export async function copyOutcome(
   const { id } = definition
   const home = shards.of(id)
   const keeper = keeperOf(shards, home)
-  const { request_hash: requestHash } = await home.use((db) =>
-    db.selectFrom('lasthit_battles').select('request_hash').where('id', '=', id).executeTakeFirstOrThrow(),
+  const row = await home.use((db) =>
+    db
+      .selectFrom('lasthit_battles')
+      .select(['request_hash', 'tags'])
+      .where('id', '=', id)
+      .executeTakeFirstOrThrow(),
   )
-  const bytes = Buffer.from(JSON.stringify({ definition, requestHash, verdict } satisfies OutcomeCopy))
+  const copy: OutcomeCopy = { definition, requestHash: row.request_hash, tags: tagsIn(row.tags), verdict }
+  const bytes = Buffer.from(JSON.stringify(copy))
   const digest = hash('sha256', bytes)
   for (const [part, body] of cutIntoParts(bytes).entries()) {
     await keeper.use(async (db) => {

@@ -30,6 +30,7 @@ export async function outcomeFromResults(shards: Shards, id: string): Promise<Ou
   return {
     definition: stored?.definition ?? unknownBattle(id, event, endedAt),
     requestHash: stored?.requestHash ?? '',
+    tags: [],
     verdict: {
       outcome: { reason: 'recovered', winner, winningTeam: null },
       end: { position: 0, stamp: endedAt, player: null, seq: null },

@@ -73,15 +73,15 @@ async function withoutOutcome(shards: Shards, ids: readonly string[]): Promise<s
 /** The outcome goes last, since a second run takes it to mean that the battle is done. */
 async function restore(recovery: Recovery, copy: OutcomeCopy, moreJobs: readonly string[]): Promise<void> {
   const { shards, rules } = recovery
-  const { definition, requestHash, verdict } = copy
+  const { definition, requestHash, tags, verdict } = copy
   const { id } = definition
   const home = shards.of(id)
   const stored = await findBattle(home, id)
   const summary = summarizeEnd(stored?.summary ?? blankSummary(copy), verdict)
   if (!stored) {
     const times = { startsAt: null, timerAt: verdict.end.stamp, deadlineAt: verdict.end.stamp }
-    const progress = { definition, position: 0, summary: JSON.stringify(summary), ...times }
-    await home.transaction((db) => insertBattle(db, { ...progress, status: 'closing' }, requestHash))
+    const progress = { definition, position: 0, summary: JSON.stringify(summary), freeSeats: 0, ...times }
+    await home.transaction((db) => insertBattle(db, { ...progress, status: 'closing' }, requestHash, tags))
   }
   const kinds = [JOBS.pay, ...RETENTION_JOBS, ...moreJobs]
   const jobs = kinds.map((kind) => ({ owner: id, kind, key: '' }))
