@@ -117,7 +117,10 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   no_uws: { in: 'command', meaning: 'uWebSockets.js can’t be loaded' },
   bad_table: { in: 'command', meaning: 'A reshard can’t move one of your tables' },
   key_clash: { in: 'command', meaning: 'Two rows that move have one key' },
-  shards_in_use: { in: 'command', meaning: 'A reshard needs every node stopped' },
+  shards_in_use: {
+    in: 'command',
+    meaning: 'A reshard, or the migration from 0.1.0, needs every node stopped',
+  },
   reshard_running: { in: 'command', meaning: 'Another reshard is running or unfinished' },
   reshard_switched: { in: 'command', meaning: 'It is too late to cancel the reshard' },
   reshard_differs: { in: 'command', meaning: 'A copied table differs from its source' },

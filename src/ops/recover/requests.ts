@@ -1,4 +1,5 @@
-import { type Receipt, type RequestRecord, readRecord } from '../../ledger/request-record.js'
+import type { Receipt, RequestRecord } from '../../ledger/request-record.js'
+import type { Shard } from '../../store/mysql/shard.js'
 import { keptReplies } from '../../store/redis/reply-cache.js'
 import { quoted } from '../audit/report.js'
 import type { Finding, Recovery } from './step.js'
@@ -9,7 +10,7 @@ export async function* lostRequests({ pulses, redis }: Recovery): AsyncGenerator
   for (const [shard, { namespace, former_namespace }] of pulses) {
     for (const name of [former_namespace, namespace].filter(Boolean)) {
       for await (const [[player = '', key = ''], record] of keptReplies<RequestRecord>(redis, name)) {
-        if (record.refused || (await readRecord(shard, player, key))) continue
+        if (record.refused || (await isStored(shard, player, key))) continue
         const { entries }: Receipt = JSON.parse(record.reply)
         const items = entries.map(({ amount, item }) => `${amount} ${quoted(item)}`).join(', ')
         const kind = entries[0]?.source.kind ?? 'request'
@@ -18,6 +19,17 @@ export async function* lostRequests({ pulses, redis }: Recovery): AsyncGenerator
       }
     }
   }
+}
+
+async function isStored(shard: Shard, player_id: string, request_key: string): Promise<boolean> {
+  const rows = await shard.use((db) =>
+    db
+      .selectFrom('lasthit_requests')
+      .select('refused')
+      .where((eb) => eb.and({ player_id, request_key }))
+      .execute(),
+  )
+  return rows.length > 0
 }
 
 /** For all that no other store has a trace of. */
