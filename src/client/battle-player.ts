@@ -37,6 +37,8 @@ export class BattlePlayer<
   readonly #json: boolean
   #attempt = 0
   #nextSeq = 0
+  /** The last that the log is known to have. Those answered after the end never reach it. */
+  #loggedSeq = 0
   #granted = false
   #closedBy: LasthitError | null = null
 
@@ -76,15 +78,17 @@ export class BattlePlayer<
           new LasthitError('session_lost', 'The player joined elsewhere; this action may have counted.'),
         )
         this.#nextSeq = message.lastSeq + 1
-      } else if (message.lastSeq + 1 < this.#nextSeq - this.#sent.size) {
+      } else if (message.lastSeq < this.#loggedSeq) {
         // A restore has taken back actions that were answered. Those still waiting follow on from what is left.
         this.#queued.unshift(...this.#sent.values())
         this.#sent.clear()
         this.#nextSeq = message.lastSeq + 1
       }
+      this.#loggedSeq = message.lastSeq
       for (const [seq, pending] of this.#sent) this.#send(seq, pending)
     } else if (message.type === 'ack') {
       const { type: _, ...ack } = message
+      if (ack.error?.code !== 'battle_over') this.#loggedSeq = Math.max(this.#loggedSeq, ack.seq)
       this.#sent.get(ack.seq)?.resolve(ack as Ack<Result>)
       this.#sent.delete(ack.seq)
     } else if (message.type === 'private') {

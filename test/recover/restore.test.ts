@@ -169,6 +169,20 @@ describe.concurrent('a loss that the counter does not show', () => {
     expect((await fleet.battle(battle)).state.hp).toBe(800)
   })
 
+  test('is found before an outcome is stored for a log that lacks its ending', async (context) => {
+    const fleet = await setUp(context)
+    const battle = await fleet.create(RAID, { id: idOn(fleet, 0) })
+    const mutex = await fleet.tables.redisKey(battle, 'mutex')
+    await withRedis(fleet.settings.redisUrl, async (redis) => {
+      await redis.set(mutex, 'held by the test', 'PX', 600_000)
+      await hit(fleet, battle, ['ann', 'bob', 'cat'])
+      await lose(fleet, 'position > 1')
+      await redis.del(mutex)
+    })
+    await until(() => isBehind(fleet, 0))
+    context.expect(await fleet.ledgerOf(battle)).toEqual([])
+  })
+
   test('leaves logs with holes, of which recover cuts an open one and retires an ended one', async (context) => {
     const { expect } = context
     const fleet = await setUp(context)

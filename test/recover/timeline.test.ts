@@ -1,9 +1,11 @@
+import { sql } from 'kysely'
 import { describe, test } from 'vitest'
-import { openShards } from '../guilds/support.js'
+import { recover, xidSql } from '../../src/features/guilds/xa/xid.js'
+import { openShards, preparedBranches } from '../guilds/support.js'
 import { idOn } from '../ledger/calls.js'
 import { startFleet } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
-import { hit, RAID } from './support.js'
+import { hit, RAID, recovered } from './support.js'
 
 describe.concurrent('a shard’s counter', () => {
   test('shows a loss although a node that knew of less has counted on since the failover', async (context) => {
@@ -16,6 +18,25 @@ describe.concurrent('a shard’s counter', () => {
 
     await context.expect(knowing.all[0].timeline.secure()).rejects.toThrow('went back in time')
     await context.expect(unknowing.all[0].timeline.secure()).rejects.toThrow('went back in time')
+  })
+
+  test('keeps a shard closed until recover has finished a change of guild that was left prepared there', async (context) => {
+    const fleet = await startFleet({ nodes: 0 })
+    const shards = openShards(fleet.settings.mysqlUrls)
+    context.onTestFinished(() => shards.close())
+    const [first] = shards.all
+    await first.use(async (db, connection) => {
+      const xid = xidSql({ id: 'a'.repeat(32), tag: (await recover(db, first)).tag, decider: 1 })
+      await sql`XA START ${xid}`.execute(db)
+      await db.insertInto('lasthit_guild_pointers').values({ player_id: 'ann', guild_id: 'red' }).execute()
+      for (const step of ['END', 'PREPARE']) await sql`XA ${sql.raw(step)} ${xid}`.execute(db)
+      connection.destroy()
+    })
+    await fleet.sql(0, `UPDATE lasthit_pulse SET behind = 'a test says so'`)
+    await context.expect(first.timeline.secure()).rejects.toThrow('a test says so')
+
+    context.expect(await recovered(fleet)).toMatchObject({ behind: [0], repairs: 1 })
+    context.expect(await preparedBranches(shards)).toEqual([])
   })
 
   test('is on the players’ shards once a battle is paid, however lately it ended', async (context) => {
