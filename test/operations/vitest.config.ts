@@ -1,7 +1,8 @@
 import { defineConfig } from 'vitest/config'
 import base from '../../vitest.config.js'
 
-// The files end in .check.ts so that `npm test` leaves them out: they start database servers of their own.
+// The files end in .check.ts so that `npm test` leaves them out: they start servers of their own, and take minutes.
 export default defineConfig({
-  test: { ...base.test, include: ['test/operations/*.check.ts'], maxWorkers: 2 },
+  ...base,
+  test: { ...base.test, include: ['test/operations/*.check.ts'], testTimeout: 300_000 },
 })

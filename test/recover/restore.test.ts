@@ -71,6 +71,8 @@ describe.concurrent('a shard that is restored from a dump', () => {
     expect([await isBehind(fleet, 0), await isBehind(fleet, 1)]).toEqual([true, false])
     expect(fleet.logs.filter(({ msg }) => msg === 'a shard went back in time')).toHaveLength(1)
 
+    expect(await fleet.breaches()).toContainEqual(expect.stringContaining('shard 0 went back in time'))
+
     const closed = await dump(fleet.settings.mysqlUrls[0])
     const preview = await recovered(fleet, { apply: false })
     expect(preview.behind).toEqual([0])
