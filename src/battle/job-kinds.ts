@@ -12,6 +12,8 @@ export const JOBS = {
   pay: 'pay',
   /** Copies the outcome to another shard. */
   copy: 'copy-outcome',
+  /** The outcome says which of the players' holds are used, and the others are returned. */
+  settle: 'settle',
 } as const
 
 /** A job that folds a battle is left to the nodes that have its rules. */

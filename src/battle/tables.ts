@@ -47,6 +47,8 @@ declare module '../store/mysql/tables.js' {
       /** The battle's. */
       created_at: number
     }
+    /** Its key decides between the creation that a host paid for and the refund. The battle need not exist. */
+    lasthit_host_holds: { battle_id: string; host_id: string; hold: number; used: number }
     lasthit_segments: { battle_id: string; position: number; body: string }
     lasthit_checkpoints: { battle_id: string; position: number; hash: string; state: string }
     lasthit_outcomes: {
@@ -67,6 +69,8 @@ declare module '../store/mysql/tables.js' {
       seen_at: number
       /** When a node first answered the player `battle_over` without the log, by that node's clock. */
       late_at: number | null
+      /** The name that the player was seated under. Null for one who was never seated. */
+      name: string | null
     }
     lasthit_outages: { ended_at: number; started_at: number; cause: 'redis' | 'mysql' }
   }

@@ -1,6 +1,6 @@
 export { z } from 'zod'
 export type { Json } from '../protocol/json.js'
-export { type Item, idSchema, itemSchema } from '../protocol/values.js'
+export { costSchema, type Item, idSchema, itemSchema } from '../protocol/values.js'
 export type { MoveType, MoveView } from './combat/config.js'
 export {
   type DamageFormula,
@@ -10,6 +10,7 @@ export {
   type Strike,
   standardDamage,
 } from './combat/damage.js'
+export type { ElixirResult } from './combat/elixir.js'
 export type { CooldownsView, FighterView } from './combat/field.js'
 export type { AttackResult, Hit } from './combat/hits.js'
 export { addCapped } from './combat/numbers.js'

@@ -47,6 +47,20 @@ it("reads the files on the catalog's page as the page says", async () => {
   expect(await configOf({ ...tables, 'bosses.json': json })).toEqual(await configOf(csv))
 })
 
+it('reads a cost from a table of items, and refuses one that is left to chance', async () => {
+  const bosses = 'id,hp,skills.elixir,costs.host,costs.elixir\nkappa,500,yes,summon,flask'
+  const rewards = 'id,item,amount,weight\nsummon,stamina,50,\nsummon,cucumber,2,\nflask,elixir,1,'
+  expect((await configOf({ 'bosses.csv': bosses, 'rewards.csv': rewards })).costs).toEqual({
+    host: [
+      { item: 'stamina', amount: 50 },
+      { item: 'cucumber', amount: 2 },
+    ],
+    elixir: [{ item: 'elixir', amount: 1 }],
+  })
+  const { faults } = await check({ 'bosses.csv': bosses, 'rewards.csv': `${rewards}5` })
+  expect(faults).toEqual([expect.stringMatching(/rewards.csv.*4.*weight/)])
+})
+
 it('reads what a German Excel saves under the name that Google Sheets gives it', async () => {
   const files = {
     'Season 2 - Bosses.csv':

@@ -90,14 +90,15 @@ export class Closer {
     const shard = shards.of(id)
     const payout = claimedJob({ owner: id, kind: JOBS.pay, key: '' })
     const copies = shards.all.length > 1 ? [claimedJob({ owner: id, kind: JOBS.copy, key: '' })] : []
-    const others = jobsAfterEnd.map((kind) => ({ owner: id, kind, key: '' }))
+    const kinds = definition.takesHolds ? [JOBS.settle, ...jobsAfterEnd] : jobsAfterEnd
+    const others = kinds.map((kind) => ({ owner: id, kind, key: '' }))
     const marked = markEnded(shard, id, verdict, summary, [payout, ...copies, ...others])
     // The job's row comes with the mark, so the job can't be finished before that.
     const afterMark = (): Promise<unknown> => Promise.allSettled([marked])
     for (const copy of copies) queue.finishClaimed(copy, this.copy(definition, verdict).finally(afterMark))
     queue.finishClaimed(payout, this.pay(definition, verdict, attempt).finally(afterMark))
     await marked
-    queue.wake(shard, jobsAfterEnd)
+    queue.wake(shard, kinds)
   }
 
   /** Delivers what an outcome owes. It rejects unless all of it is delivered. */

@@ -83,7 +83,7 @@ async function restore(recovery: Recovery, copy: OutcomeCopy, moreJobs: readonly
     const progress = { definition, position: 0, summary: JSON.stringify(summary), freeSeats: 0, ...times }
     await home.transaction((db) => insertBattle(db, { ...progress, status: 'closing' }, requestHash, tags))
   }
-  const kinds = [JOBS.pay, ...RETENTION_JOBS, ...moreJobs]
+  const kinds = [JOBS.pay, ...(definition.takesHolds ? [JOBS.settle] : []), ...RETENTION_JOBS, ...moreJobs]
   const jobs = kinds.map((kind) => ({ owner: id, kind, key: '' }))
   await markEnded(home, id, verdict, summary, jobs)
   const logAgrees =

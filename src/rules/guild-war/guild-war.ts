@@ -1,3 +1,4 @@
+import { configuredCosts } from '../combat/costs.js'
 import {
   type ModeOptions,
   settle,
@@ -5,6 +6,7 @@ import {
   statsSchemaOf,
   type TicketStats,
 } from '../combat/damage.js'
+import { drinkElixir } from '../combat/elixir.js'
 import {
   buffPercent,
   type CooldownsView,
@@ -14,6 +16,7 @@ import {
   fighterNamed,
   newField,
   onReturnTimer,
+  rank,
   spend,
   viewCooldowns,
   wound,
@@ -88,6 +91,7 @@ export function createGuildWar<Stats = unknown>(
     action: guildWarActionSchema,
     stats: statsSchemaOf(options.stats),
     teams: { count: 2, maxSize: 50 },
+    costs: configuredCosts,
     setup: (battle) => ({
       guilds: battle.teams.map((team, side) => newGuild(team, side, battle.config.hp)),
       field: newField(battle),
@@ -97,6 +101,7 @@ export function createGuildWar<Stats = unknown>(
     join: ({ field }, player, stats, battle) => enter(field, player, stats, battle),
     act(state, player, action, battle) {
       const fighter = fighterAt(state.field, player.index)
+      if (action.type === 'elixir') return drinkElixir(state.field, fighter, battle)
       const result =
         checkReady(fighter, action.type, battle.nowMs) ??
         (action.type === 'attack'
@@ -111,6 +116,7 @@ export function createGuildWar<Stats = unknown>(
     },
     view: viewGuildWar,
     privateView: viewCooldowns,
+    liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: (state, _, battle) => judgeWar(state, battle),
     // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payWar(result, battle), battle),

@@ -1,3 +1,4 @@
+import { configuredCosts } from '../combat/costs.js'
 import {
   type ModeOptions,
   settle,
@@ -5,6 +6,7 @@ import {
   statsSchemaOf,
   type TicketStats,
 } from '../combat/damage.js'
+import { drinkElixir } from '../combat/elixir.js'
 import {
   buffPercent,
   type CooldownsView,
@@ -78,6 +80,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     config: raidConfigSchema,
     action: raidActionSchema,
     stats: statsSchemaOf(options.stats),
+    costs: configuredCosts,
     setup: (battle) => ({
       boss: newBoss(battle.config),
       field: newField(battle),
@@ -87,6 +90,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     join: ({ field }, player, stats, battle) => enter(field, player, stats, battle),
     act(state, player, action, battle) {
       const fighter = fighterAt(state.field, player.index)
+      if (action.type === 'elixir') return drinkElixir(state.field, fighter, battle)
       const refusal = checkReady(fighter, action.type, battle.nowMs)
       if (refusal) return refusal
       switch (action.type) {
@@ -104,6 +108,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     },
     view: viewRaid,
     privateView: viewCooldowns,
+    liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: ({ killer, field }, _, battle) => ({
       winner: killer,
       winningTeam: null,

@@ -4,8 +4,10 @@ import { outages } from './002-outages.js'
 import { outcomeParts } from './003-outcome-parts.js'
 import { jobs } from './004-jobs.js'
 import { dropQueues } from './005-drop-queues.js'
+import { holds } from './006-holds.js'
 import { finding } from './007-finding.js'
 import { recovery } from './008-recovery.js'
+import { lobby } from './010-lobby.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -19,6 +21,8 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '003-outcome-parts': outcomeParts,
   '004-jobs': jobs,
   '005-drop-queues': dropQueues,
+  '006-holds': holds,
   '007-finding': finding,
   '008-recovery': recovery,
+  '010-lobby': lobby,
 }
