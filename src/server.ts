@@ -43,7 +43,7 @@ import { checkStudioBooks } from './ledger/grant-hook.js'
 import { PostingRequests } from './ledger/posting-requests.js'
 import { SURVEY_MS, survey } from './ops/backlog/survey.js'
 import { checkStores } from './ops/readiness.js'
-import { announceNode } from './ops/reshard/presence.js'
+import { leaveLastBeats, reportLosses } from './ops/recover/watch.js'
 import { RETENTION_JOBS, retentionJobs } from './ops/retention/jobs.js'
 import type { ServerOptions } from './options.js'
 import { LasthitError } from './protocol/errors.js'
@@ -54,7 +54,7 @@ import { ShutdownStack } from './runtime/shutdown-stack.js'
 import { Tasks } from './runtime/tasks.js'
 import { StoreHealth } from './store/health.js'
 import { JobQueue } from './store/jobs/job-queue.js'
-import { Namespaces } from './store/mysql/namespaces.js'
+import { announceNode } from './store/mysql/presence.js'
 import type { Shard } from './store/mysql/shard.js'
 import { Shards } from './store/mysql/shards.js'
 import { Bus } from './store/redis/bus.js'
@@ -115,26 +115,28 @@ async function openServices(
 
   const shards = new Shards(settings, shardOf)
   shutdown.add(() => shards.close())
-  await shards.contact(log)
   const redis = await connectRedis(settings)
   shutdown.add(() => redis.disconnect())
+  shards.witnesses.redis = redis
+  await shards.contact(log)
+  shutdown.add(() => leaveLastBeats(shards))
   const subscriber = await connectRedis(settings)
   shutdown.add(() => subscriber.disconnect())
 
   const metrics = new Metrics()
   shutdown.add(() => metrics.stop())
+  reportLosses(shards, log, metrics)
   const tasks = new Tasks(log)
   await announceNode(node, shards, tasks, shutdown)
   shutdown.add(() => tasks.finish(FINISH_MS))
   const bus = new Bus(redis, subscriber)
   tasks.every('the bus', 1000, () => bus.mend())
   const mutex = new Mutex(redis, metrics, tasks)
-  const namespaces = new Namespaces()
   const replies = new ReplyCache(redis, mutex, settings.replyCacheMs)
-  const postings = new PostingRequests({ shards, namespaces, replies, ...studio })
+  const postings = new PostingRequests({ shards, replies, ...studio })
   const queue = new JobQueue({ tasks, log, metrics }, shards)
   // A board spans the shards, so it goes by the first one's name, which adding a shard does not change.
-  const boards = new Boards(redis, () => namespaces.of(shards.all[0] as Shard))
+  const boards = new Boards(redis, () => (shards.all[0] as Shard).timeline.knownNamespace())
   const events = new EventDirectory(shards)
   const rankings = new EventBoards(shards, events, new Rankings({ shards, boards, mutex, tasks }))
   const delivery = new Delivery({ shards, tasks, metrics, onGrant, scoring: eventScoring(queue) })
@@ -171,6 +173,7 @@ async function openServices(
       tasks,
       log,
       queue,
+      keepCopiesMs: settings.keepLogsMs,
       jobsAfterEnd: [...(endpoint ? [WEBHOOK_JOB] : []), ...RETENTION_JOBS],
     }),
     ...{ rules, shards, bus, tasks, log, metrics },

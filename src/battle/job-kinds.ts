@@ -10,6 +10,8 @@ export const JOBS = {
   takeover: 'takeover',
   unpark: 'unpark',
   pay: 'pay',
+  /** Copies the outcome to another shard. */
+  copy: 'copy-outcome',
   /** The outcome says which of the players' holds are used, and the others are returned. */
   settle: 'settle',
 } as const

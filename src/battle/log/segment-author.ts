@@ -40,7 +40,7 @@ export class SegmentAuthor {
     // Before the write, as one that throws may still be stored.
     this.written = draft.position
     try {
-      const committed = await writer.append(fold.definition.id, draft.position, draft.body)
+      const committed = await writer.append(fold.definition.id, draft.position, draft.body, follower.foldedAt)
       if (committed) this.#runaway = undefined
       if (committed) follower.accept(draft.position, draft.body)
       else await follower.catchUp()

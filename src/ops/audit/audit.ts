@@ -5,6 +5,7 @@ import type { RuleBook } from '../../engine/rule-book.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
+import { readPulse } from '../../store/timeline/pulse-row.js'
 import { auditBooks } from './books.js'
 import { auditEvents } from './events.js'
 import { GrantAudit } from './grants.js'
@@ -68,6 +69,8 @@ export async function auditShards(
       else if (status === 'parked') report.notes.push(`${battle} is parked: ${stored.parkedReason}`)
       else if (overdue) report.breaches.push(`${battle} is overdue: no node has taken it`)
     }
+    const behind = (await shard.use(readPulse))?.behind
+    if (behind) report.breaches.push(`shard ${shard.index} went back in time: ${behind}`)
     await auditJobs(shards, shard, report)
     await auditBooks(shard, report)
     await auditHolds(shards, shard, report)

@@ -6,6 +6,7 @@ import { jobs } from './004-jobs.js'
 import { dropQueues } from './005-drop-queues.js'
 import { holds } from './006-holds.js'
 import { finding } from './007-finding.js'
+import { recovery } from './008-recovery.js'
 import { lobby } from './010-lobby.js'
 import { events } from './011-events.js'
 
@@ -23,6 +24,7 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '005-drop-queues': dropQueues,
   '006-holds': holds,
   '007-finding': finding,
+  '008-recovery': recovery,
   '010-lobby': lobby,
   '011-events': events,
 }

@@ -3,6 +3,8 @@ import type { PoolConnection } from 'mysql2'
 import pLimit from 'p-limit'
 import { LasthitError } from '../../protocol/errors.js'
 import { within } from '../../runtime/deadline.js'
+import { Timeline } from '../timeline/timeline.js'
+import { Witnesses } from '../timeline/witnesses.js'
 import {
   denialOf,
   errnoOf,
@@ -31,6 +33,7 @@ export type Work<T> = (db: Db, connection: PoolConnection) => Promise<T>
 export interface ShardOptions {
   readonly url: string
   readonly index: number
+  readonly witnesses?: Witnesses
   readonly tls?: TlsSettings
   /** For a command that only reports, and so may use a replica: `read` writes nothing. */
   readonly readOnly?: boolean
@@ -43,6 +46,7 @@ export class Shard {
   readonly index: number
   /** For messages; it holds no credentials. */
   readonly name: string
+  readonly timeline: Timeline
   readonly #pool: ConnectionPool
   readonly #readOnly: boolean
   readonly #check: ShardOptions['check']
@@ -52,13 +56,14 @@ export class Shard {
   #outage: LasthitError | null = null
   #full: { readonly at: number; readonly error: LasthitError } | null = null
 
-  constructor({ url, index, tls, readOnly = false, check }: ShardOptions) {
+  constructor({ url, index, tls, readOnly = false, witnesses, check }: ShardOptions) {
     this.#pool = new ConnectionPool(parseMysqlUrl(url, tls), TIMEOUT_MS)
     const { host, pathname } = new URL(url)
     this.index = index
     this.name = `MySQL shard ${index} (${host}${pathname})`
     this.#readOnly = readOnly
     this.#check = check
+    this.timeline = new Timeline(this, witnesses ?? new Witnesses(index + 1))
   }
 
   /** Why a write lately failed for lack of space, if one did. A full disk still lets rows change in place. */
@@ -72,6 +77,7 @@ export class Shard {
   }
 
   async #use<T>(work: Work<T>, timeoutMs: number, onLate?: (connection: PoolConnection) => void): Promise<T> {
+    this.timeline.refuseIfClosed()
     const connection = await this.#acquire()
     const run = async (): Promise<T> => work(await this.#sessionOf(connection), connection)
     try {
@@ -113,6 +119,7 @@ export class Shard {
   async transaction<T>(work: Work<T>, limitMs?: number): Promise<T> {
     if (this.#transactions.pendingCount >= MAX_WAITING) throw this.#unavailable('too many transactions wait')
     const attempt: Work<T> = async (db, connection) => {
+      await this.timeline.checkAgain(db)
       await sql`BEGIN`.execute(db)
       try {
         const result = await work(db, connection)
@@ -183,6 +190,7 @@ export class Shard {
 
   async #sessionOf(connection: PoolConnection): Promise<Db> {
     const known = this.#sessions.get(connection)
+    if (known && this.timeline.refusal) await this.timeline.check(known)
     if (known) return known
     const db = await openSession(connection)
     await this.#check?.(db, this)

@@ -1,6 +1,7 @@
 import { readCaFile } from '../../runtime/ca-file.js'
 import type { Logger } from '../../runtime/log.js'
 import type { Settings } from '../../runtime/settings.js'
+import { Witnesses } from '../timeline/witnesses.js'
 import { isUnavailable } from './errors.js'
 import { checkShard } from './identity.js'
 import { checkRowCounts, checkServer, readRisks } from './probes.js'
@@ -15,6 +16,7 @@ export type ShardsMode = 'checked' | 'unchecked' | 'read-only'
 export class Shards {
   readonly map: ShardMap
   readonly all: readonly Shard[]
+  readonly witnesses: Witnesses
 
   /** Only the commands that set shards up or move them go `unchecked`. Those that only report are `read-only`. */
   constructor(settings: MysqlSettings, shardOf?: ShardOf, mode: ShardsMode = 'checked') {
@@ -29,13 +31,16 @@ export class Shards {
       await checkServer(db, shard.name, map.count)
       if (!probed.has(shard)) await checkRowCounts(db, shard.name)
       probed.add(shard)
+      await shard.timeline.check(db)
     }
     // All are parsed before the first pool opens, since nothing could close it after a throw.
     for (const url of mysqlUrls) parseMysqlUrl(url, tls)
+    const witnesses = new Witnesses(map.count, () => new Shards(settings, shardOf, 'unchecked'))
+    this.witnesses = witnesses
     this.map = map
     this.all = mysqlUrls.map(
       (url, index) =>
-        new Shard({ url, index, tls, readOnly, check: mode === 'unchecked' ? undefined : check }),
+        new Shard({ url, index, tls, readOnly, witnesses, check: mode === 'unchecked' ? undefined : check }),
     )
   }
 

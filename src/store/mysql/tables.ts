@@ -5,7 +5,7 @@ import { type Kysely, sql } from 'kysely'
  * back exactly. Times are epoch milliseconds.
  */
 export interface Tables {
-  /** One row. While `notice` is set the shard is closed to nodes, which report it. */
+  /** One row. Any `notice` but `OPEN_NOTICE` closes the shard to nodes, which report it. */
   lasthit_shard: {
     id: number
     shard_index: number
@@ -14,8 +14,6 @@ export interface Tables {
     notice: string | null
   }
   lasthit_barrier: { slot: number; writes: number }
-  /** One row: a random name under which Redis keeps copies of what this database holds. */
-  lasthit_namespace: { id: number; name: string }
 }
 
 export type Db = Kysely<Tables>
