@@ -27,6 +27,8 @@ export interface StoredBattle {
   readonly tags: string[]
   /** The truth about the end, which `status` follows a moment later. */
   readonly verdict: Verdict | null
+  /** By the shard's clock, which a node's own can't upset. 0 while there is no outcome. */
+  readonly closedAgoMs: number
   readonly pruned: boolean
 }
 
@@ -45,6 +47,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
         'tags',
         'verdict',
         'pruned',
+        sql<number>`COALESCE(${NOW_MS} - closed_at, 0)`.as('closedAgoMs'),
       ])
       .where('id', '=', id)
       .executeTakeFirst(),
@@ -59,6 +62,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       summary: JSON.parse(row.summary),
       tags: tagsIn(row.tags),
       verdict: row.verdict === null ? null : await loadVerdict(shard, id, row.verdict),
+      closedAgoMs: row.closedAgoMs,
       pruned: Boolean(row.pruned),
     }
   )

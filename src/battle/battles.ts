@@ -88,7 +88,7 @@ export class Battles {
     return battle
   }
 
-  async #fold({ definition, verdict, status, pruned }: StoredBattle): Promise<Fold> {
+  async #fold({ definition, verdict, status, pruned, closedAgoMs }: StoredBattle): Promise<Fold> {
     if (verdict && (pruned || verdict.outcome.reason === 'void')) return finalFold(definition, verdict)
     if (!verdict && status === 'parked') throw parkedError()
     const { shards, rules, runaways } = this.#parts
@@ -107,8 +107,7 @@ export class Battles {
     } catch (error) {
       // Rules get retired, and nobody mends them for a battle that is over. Its players still get their outcome.
       const forRules = isParked(error) || (error as LasthitError).code === 'rules_unavailable'
-      if (forRules && verdict && Date.now() - verdict.end.stamp > RESENDS_MS)
-        return finalFold(definition, verdict)
+      if (forRules && verdict && closedAgoMs > RESENDS_MS) return finalFold(definition, verdict)
       throw error
     }
   }

@@ -40,9 +40,7 @@ describe.concurrent('a battle that has ended', () => {
     const early = await fleet.knock(battle, 'a', { node: 1 })
     expect((await early.refusal()).code).toBe('rules_unavailable')
 
-    const [{ verdict }] = await fleet.everywhere('SELECT verdict FROM lasthit_outcomes')
-    const { stamp } = JSON.parse(verdict).end
-    await fleet.tables.replaceText(battle, 'verdict', `${stamp}`, `${stamp - 11 * 60 * 1000}`)
+    await fleet.tables.ageOutcome(battle, 11 * 60 * 1000)
     const late = await fleet.join(battle, 'a', { node: 1 })
     expect(late.joined).toMatchObject({ resumed: false, state: { hp: 0 } })
     expect((await late.next('ended')).outcome.winner).toBe('a')

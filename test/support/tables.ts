@@ -120,6 +120,7 @@ export function tablesOf(fleet: Fleet) {
     openBattles: () =>
       fleet.everywhere("SELECT id, status FROM lasthit_battles WHERE status IN ('open', 'parked')"),
     retireLog: (battle) => set('outcomes', 'battle_id', battle, 'pruned = 1'),
+    ageOutcome: (battle, ms) => set('outcomes', 'battle_id', battle, `closed_at = closed_at - ${ms}`),
     async ageCreation(battle, ms) {
       await set('battles', 'id', battle, `created_at = created_at - ${ms}`)
       await set('listings', 'battle_id', battle, `created_at = created_at - ${ms}`)
