@@ -22,7 +22,7 @@ interface Charted {
 /** The numbers of a battle's view, from its start up to what spectators may see. */
 export class Charts extends SharedAnswers<Charted> {
   constructor(parts: FeedParts) {
-    super('charts', MAX_KEPT, (id, charted) =>
+    super(parts.shards, 'charts', MAX_KEPT, (id, charted) =>
       parts.runaways.unlessGivenUp(id, () => makeChart(parts, id, charted)),
     )
   }

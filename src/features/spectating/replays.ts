@@ -9,7 +9,7 @@ const MAX_KEPT = 32
 
 export class Replays extends SharedAnswers {
   constructor(parts: FeedParts) {
-    super('replays', MAX_KEPT, (id) => makeReplay(parts, id))
+    super(parts.shards, 'replays', MAX_KEPT, (id) => makeReplay(parts, id))
   }
 }
 

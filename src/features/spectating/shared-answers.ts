@@ -3,6 +3,7 @@ import { gzip } from 'node:zlib'
 import pLimit from 'p-limit'
 import { LasthitError } from '../../protocol/errors.js'
 import { wellFormedJson } from '../../protocol/json.js'
+import type { Shards } from '../../store/mysql/shards.js'
 
 const AT_ONCE = 2
 const MAX_WAITING = 16
@@ -31,10 +32,17 @@ export class SharedAnswers<T = never> {
   readonly #limit = pLimit(AT_ONCE)
   readonly #kept = new Map<string, Kept<T>>()
 
-  constructor(name: string, maxKept: number, make: (id: string, progress?: T) => Promise<Answer<T>>) {
+  constructor(
+    shards: Shards,
+    name: string,
+    maxKept: number,
+    make: (id: string, progress?: T) => Promise<Answer<T>>,
+  ) {
     this.#name = name
     this.#maxKept = maxKept
     this.#make = make
+    // A restore can take back hits that these answers show.
+    for (const { timeline } of shards.all) timeline.onReset(() => this.#kept.clear())
   }
 
   async get(id: string): Promise<Buffer> {
