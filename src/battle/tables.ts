@@ -71,6 +71,8 @@ declare module '../store/mysql/tables.js' {
       late_at: number | null
       /** The name that the player was seated under. Null for one who was never seated. */
       name: string | null
+      /** When the player was first seated, which may be long after a first, refused try. */
+      seated_at: number | null
     }
     lasthit_outages: { ended_at: number; started_at: number; cause: 'redis' | 'mysql' }
   }

@@ -13,6 +13,6 @@ export interface LobbyFilter {
   readonly search?: string
   /** Where to search; everywhere if left out. */
   readonly by?: SearchField
-  /** Only battles that are running with someone online, the busiest first. */
+  /** Only battles that are running with someone online: first those where hits land, then the fullest. */
   readonly fought?: boolean
 }

@@ -125,6 +125,26 @@ export function tablesOf(fleet: Fleet) {
       await set('battles', 'id', battle, `created_at = created_at - ${ms}`)
       await set('listings', 'battle_id', battle, `created_at = created_at - ${ms}`)
     },
+    ageSightings: (id, column, ms) =>
+      at(id, `UPDATE lasthit_sightings SET ${column} = ${column} - ? WHERE battle_id = ?`, [ms, id]),
+    replaceInDefinition: (id, from, to) =>
+      at(id, 'UPDATE lasthit_battles SET definition = REPLACE(definition, ?, ?) WHERE id = ?', [
+        from,
+        to,
+        id,
+      ]),
+    /** Makes reading a shard's guilds take a minute, in sleeps too short to notice a hang-up. Returns the undo. */
+    async slowGuilds(shard) {
+      await fleet.sql(shard, 'RENAME TABLE lasthit_guilds TO guilds_aside')
+      await fleet.sql(
+        shard,
+        `CREATE VIEW lasthit_guilds AS SELECT 'g' AS guild_id, CONCAT(BENCHMARK(1200, SLEEP(0.05))) AS name`,
+      )
+      return async () => {
+        await fleet.sql(shard, 'DROP VIEW lasthit_guilds')
+        await fleet.sql(shard, 'RENAME TABLE guilds_aside TO lasthit_guilds')
+      }
+    },
     ageNodes: (ms) => fleet.sql(0, `UPDATE lasthit_nodes SET seen_at = seen_at - ${ms}`),
     setPaidAt: (battle, time) =>
       fleet.everywhere('UPDATE lasthit_results SET paid_at = ? WHERE battle_id = ?', [time, battle]),

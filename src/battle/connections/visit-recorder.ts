@@ -43,8 +43,10 @@ export class VisitRecorder {
       seen_at: now,
       late_at: null,
       name: null,
+      seated_at: null,
     }
-    if (what === 'seated') waiting.set(key, { ...row, name: fold.nameOf(player) })
+    if (what === 'seated')
+      waiting.set(key, { ...row, name: fold.nameOf(player), seated_at: row.seated_at ?? now })
     else waiting.set(key, what === 'late' && row.late_at === null ? { ...row, late_at: now } : row)
   }
 
@@ -66,6 +68,7 @@ export class VisitRecorder {
           .onDuplicateKeyUpdate({
             late_at: sql`COALESCE(LEAST(late_at, VALUES(late_at)), late_at, VALUES(late_at))`,
             name: sql`COALESCE(name, VALUES(name))`,
+            seated_at: sql`COALESCE(seated_at, VALUES(seated_at))`,
           })
           .execute(),
       )

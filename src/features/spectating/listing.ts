@@ -1,6 +1,8 @@
 import type { Summary } from '../../engine/summary.js'
 import type { Figures, LobbyBattle, LobbyPage } from '../../protocol/feed.js'
+import type { HitTracker } from '../../protocol/hits.js'
 import { MAX_LIVE, MAX_RECENT } from '../../protocol/lobby.js'
+import type { Work } from '../../store/mysql/shard.js'
 import { DelayedSummaries } from './delayed-summaries.js'
 import { type LobbyRow, readLobbyRows } from './lobby-rows.js'
 import { Names } from './names.js'
@@ -17,6 +19,17 @@ export type Listed = Pick<LobbyPage, 'battles' | 'rankings' | 'partial' | 'more'
 
 interface ShownRow extends LobbyRow {
   readonly shown: Summary | null
+}
+
+/** Those where hits land come first, so that full but idle ones can't push them off a page. */
+function sortByFighting(rows: ShownRow[], hits: HitTracker): void {
+  const now = performance.now()
+  hits.observe(
+    rows.map(({ id, shown }) => ({ id, figures: shown })),
+    now,
+  )
+  const hit = ({ id }: ShownRow): number => Number(hits.isRecent(id, now))
+  rows.sort((a, b) => hit(b) - hit(a) || (b.shown?.online ?? 0) - (a.shown?.online ?? 0))
 }
 
 /** Reads all that the lobby shows, and holds back what is newer than the delay. */
@@ -37,7 +50,7 @@ export class Listing {
     const until = horizon(this.#parts)
     const { rows, partial } = await this.#readRows(search, until)
     const open = rows.filter((row) => !row.outcome).sort((a, b) => b.startsAt - a.startsAt)
-    if (search.fought) open.sort((a, b) => (b.shown?.online ?? 0) - (a.shown?.online ?? 0))
+    if (search.fought) sortByFighting(open, search.hits)
     const started = open.filter((row) => row.startsAt <= until)
     const upcoming = open.filter((row) => row.startsAt > until).reverse()
     const kept = Math.min(upcoming.length, PLACES_FOR_UPCOMING)
@@ -54,26 +67,36 @@ export class Listing {
   }
 
   async #readRows(search: Search, until: number): Promise<{ rows: ShownRow[]; partial: boolean }> {
-    const { shards, settings, tasks } = this.#parts
     // On a delayed feed a battle must not leave the results before spectators can see why.
     const also = search.narrows
       ? this.#summaries.idsWhere((shown) => search.accepts(shown, search.fought))
       : []
-    const wanted = { search, also, horizon: settings.spectatorDelayMs > 0 ? until : null }
-    const results = await Promise.allSettled(
-      shards.all.map((shard) => shard.read((db) => readLobbyRows(db, wanted))),
-    )
-    const failures = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []))
-    if (failures.length === results.length) throw failures[0]
-    for (const failure of failures) tasks.report('the lobby', failure)
-    const rows = results
-      .flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
+    const guilds = search.looksForGuilds ? await this.#scanShards((db) => search.readGuilds(db)) : null
+    const wanted = {
+      search,
+      also,
+      guilds: guilds?.found ?? [],
+      horizon: this.#parts.settings.spectatorDelayMs > 0 ? until : null,
+    }
+    const battles = await this.#scanShards((db) => readLobbyRows(db, wanted))
+    const rows = battles.found
       .map((row) => ({
         ...row,
         shown: row.outcome ? row.summary : this.#summaries.pass(row.id, row.summary),
       }))
       .filter(({ shown, byFixedFacts }) => search.accepts(shown, byFixedFacts))
-    return { rows, partial: failures.length > 0 }
+    return { rows, partial: battles.partial || guilds?.partial === true }
+  }
+
+  /** It throws only if no shard answers. */
+  async #scanShards<T>(work: Work<T[]>): Promise<{ found: T[]; partial: boolean }> {
+    const { shards, tasks } = this.#parts
+    const results = await Promise.allSettled(shards.all.map((shard) => shard.scan(work)))
+    const failures = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []))
+    if (failures.length === results.length) throw failures[0]
+    for (const failure of failures) tasks.report('the lobby', failure)
+    const found = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
+    return { found, partial: failures.length > 0 }
   }
 
   async #describe(row: ShownRow, until: number): Promise<LobbyBattle> {

@@ -26,15 +26,20 @@ export interface RowsWanted {
   readonly horizon: number | null
   /** Battles to read whatever the search makes of them now. */
   readonly also: readonly string[]
+  /** The guilds that the search found by name, on any shard. */
+  readonly guilds: readonly string[]
 }
 
 /** One shard's battles that a search may find: the live ones that start nearest to now, and the latest to end. */
-export async function readLobbyRows(db: Db, { search, horizon, also }: RowsWanted): Promise<LobbyRow[]> {
-  const condition = search.condition(horizon)
+export async function readLobbyRows(
+  db: Db,
+  { search, horizon, also, guilds }: RowsWanted,
+): Promise<LobbyRow[]> {
+  const condition = search.condition(horizon, guilds)
   const battles = db
     .selectFrom('lasthit_battles')
     .select(['id', 'rules', 'event', 'starts_at', 'status', 'summary', 'outcome'])
-    .select([search.byFixedFacts(horizon).as('fixed'), search.player(horizon).as('found')])
+    .select([search.byFixedFacts(horizon, guilds).as('fixed'), search.player(horizon).as('found')])
     .where(also.length > 0 ? sql<SqlBool>`(id IN (${sql.join(also)}) OR ${condition})` : condition)
     .$if(horizon !== null, (query) => query.where('created_at', '<=', horizon ?? 0))
   // One more than is listed, to tell whether there are more.

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit'
 import { LasthitError } from '../../protocol/errors.js'
 import type { LobbyFilter } from '../../protocol/lobby.js'
 import type { Viewer } from './audience.js'
@@ -6,6 +5,7 @@ import { type Listed, Listing } from './listing.js'
 import { LobbyStream } from './lobby-stream.js'
 import type { FeedParts } from './parts.js'
 import { Search } from './search.js'
+import { Turns } from './turns.js'
 
 export const MAX_SEARCHES = 64
 
@@ -15,7 +15,7 @@ export class Lobby {
   readonly #listing: Listing
   readonly #streams = new Map<string, LobbyStream>()
   /** A search may read every open battle, so they take turns, and leave each shard's other connections alone. */
-  readonly #turns = pLimit(1)
+  readonly #turns = new Turns()
 
   constructor(parts: FeedParts) {
     this.#parts = parts
@@ -36,7 +36,7 @@ export class Lobby {
     const read = async (): Promise<Listed | null> => (stream.watched ? this.#listing.read(search) : null)
     const leave = stream.enter(page, viewer)
     this.#streams.set(key, stream)
-    void stream.run(text ? () => this.#turns(read) : read, () => this.#streams.delete(key))
+    void stream.run(text ? () => this.#turns.take(read) : read, () => this.#streams.delete(key))
     return leave
   }
 }

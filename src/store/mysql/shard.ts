@@ -104,12 +104,21 @@ export class Shard {
    * read: its flush covers every commit before it. Both use one connection, which no crash lets through.
    */
   read<T>(work: Work<T>, timeoutMs?: number): Promise<T> {
-    return this.use(async (db, connection) => {
+    return this.use(this.#withFlush(work), timeoutMs)
+  }
+
+  /** A `read` that may go through whole tables. When its time is up, it is ended on the server too. */
+  scan<T>(work: Work<T>): Promise<T> {
+    return this.#use(this.#withFlush(work), TIMEOUT_MS, this.#kill)
+  }
+
+  #withFlush<T>(work: Work<T>): Work<T> {
+    return async (db, connection) => {
       const found = await work(db, connection)
       const isEmpty = found === undefined || (Array.isArray(found) && found.length === 0)
       if (!isEmpty && !this.#readOnly) await bump(db, 0)
       return found
-    }, timeoutMs)
+    }
   }
 
   /**
@@ -153,7 +162,7 @@ export class Shard {
     return this.#pool.close()
   }
 
-  /** Hanging up is not enough: the server keeps the locks until the statement that is running ends. */
+  /** Hanging up is not enough: the server runs the statement to its end, and keeps the locks until then. */
   readonly #kill = ({ threadId }: PoolConnection): void => {
     // It fails if the server has seen the hang-up first, or is away.
     this.use((db) => sql`KILL ${threadId}`.execute(db)).catch(() => {})

@@ -1,26 +1,27 @@
 import type { VNode } from 'preact'
 import { useCallback, useEffect, useState } from 'preact/hooks'
 import { type LobbyBattle, LobbyWatcher } from '../../client/index.js'
+import { HitTracker } from '../../protocol/hits.js'
 import { SERVER } from '../address.js'
 import { BattlePage } from '../battle/battle-page.js'
 import { LobbyPage } from '../lobby/lobby-page.js'
 import { useWatcher } from '../use-watcher.js'
-import { FightChooser } from './choose-fight.js'
+import { chooseFight } from './choose-fight.js'
 import type { Lull } from './use-lull.js'
 
 /** Shows a battle that is being fought, stays for its ending, and moves on. With no fight it shows the lobby. */
 export function WallPage({ ticket }: { ticket?: string }): VNode {
   const { watcher, refusal } = useWatcher(() => new LobbyWatcher({ url: SERVER, ticket, fought: true }))
-  const [chooser] = useState(() => new FightChooser())
+  const [hits] = useState(() => new HitTracker())
   const [shown, setShown] = useState<{ battle: LobbyBattle; lull: Lull } | null>(null)
   useEffect(
-    () => watcher.on('lobby', ({ battles }) => chooser.observe(battles, performance.now())),
-    [watcher, chooser],
+    () => watcher.on('lobby', ({ battles }) => hits.observe(battles, performance.now())),
+    [watcher, hits],
   )
   // The battle's own feed says when to leave, since busier battles can push it off the list.
   const onLull = useCallback((lull: Lull) => setShown((before) => before && { ...before, lull }), [])
 
-  const next = chooser.choose(watcher.lobby?.battles ?? [], shown?.battle ?? null, performance.now())
+  const next = chooseFight(watcher.lobby?.battles ?? [], shown?.battle ?? null, hits)
   useEffect(() => {
     if (shown?.lull === null) return
     if (next) setShown({ battle: next, lull: null })
