@@ -116,7 +116,8 @@ test('a search finds a battle that is on no page, by each of its fields and by n
 test('a node runs only so many searches, and still shows its lobby', async () => {
   const node = await fleet.addNode({ publicSpectators: true })
   const open = (query) => knock(fleet, `/v1/lobby?${query}`, { node, token: null })
-  for (let index = 0; index < MAX_SEARCHES; index++) await (await open(`search=none-${index}`)).next('lobby')
+  const search = async (_, index) => (await open(`search=none-${index}`)).next('lobby')
+  await Promise.all(Array.from({ length: MAX_SEARCHES }, search))
   expect((await (await open('search=more')).refusal()).code).toBe('rate_limited')
   expect((await (await open(`search=${'x'.repeat(129)}`)).refusal()).code).toBe('bad_message')
   await (await open('page=1')).next('lobby')
