@@ -41,7 +41,7 @@ export async function freezeRanks(shards: Shards, event: StoredEvent, scope: Sco
   }
   await rankScores(home, key)
 
-  const real = await existingGuilds(shards, [...scores.keys()])
+  const real = await guildsAmong(shards, [...scores.keys()], scope.closesAt)
   const guilds = [...scores.values()]
     .filter((guild) => real.has(guild.id) && !scope.disqualified.guild.has(guild.id))
     .sort(bestFirst)
@@ -102,6 +102,14 @@ async function firstCreation(shard: Shard, event: string): Promise<number[]> {
     SCAN_MS,
   )
   return first === null ? [] : [first]
+}
+
+/** Leaves out teams that are no guild. One that had members at the close counts, even if it has been deleted since. */
+async function guildsAmong(shards: Shards, teams: readonly string[], closesAt: number): Promise<Set<string>> {
+  const existing = await existingGuilds(shards, teams)
+  const others = teams.filter((team) => !existing.has(team) && shards.find(team))
+  const disbanded = await readRostersAt(shards, others, closesAt, new Set())
+  return new Set([...existing, ...disbanded.keys()])
 }
 
 /** As of the close, so that joining the winner afterwards earns nothing. The key keeps anyone from being in twice. */

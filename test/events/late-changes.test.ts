@@ -1,0 +1,26 @@
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { playRaid } from '../ledger/calls.js'
+import { type Fleet, startFleet } from '../support/fleet.js'
+import { eventOn, HOUR_MS, makeGuilds } from './support.js'
+
+let fleet: Fleet
+
+beforeAll(async () => {
+  fleet = await startFleet({ nodes: 1 })
+})
+afterAll(() => fleet.stop())
+
+test('a guild that disbands after the close keeps its rank, and its members their reward', async () => {
+  const rewards = { guilds: [{ maxRank: 1, item: 'banner', amount: 1 }] }
+  const event = await eventOn(fleet).define({ rewards, reviewMs: HOUR_MS })
+  await makeGuilds(fleet, { oak: ['ann'], elm: ['bob'] })
+  await playRaid(fleet, event.id, { ann: 900, bob: 200 })
+  await event.closeNow()
+  await event.reach('review')
+  await fleet.api('DELETE', '/v1/guilds/oak/members/ann')
+  await fleet.api('DELETE', '/v1/guilds/oak')
+  expect((await fleet.api('GET', '/v1/guilds/oak')).status).toBe(404)
+  await event.change({ reviewMs: 0 })
+  await event.reach('closed')
+  expect(await event.paid()).toEqual(['ann 1 banner'])
+})
