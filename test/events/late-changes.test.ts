@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { playRaid } from '../ledger/calls.js'
+import { until } from '../support/desk.js'
 import { type Fleet, startFleet } from '../support/fleet.js'
-import { eventOn, HOUR_MS, makeGuilds } from './support.js'
+import { eventOn, FLAT_WAR, HOUR_MS, iso, makeGuilds } from './support.js'
 
 let fleet: Fleet
 
@@ -23,4 +24,14 @@ test('a guild that disbands after the close keeps its rank, and its members thei
   await event.change({ reviewMs: 0 })
   await event.reach('closed')
   expect(await event.paid()).toEqual(['ann 1 banner'])
+})
+
+test('extending an event in maintenance keeps the cron round that it has missed', async () => {
+  await fleet.api('POST', '/v1/maintenance/pause', { reason: 'an upgrade' })
+  const rounds = { cron: '* * * * * *', timeZone: 'UTC' }
+  const event = await eventOn(fleet).define({ league: { rounds, battle: FLAT_WAR } })
+  const { nextRound } = await event.get()
+  await until(() => Date.now() > Date.parse(nextRound.startsAt))
+  const { body } = await event.change({ closesAt: iso(Date.now() + 48 * HOUR_MS) })
+  expect(body).toMatchObject({ revision: 2, nextRound })
 })

@@ -92,7 +92,9 @@ async function update(
 ): Promise<void> {
   const stored = await lockUnpaid(db, id)
   if (isRepeat(stored, definition, revision)) return
-  const columns = columnsOf(definition, stored.now)
+  // A cron expression's rounds count from `definedAt`, so moving that would lose one that waits to be played late.
+  const isRescheduled = scheduleOf(definition) !== scheduleOf(stored.definition)
+  const columns = columnsOf(definition, isRescheduled ? stored.now : stored.definedAt)
   const moved = columns.closes_at !== stored.closesAt
   if (moved && columns.closes_at <= stored.now) refuseAt('closesAt', 'is in the past')
   await db
@@ -103,15 +105,19 @@ async function update(
   await putInForce(db, id, definition, stored.definition)
 }
 
+function scheduleOf({ league }: EventDefinition): string {
+  return canonicalJson(league ? [league.rounds, league.rosterLeadMs] : null)
+}
+
 function columnsOf(
   definition: EventDefinition,
-  now: number,
+  definedAt: number,
 ): { definition: string; is_league: number; closes_at: number; defined_at: number } {
   return {
     definition: JSON.stringify(definition),
     is_league: definition.league ? 1 : 0,
     closes_at: Date.parse(definition.closesAt),
-    defined_at: now,
+    defined_at: definedAt,
   }
 }
 

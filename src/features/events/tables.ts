@@ -24,7 +24,7 @@ declare module '../../store/mysql/tables.js' {
       is_league: number
       closes_at: number
       created_at: number
-      /** When the definition was last written. */
+      /** When it was defined, or its league's `rounds` or `rosterLeadMs` last changed. */
       defined_at: number
       /** Counts changes by staff, and tallies begun. Work that read another count is thrown away. */
       changes: Generated<number>
