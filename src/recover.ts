@@ -28,7 +28,10 @@ export async function recover(
   const delivery = new Delivery({ shards, tasks, metrics, onGrant: options.onGrant, scoring: eventScoring() })
   try {
     const after = { sendsWebhooks: settings.webhookUrl !== undefined, keepCopiesMs: settings.keepLogsMs }
-    return await recoverShards({ shards, rules, delivery, redis, ...after }, request)
+    return await recoverShards(
+      { shards, rules, delivery, onGrant: options.onGrant, redis, ...after },
+      request,
+    )
   } finally {
     metrics.stop()
     redis?.disconnect()

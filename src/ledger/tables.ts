@@ -32,7 +32,8 @@ declare module '../store/mysql/tables.js' {
       player_id: string
       battle_id: string
       hold: number
-      purpose: 'host' | 'join' | 'action'
+      /** `lost` is one that a battle used, and whose cost a restore gave back. */
+      purpose: 'host' | 'join' | 'action' | 'lost'
       /** It leaves `open` once, under the player's lock. One that the log used stays open until the battle's outcome. */
       status: 'open' | 'used' | 'returned'
       /** While the hold is open, it counts toward this group's seat limit. */

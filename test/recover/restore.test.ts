@@ -2,7 +2,7 @@
 import { describe, test } from 'vitest'
 import { guildApi } from '../guilds/support.js'
 import { callsOn, idOn, withRedis } from '../ledger/calls.js'
-import { ATTACK, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
+import { ATTACK, flatRaid, GEM, uniqueId } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
 import {
   COIN,
@@ -13,16 +13,11 @@ import {
   load,
   RAID,
   recovered,
+  setUp,
   until,
   untilOpen,
   untilSettled,
 } from './support.js'
-
-async function setUp({ onTestFinished }, options = {}) {
-  const fleet = await startFleet(options)
-  onTestFinished(() => fleet.stop())
-  return fleet
-}
 
 describe.concurrent('a shard that is restored from a dump', () => {
   test('is closed while the other goes on, and recover brings back outcomes, grants, guilds and ranks', async (context) => {

@@ -2,11 +2,17 @@ import { createConnection, escape as escapeValue } from 'mysql2/promise'
 import { vi } from 'vitest'
 import { recover } from '../../src/index.js'
 import { callsOn, idOn } from '../ledger/calls.js'
-import { flatRaid, GEM } from '../support/fleet.js'
+import { flatRaid, GEM, startFleet } from '../support/fleet.js'
 
 export const COIN = { item: 'coin', amount: 7 }
 export const RAID = flatRaid({ hp: 300, rewards: { winner: [GEM], participation: [COIN] } })
 export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 50 })
+
+export async function setUp({ onTestFinished }, options = {}) {
+  const fleet = await startFleet(options)
+  onTestFinished(() => fleet.stop())
+  return fleet
+}
 
 /** A database as SQL, from one snapshot and table by table, as `mysqldump --single-transaction` writes it. */
 export async function dump(uri) {

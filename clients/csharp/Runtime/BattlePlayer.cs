@@ -19,6 +19,8 @@ namespace Lasthit
         readonly bool json;
         long attempt;
         long nextSeq;
+        // The last that the log is known to have. Those answered after the end never reach it.
+        long loggedSeq;
         bool granted;
         LasthitException closedBy;
 
@@ -107,11 +109,21 @@ namespace Lasthit
                 FailSent(new LasthitException("session_lost", "The player joined elsewhere; this action may have counted."));
                 nextSeq = lastSeq + 1;
             }
+            else if (lastSeq < loggedSeq)
+            {
+                // A restore has taken back actions that were answered. Those still waiting follow on from what is left.
+                var waiting = new List<Pending>(sent.Values);
+                sent.Clear();
+                nextSeq = lastSeq + 1;
+                foreach (var pending in waiting) sent.Add(nextSeq++, pending);
+            }
+            loggedSeq = lastSeq;
             foreach (var entry in sent) SendAct(entry.Key, entry.Value);
         }
 
         void Answer(Ack ack)
         {
+            if (ack.Error?.Code != "battle_over") loggedSeq = Math.Max(loggedSeq, ack.Seq);
             if (!sent.TryGetValue(ack.Seq, out var pending)) return;
             sent.Remove(ack.Seq);
             Later(() => pending.Answer.SetResult(ack));

@@ -29,6 +29,10 @@ export interface HoldParts extends StudioBooks {
   readonly isOverFor: (player: string, battle: string) => Promise<boolean>
 }
 
+export function refundReasonOf({ outcome }: Verdict): string {
+  return ['cancelled', 'void'].includes(outcome.reason) ? outcome.reason : 'unused'
+}
+
 /** Takes costs and seats from players, and returns those that their battles do not use. */
 export class Holds {
   readonly #parts: HoldParts
@@ -73,10 +77,9 @@ export class Holds {
   }
 
   /** Settles all of a player's holds in a battle that has its outcome. */
-  settleBy({ outcome, usedHolds }: Verdict, player: string, battle: string): Promise<undefined> {
-    const used = usedHolds?.find(([holder]) => holder === player)?.[1] ?? []
-    const reason = ['cancelled', 'void'].includes(outcome.reason) ? outcome.reason : 'unused'
-    return this.#settle({ player, battle, used, reason })
+  settleBy(verdict: Verdict, player: string, battle: string): Promise<undefined> {
+    const used = verdict.usedHolds?.find(([holder]) => holder === player)?.[1] ?? []
+    return this.#settle({ player, battle, used, reason: refundReasonOf(verdict) })
   }
 
   async #settle(settlement: Settlement): Promise<undefined> {

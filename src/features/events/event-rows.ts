@@ -20,6 +20,7 @@ export interface EventState {
   readonly frozenAt: number | null
   readonly closedAt: number | null
   readonly waitingFor: string | null
+  readonly lost: Tables['lasthit_events']['lost']
   /** When it was read, by the clock of its shard, which decides all that an event does on time. */
   readonly now: number
 }
@@ -41,6 +42,7 @@ export const STATE_COLUMNS = [
   'frozen_at as frozenAt',
   'closed_at as closedAt',
   'waiting_for as waitingFor',
+  'lost',
   NOW_MS.as('now'),
 ] as const
 

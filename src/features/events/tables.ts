@@ -36,6 +36,8 @@ declare module '../../store/mysql/tables.js' {
       frozen_at: number | null
       closed_at: number | null
       waiting_for: string | null
+      /** What a restore took for good: `results` behind its final ranks, or the `ranks` that it paid by. */
+      lost: 'results' | 'ranks' | null
     }
     lasthit_event_disqualifications: {
       event_id: string

@@ -38,14 +38,21 @@ export async function auditEvents(shards: Shards, report: AuditReport): Promise<
       }
       if (status !== 'closed' && !hasJob) breach('has no job, so it may never close')
       const event = await readEvent(shards, id)
-      await auditRounds(shards, id, breach)
-      if (event.status === 'open') continue
-      await auditRanks(shards, event, breach)
+      if (event.lost === null) await auditStandings(shards, event, breach)
+      else
+        report.notes.push(`event ${quoted(id)} lost ${event.lost} in a restore, and is not checked in full`)
+      if (event.lost === 'ranks') rewards.skip(id)
+      if (event.status === 'open' || event.lost === 'ranks') continue
       for (const run of await shard.use((db) => listRuns(db, event)))
         await rewards.check(await readDebt(shard, event, run), event.status)
     }
   }
   rewards.finish()
+}
+
+export async function auditStandings(shards: Shards, event: StoredEvent, breach: Breach): Promise<void> {
+  await auditRounds(shards, event.id, breach)
+  if (event.status !== 'open') await auditRanks(shards, event, breach)
 }
 
 async function auditRounds(shards: Shards, id: string, breach: Breach): Promise<void> {

@@ -22,7 +22,7 @@ const UNBALANCED = sql<HoldRow & { status: string | null }>`
   WHERE h.hold IS NULL OR costs != 1 OR items != 1 OR refunds != (h.status = 'returned') OR (refunds > 0 AND net != 0)`
 
 /** Of a row of `lasthit_holds`: its own job is still to see to it. */
-const IS_UNDECIDED = sql<number>`EXISTS (SELECT 1 FROM lasthit_jobs
+export const IS_UNDECIDED = sql<number>`EXISTS (SELECT 1 FROM lasthit_jobs
   WHERE owner_id = player_id AND kind = ${HOLD_JOB} AND job_key = CONCAT(hold, ' ', battle_id))`
 
 /** For each battle: how many holds are used, and one player who has an open one. */
@@ -82,7 +82,9 @@ export async function auditUsedHolds(
       battle_id,
       holders.map(([player]) => player),
     )
-    const statuses = new Map(rows.map((row) => [nameOf(row), row.status]))
+    const statuses = new Map(
+      rows.map((row) => [nameOf(row), row.purpose === 'lost' ? 'written off' : row.status]),
+    )
     for (const [player_id, holds] of holders) {
       for (const name of holds.map((hold) => nameOf({ player_id, battle_id, hold }))) {
         const status = statuses.get(name) ?? 'missing'
@@ -92,16 +94,16 @@ export async function auditUsedHolds(
   }
 }
 
-function readHolds(
+export function readHolds(
   shard: Shard,
   battle: string,
   players: readonly string[],
-): Promise<(HoldRow & { status: string; undecided: number })[]> {
+): Promise<(HoldRow & { purpose: string; status: string; undecided: number })[]> {
   return shard.use(
     (db) =>
       db
         .selectFrom('lasthit_holds')
-        .select(['player_id', 'battle_id', 'hold', 'status', IS_UNDECIDED.as('undecided')])
+        .select(['player_id', 'battle_id', 'hold', 'purpose', 'status', IS_UNDECIDED.as('undecided')])
         .where('player_id', 'in', players)
         .where('battle_id', '=', battle)
         .execute(),

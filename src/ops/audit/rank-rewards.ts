@@ -58,6 +58,10 @@ export class RankRewardAudit {
     }
   }
 
+  skip(event: string): void {
+    this.#unexplained.delete(event)
+  }
+
   finish(): void {
     for (const [event, count] of this.#unexplained) {
       if (count > 0)

@@ -178,6 +178,8 @@ async function payment({ shards, event, player }: Case, board: BoardKind, rank: 
       .where((eb) => eb.and({ player_id: player, source_kind: REWARD_SOURCES[board], source_id: id }))
       .execute(),
   )
+  if (!rows[0] && event.lost === 'ranks')
+    return ['unknown', `${reward} by a new count. A restore lost the final ranks, so it will not be paid.`]
   if (!rows[0]) return ['pending', `${reward}, which is not paid yet.`]
   const paid = `${reward}, paid at ${isoOf(rows[0].created_at)}`
   const reversal = rows.find((row) => row.reversedBy !== null)?.reversedBy

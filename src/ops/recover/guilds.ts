@@ -1,5 +1,6 @@
 import { lockGuild } from '../../features/guilds/guilds.js'
 import { lockPointer, MAX_MEMBERS } from '../../features/guilds/membership.js'
+import { noteDeparture } from '../../features/guilds/roster-history.js'
 import { resolveBranch } from '../../features/guilds/xa/resolver.js'
 import { listBranches } from '../../features/guilds/xa/xid.js'
 import { LasthitError } from '../../protocol/errors.js'
@@ -74,11 +75,12 @@ function removeHalf(shards: Shards, seat: Seat): Promise<void> {
     if (points === (await isListed(shards, seat))) return
     if (points)
       await db.updateTable(POINTERS).set({ guild_id: null }).where('player_id', '=', player_id).execute()
-    else await shards.of(guild_id).use((there) => unseat(there, seat))
+    else await shards.of(guild_id).transaction((there) => unseat(there, seat))
   })
 }
 
 async function unseat(db: Db, { guild_id, player_id }: Seat): Promise<void> {
+  await noteDeparture(db, guild_id, player_id)
   await db.deleteFrom(MEMBERS).where('guild_id', '=', guild_id).where('player_id', '=', player_id).execute()
 }
 

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { findBattle } from '../../battle/battle-rows.js'
 import type { OutcomeCopy } from '../../battle/closing/outcome-copies.js'
 import type { Definition } from '../../engine/definition.js'
+import type { UsedHolds } from '../../engine/holds.js'
 import type { Award } from '../../engine/verdict.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { Db } from '../../store/mysql/tables.js'
@@ -37,8 +38,31 @@ export async function outcomeFromResults(shards: Shards, id: string): Promise<Ou
       timeMs: 0,
       state: null,
       awards,
+      usedHolds: await keptHolds(shards, id, awards),
     },
   }
+}
+
+/** Those that the lost outcome is known to have kept, and the open ones of players whose contribution survives. */
+async function keptHolds(shards: Shards, id: string, awards: readonly Award[]): Promise<UsedHolds> {
+  const tookPart = new Set(awards.filter((award) => award.contribution > 0).map((award) => award.player))
+  const kept = new Map<string, number[]>()
+  for (const shard of shards.all) {
+    const rows = await shard.use(
+      (db) =>
+        db
+          .selectFrom('lasthit_holds')
+          .select(['player_id as player', 'hold', 'status'])
+          .where('battle_id', '=', id)
+          .execute(),
+      SCAN_TIMEOUT_MS,
+    )
+    for (const { player, hold, status } of rows) {
+      if (status === 'used' || (status === 'open' && tookPart.has(player)))
+        kept.set(player, [...(kept.get(player) ?? []), hold])
+    }
+  }
+  return [...kept]
 }
 
 function readResults(db: Db, id: string) {

@@ -2,16 +2,19 @@ import type { Shard } from '../../store/mysql/shard.js'
 import type { Pulse } from '../../store/timeline/pulse-row.js'
 import { closeShard, examineShards, renameShard, reopenShard } from './closed-shards.js'
 import { lostCopies } from './copies.js'
+import { forgottenCloses, outdatedRanks } from './events.js'
 import { lostGrants } from './grants.js'
 import { halfMemberships, undecidedChanges } from './guilds.js'
+import { lostHolds, unsettledHolds } from './holds.js'
 import { holedLogs } from './logs.js'
 import { type Loss, readLosses, recordLoss } from './losses.js'
 import { lostOutcomes } from './outcomes.js'
+import { lostRankRewards } from './rank-rewards.js'
 import { guildCredits } from './rankings.js'
 import { lostRequests, lostTime } from './requests.js'
 import type { Recovery, RepairStep } from './step.js'
 
-/** In order: a grant needs its outcome and the player's guild, and a guild's total needs the grant's result. */
+/** In order: a grant needs its outcome and the player's guild, and totals and ranks need the grant's result. */
 const STEPS: readonly RepairStep[] = [
   lostRequests,
   lostOutcomes,
@@ -20,7 +23,12 @@ const STEPS: readonly RepairStep[] = [
   undecidedChanges,
   halfMemberships,
   lostGrants,
+  lostHolds,
+  unsettledHolds,
   guildCredits,
+  forgottenCloses,
+  outdatedRanks,
+  lostRankRewards,
   lostTime,
 ]
 
@@ -58,7 +66,7 @@ export async function recoverShards(
   let repairs = 0
   for (const step of STEPS) {
     for await (const finding of step({ ...parts, pulses, behind })) {
-      if (finding.behind) await noteBehind(finding.behind, 'it lacks part of a battle')
+      if (finding.behind) await noteBehind(finding.behind, 'it lacks part of a battle or an event')
       say(`${finding.loss ? 'Lost' : 'Repair'}: ${finding.what}`)
       if (finding.repair) repairs++
       if (!apply) continue

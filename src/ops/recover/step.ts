@@ -1,5 +1,6 @@
 import type { RuleBook } from '../../engine/rule-book.js'
 import type { Delivery } from '../../ledger/delivery.js'
+import type { OnGrant } from '../../ledger/grant-hook.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { RedisClient } from '../../store/redis/connection.js'
@@ -14,6 +15,7 @@ export interface Recovery {
   readonly behind: ReadonlySet<Shard>
   readonly rules: RuleBook
   readonly delivery: Delivery
+  readonly onGrant: OnGrant | undefined
   /** Undefined if it does not answer. */
   readonly redis: RedisClient | undefined
   readonly sendsWebhooks: boolean

@@ -9,6 +9,7 @@ import { finding } from './007-finding.js'
 import { recovery } from './008-recovery.js'
 import { lobby } from './010-lobby.js'
 import { events } from './011-events.js'
+import { eventLosses } from './012-event-losses.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -27,4 +28,5 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '008-recovery': recovery,
   '010-lobby': lobby,
   '011-events': events,
+  '012-event-losses': eventLosses,
 }

@@ -73,9 +73,15 @@ async function beginPaying({ shards, queue, log }: EventParts, event: StoredEven
 }
 
 export async function payRun({ shards, delivery }: EventParts, id: string, run: RankRun): Promise<undefined> {
-  const debt = await readDebt(shards.of(id), await readEvent(shards, id), run)
+  const home = shards.of(id)
+  const debt = await readDebt(home, await readEvent(shards, id), run)
+  // If the final ranks were lost unnoticed, the event could pay again by others.
+  await home.timeline.secure()
   const failure = await delivery.deliverDebt(debt, 'again', () => {})
   if (failure !== null) throw new JobFailure(failure)
+  // And if a reward were, nothing would pay it again once the job is gone.
+  const paidOn = [...shards.group(debt.payees, ({ player }) => player).keys()]
+  await Promise.all(paidOn.map(({ timeline }) => timeline.secure()))
 }
 
 async function markClosed(
