@@ -1,6 +1,7 @@
 import { sql } from 'kysely'
 import { describe, test } from 'vitest'
 import { recover, xidSql } from '../../src/features/guilds/xa/xid.js'
+import { eventOn, HOUR_MS } from '../events/support.js'
 import { openShards, preparedBranches } from '../guilds/support.js'
 import { idOn } from '../ledger/calls.js'
 import { startFleet } from '../support/fleet.js'
@@ -39,15 +40,24 @@ describe.concurrent('a shard’s counter', () => {
     context.expect(await preparedBranches(shards)).toEqual([])
   })
 
-  test('is on the players’ shards once a battle is paid, however lately it ended', async (context) => {
+  test('is on the players’ shards once a battle or an event is paid, however lately it ended', async (context) => {
     const fleet = await startFleet()
     context.onTestFinished(() => fleet.stop())
-    const battle = await fleet.create(RAID, { id: idOn(fleet, 0) })
+    const rewards = { players: [{ maxRank: 3, item: 'crown', amount: 1 }] }
+    const event = await eventOn(fleet, idOn(fleet, 0)).define({ rewards, reviewMs: HOUR_MS })
+    const battle = await fleet.create({ ...RAID, event: event.id }, { id: idOn(fleet, 0) })
     const players = [1, 1, 1].map((shard) => idOn(fleet, shard))
     await hit(fleet, battle, players.slice(1))
     const { beat } = await fleet.tables.pulse(0)
     await hit(fleet, battle, players.slice(0, 1))
     await fleet.tables.untilPaid(battle)
     context.expect((await fleet.tables.pulse(1)).seen[0]).toBeGreaterThan(beat)
+
+    await event.closeNow()
+    await event.reach('review')
+    const inReview = await fleet.tables.pulse(0)
+    await event.change({ reviewMs: 0 })
+    await event.reach('closed')
+    context.expect((await fleet.tables.pulse(1)).seen[0]).toBeGreaterThan(inReview.beat)
   })
 })
