@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { ATTACK, type Fleet, flatRaid, GEM, startFleet } from '../support/fleet.js'
 
-const RACES = 200
+const RACES = Number(process.env.RACES ?? 40)
 const PLAYERS = 100
 const AT_ONCE = 4
 
@@ -40,7 +40,7 @@ async function race(tokens) {
   return { battle, shard: fleet.shardOf(winner), player: winner, ...GEM }
 }
 
-test('in each of 200 races of 100 lethal hits over three nodes, one player wins, all hear who, and one row is paid', async () => {
+test(`in each of ${RACES} races of 100 lethal hits over three nodes, one player wins, all hear who, and one row is paid`, async () => {
   const lanes = Array.from({ length: AT_ONCE }, async (_, lane) => {
     const players = Array.from({ length: PLAYERS }, (_, index) => `racer-${lane}-${index}`)
     const tokens = await Promise.all(

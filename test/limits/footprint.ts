@@ -23,7 +23,8 @@ export async function startMeasuredNode(stores, transport = 'ws') {
       battles: await metricOf(node, 'loaded_battles'),
       sockets: await metricOf(node, 'sockets'),
       subscriptions: (await callRedis(stores.redisUrl, 'PUBSUB', 'CHANNELS')).length,
-      redisKeys: await callRedis(stores.redisUrl, 'DBSIZE'),
+      // Each shard's pulse keeps one key, and the check that Redis takes writes sets one for a millisecond.
+      redisKeys: (await callRedis(stores.redisUrl, 'KEYS', '*')).filter((key) => !/:beat$|:probe:/.test(key)).length,
     }
   }
 
