@@ -195,8 +195,9 @@ it('takes two planners through a conflict on the command line', async () => {
 
 it("has the demo publish the sample, but never over a developer's catalog", async () => {
   const { fleet, publish } = await start()
-  const nameOf = async (request) => (await fleet.battle(await fleet.create(request))).state.name
-  expect(await sampleRaid(fleet.settings)).toEqual({ catalog: 'orochi' })
+  const nameOf = async ({ catalog, request }) =>
+    (await fleet.battle(await fleet.create(catalog ? { catalog } : request))).state.name
+  expect((await sampleRaid(fleet.settings)).catalog).toBe('orochi')
   expect(await nameOf(await sampleRaid(fleet.settings))).toBe('八岐大蛇')
 
   expect(await publish(filesWith(1))).toEqual({ revision: 2, stored: true })
