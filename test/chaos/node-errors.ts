@@ -6,6 +6,7 @@ const CAUSES = {
   loop: /hook did not return/,
   'other answers': /the rules disagree|rules do not end the battle/,
   'other state': /differs between nodes/,
+  locked: /a row that the grant needs is locked/,
 }
 
 export interface NodeError {
@@ -41,9 +42,15 @@ export function followErrors(nodes: readonly ChaosNode[]) {
   }
 }
 
-/** Whether a node is right to report this, given what was done to the battle's rules. */
-export function isExpected({ battle: id, cause, release }: NodeError, battles: readonly BattleRecord[]) {
+/** Whether a node is right to report this, given what was done to the battle's rules and to other nodes. */
+export function isExpected(
+  { battle: id, cause, release }: NodeError,
+  battles: readonly BattleRecord[],
+  injected: readonly { kind: string }[],
+) {
   const battle = battles.find((one) => one.id === id)
+  // A node that is frozen or cut off in mid-transaction keeps its players' rows for seconds.
+  if (cause === 'locked') return injected.some(({ kind }) => /^(freeze|usurp|partition)/.test(kind))
   if (cause === 'loop') return battle?.looped
   if (cause === 'other state') return battle?.releasesMet.length > 0
   // Changed rules also fail on a battle that was over before they came.

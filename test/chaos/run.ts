@@ -120,7 +120,9 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
     breaches: [...check(record, stored), ...(season ? checkSeason(season.record, seasonRows) : [])],
     crashes: rig.nodes.flatMap((node) => node.crashes),
     nodeErrors,
-    loggedErrors: nodeErrors.filter((error) => !isExpected(error, crowd.battles)).map(({ line }) => line),
+    loggedErrors: nodeErrors
+      .filter((error) => !isExpected(error, crowd.battles, injected))
+      .map(({ line }) => line),
     pauses: crowd.pauses,
     urls: Object.fromEntries(rig.nodes.map(({ name, url }) => [name, url])),
     driverLagMs: lag.max / 1e6,

@@ -24,7 +24,8 @@ export async function startMeasuredNode(stores, transport = 'ws') {
       sockets: await metricOf(node, 'sockets'),
       subscriptions: (await callRedis(stores.redisUrl, 'PUBSUB', 'CHANNELS')).length,
       // Each shard's pulse keeps one key, and the check that Redis takes writes sets one for a millisecond.
-      redisKeys: (await callRedis(stores.redisUrl, 'KEYS', '*')).filter((key) => !/:beat$|:probe:/.test(key)).length,
+      redisKeys: (await callRedis(stores.redisUrl, 'KEYS', '*')).filter((key) => !/:beat$|:probe:/.test(key))
+        .length,
     }
   }
 

@@ -1,4 +1,4 @@
-import { COMPACT_SUBPROTOCOL } from '../../../dist/protocol/compact.js'
+import { COMPACT_V1 } from '../../../dist/protocol/compact.js'
 
 /** Longer text than this is a `joined`, whose state the generator has no use for. */
 const LONGEST_PARSED_BYTES = 400
@@ -7,7 +7,8 @@ const LONGEST_PARSED_BYTES = 400
 export const lasthitWire = {
   entrance: (_url, { battle, role }, token) => ({
     path: `/v1/${role === 'spectator' ? 'watch' : 'play'}?battle=${battle}`,
-    protocol: COMPACT_SUBPROTOCOL,
+    // Every build speaks it, and the next differs only in integers over 32 bits.
+    protocol: COMPACT_V1,
     hello: JSON.stringify({ type: 'join', token }),
   }),
 

@@ -1,5 +1,6 @@
 import { sql } from 'kysely'
 import { LasthitError } from '../../protocol/errors.js'
+import { isDuplicate } from '../../store/mysql/errors.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 import { lockGuild } from './guilds.js'
@@ -44,6 +45,12 @@ export class Membership {
         .insertInto('lasthit_guild_members')
         .values({ guild_id: guild, player_id: player, joined_at: NOW_MS })
         .execute()
+        .catch((error) => {
+          // This node stalled until it lost the pointer's lock, and a retry has joined meanwhile.
+          throw isDuplicate(error)
+            ? new LasthitError('unavailable', 'The join took too long. Try again.')
+            : error
+        })
     }
     return this.#coordinator.commit({
       first: { shard: this.#shards.of(player), run: point },
