@@ -166,11 +166,7 @@ export class Connections {
     for (const connection of this.#byLink.values()) {
       const { client, greeting } = connection
       const own = connection.privateView?.take()
-      // Most connections get the tick and nothing else, so it goes to them without being queued.
-      if (connection.stage === 'playing' && connection.frames.length === 0 && !own && !this.#verdict) {
-        const frames = tick(client.compact)
-        if (frames.length > 0) client.send(frames, 0)
-      } else if (connection.stage !== 'joining') {
+      if (connection.stage !== 'joining') {
         for (const frame of tick(client.compact)) this.#queue(connection, frame)
         if (own) this.#queue(connection, `{"type":"private","view":${own}}`)
       } else if (greeting) {

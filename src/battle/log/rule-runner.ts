@@ -26,7 +26,7 @@ export class RuleRunner {
   }
 
   #schedule(): void {
-    if (!this.#scheduled) process.nextTick(this.#flush)
+    if (!this.#scheduled) setImmediate(this.#flush)
     this.#scheduled = true
   }
 
