@@ -83,7 +83,8 @@ test('pruning deletes an old log a while after retiring it, and keeps the outcom
   await paidInFull(fleet, id)
   const filler = Array.from({ length: 1200 }, (_, index) => [id, 100 + index, '{"batches":[]}'])
   await fleet.sql(fleet.shardOf(id), 'INSERT INTO lasthit_segments VALUES ?', [filler])
-  await expect.poll(() => rowsOf('sightings', id)).toHaveLength(1)
+  // Both are written a moment after the end.
+  for (const table of ['sightings', 'checkpoints']) await expect.poll(() => rowsOf(table, id)).toHaveLength(1)
   await age(id, 31)
   await expect.poll(async () => (await rowOf(fleet, id)).pruned).toBe(1)
   await expect.poll(async () => (await fleet.tables.jobs(['prune'], id))[0].claim).toBeNull()

@@ -5,7 +5,7 @@ import { Feed, MAX_LOADING } from '../../src/features/spectating/feed.js'
 test('spectators who come and go can start only so many loads at a time', async () => {
   const load = deferred()
   const settings = { spectatorTickMs: 50, spectatorDelayMs: 0 }
-  const feed = new Feed({ settings, battles: { open: () => load.promise } } as never)
+  const feed = new Feed({ settings, shards: { all: [] }, battles: { open: () => load.promise } } as never)
   const failures = []
   const visit = (id) => feed.watch(id, { compact: false, send() {}, fail: (error) => failures.push(error) })
   for (let index = 0; index < MAX_LOADING; index++) visit(`b${index}`)()
