@@ -1,6 +1,9 @@
 // mysql2's declarations need Node's, which TypeScript 6 loads only when asked.
 /// <reference types="node" preserve="true" />
 
+// The ledger's declarations name its tables, which a user's compiler finds only through an import.
+import './ledger/tables.js'
+
 export type { PairGuilds, RoundToPair } from './features/events/league/pairing.js'
 export { signTicket, type Ticket, type VerifyTicket } from './gateway/tickets.js'
 export type { GrantTransaction, OnGrant, Posting } from './ledger/grant-hook.js'
