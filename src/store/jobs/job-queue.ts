@@ -5,7 +5,7 @@ import type { JobId, JobKind, JobResult } from './job.js'
 import { JobPoller } from './job-poller.js'
 import { type JobParts, runClaimed } from './job-runner.js'
 
-const POLL_MS = 1000
+const POLL_MS = 1300
 
 export type ClaimedJob = JobId & { readonly claim: string }
 
