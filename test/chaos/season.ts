@@ -177,6 +177,9 @@ export function createSeason(
       ...HOPPERS.map((player) => hop(player, Date.parse(rounds.at(-1)))),
     ])
     await poll('', ({ status }) => status === 'closed')
+    // A frozen node can carry out a join after its retry and the leave, and the player is then a member at the close.
+    for (const player of HOPPERS)
+      if ((await call('GET', `/v1/players/${player}/guild`)).body.guild) record.unsure.push(player)
     for (let number = 1; number <= ROUNDS; number++) record.rounds.push(await get(`/rounds/${number}`))
     record.disqualified = (await get('/disqualifications')).disqualifications.map(({ id }) => id)
     record.table = (await get('/table')).table
