@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from 'node:crypto'
 import { Readable } from 'node:stream'
 import { Hono, type MiddlewareHandler } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
@@ -7,26 +6,11 @@ import { statusOf } from '../protocol/error-codes.js'
 import { LasthitError } from '../protocol/errors.js'
 import { wellFormedJson } from '../protocol/json.js'
 import type { Route } from '../protocol/route.js'
-import type { Settings } from '../runtime/settings.js'
-import { readInput } from './request.js'
+import type { Actor } from '../protocol/staff.js'
+import { Access } from './access.js'
 import type { Services } from './services.js'
 
 const JSON_TYPE = { 'content-type': 'application/json' }
-
-function requireKey({ apiKey, readOnlyApiKey }: Settings): MiddlewareHandler {
-  // Digests have one length, which a constant-time comparison needs.
-  const digest = (key: string): Buffer => createHash('sha256').update(key).digest()
-  return async ({ req }, next) => {
-    const given = digest(/^Bearer +(.+)$/i.exec(req.header('authorization') ?? '')?.[1] ?? '')
-    if (!timingSafeEqual(given, digest(apiKey))) {
-      if (!readOnlyApiKey || !timingSafeEqual(given, digest(readOnlyApiKey))) {
-        throw new LasthitError('unauthorized', 'Send the API key as Authorization: Bearer <key>.')
-      }
-      if (req.method !== 'GET') throw new LasthitError('forbidden', 'This key may only read.')
-    }
-    await next()
-  }
-}
 
 /** The HTTP side of a node. `open` needs no API key. `checkReady` throws why the node should get no traffic. */
 export function createApp(
@@ -35,7 +19,7 @@ export function createApp(
   open: Hono,
   checkReady: () => Promise<void>,
 ): Hono {
-  const { settings, metrics, tasks } = services
+  const { metrics, tasks } = services
   const app = new Hono()
 
   app.get('/healthz', (context) => context.json({ status: 'ok' }))
@@ -52,10 +36,15 @@ export function createApp(
   const onError = (): never => {
     throw new LasthitError('too_large', `A body may have ${MAX_BODY_BYTES} bytes.`)
   }
-  app.use('/v1/*', requireKey(settings), bodyLimit({ maxSize: MAX_BODY_BYTES, onError }))
+  const limitBody = bodyLimit({ maxSize: MAX_BODY_BYTES, onError })
+  const access = new Access(services)
   for (const route of routes) {
-    app.on(route.method, route.path, async (context) => {
-      const { status, body } = await route.handle(await readInput(context, route))
+    const admit: MiddlewareHandler<{ Variables: { actor: Actor } }> = async (context, next) => {
+      context.set('actor', await access.admit(context, route))
+      await next()
+    }
+    app.on(route.method, route.path, admit, limitBody, async (context) => {
+      const { status, body } = await access.call(context, route, context.get('actor'))
       if (typeof route.reply !== 'string')
         return context.body(wellFormedJson(JSON.stringify(body)), status, JSON_TYPE)
       const stream = Readable.toWeb(Readable.from(body as AsyncIterable<string>, { objectMode: false }))
@@ -63,7 +52,9 @@ export function createApp(
     })
   }
 
-  app.notFound(({ req }) => {
+  app.notFound(async (context) => {
+    const { req } = context
+    if (req.path.startsWith('/v1/')) await access.admit(context)
     throw new LasthitError('not_found', `There is no ${req.method} ${req.path}.`)
   })
   app.onError((error, context) => {

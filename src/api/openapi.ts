@@ -1,12 +1,20 @@
 import { z } from 'zod'
 import { EVENT_WEBHOOKS } from '../features/events/webhooks.js'
 import { eventSchema } from '../features/webhooks/event.js'
-import type { Route } from '../protocol/route.js'
+import { isChange, leastRoleOf, type Route } from '../protocol/route.js'
+import { REASON_HEADER } from '../protocol/staff.js'
 
 type Schema = z.core.JSONSchema.BaseSchema
 type Io = 'input' | 'output'
 
 const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) })
+
+const changeHeaders = z.object({
+  [REASON_HEADER]: z
+    .string()
+    .optional()
+    .describe('Why, percent-encoded. A staff key must give it, unless the body has a `reason`.'),
+})
 
 const webhookHeaders = z.object({
   'webhook-id': z.string().describe('The same at every try.'),
@@ -38,10 +46,12 @@ export function openApiDocument(routes: readonly Route[]): Record<string, unknow
     paths[path][route.method.toLowerCase()] = {
       operationId,
       summary: route.summary,
+      'x-least-role': leastRoleOf(route),
       parameters: [
         ...parametersOf('path', route.params),
         ...parametersOf('query', route.query),
         ...parametersOf('header', route.headers),
+        ...parametersOf('header', isChange(route) ? changeHeaders : undefined),
       ],
       requestBody: route.body && {
         required: true,
@@ -73,7 +83,11 @@ export function openApiDocument(routes: readonly Route[]): Record<string, unknow
     const requestBody = { required: true, content: content(`${operationId}Webhook`, schema, 'output') }
     return [type, { post: { ...battleEnded, operationId, summary: schema.description, requestBody } }]
   })
-  const apiKey = { type: 'http', scheme: 'bearer', description: 'The read-only key may use GET alone.' }
+  const apiKey = {
+    type: 'http',
+    scheme: 'bearer',
+    description: 'The API key, or a staff key with at least the operation’s `x-least-role`.',
+  }
   return {
     openapi: '3.1.0',
     info: { title: 'Lasthit', version: '1', license: { name: 'MIT', identifier: 'MIT' } },

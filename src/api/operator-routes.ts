@@ -16,7 +16,7 @@ const params = z.object({ id: idSchema })
 export function operatorRoutes(services: Services): Route[] {
   const { shards, battles } = services
 
-  const orderRoute = (kind: Order['kind'], body: z.ZodType<object>, summary: string): Route =>
+  const orderRoute = (kind: Order['kind'], body: z.ZodType<{ reason: string }>, summary: string): Route =>
     route({
       method: 'POST',
       path: `/v1/battles/:id/${kind}`,
@@ -32,6 +32,7 @@ export function operatorRoutes(services: Services): Route[] {
       }),
       body,
       reply: battleSchema.extend({ pausedFor: z.array(z.enum(['operator', 'maintenance'])) }),
+      logDetails: ({ body: { reason: _, ...details } }) => details,
       async handle({ params: { id }, headers, body }) {
         const arrivedAt = performance.now()
         const battle = await openPatiently(services, id)

@@ -41,6 +41,10 @@ export function postingRoutes({ postings }: { postings: PostingRequests }): Rout
       headers,
       body,
       reply: receiptSchema,
+      logDetails({ headers, body }) {
+        const { spend, grant } = changeOf(body)
+        return { spend, grant, idempotencyKey: headers['idempotency-key'] }
+      },
       async handle({ params, headers, body }) {
         const { spend = [], grant = [], reason } = changeOf(body)
         const items = [

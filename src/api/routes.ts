@@ -1,6 +1,7 @@
 import { catalogRoutes } from '../features/catalog/routes.js'
 import { eventRoutes } from '../features/events/routes.js'
 import { guildRoutes } from '../features/guilds/routes.js'
+import { staffRoutes } from '../ops/staff/routes.js'
 import type { Route } from '../protocol/route.js'
 import { battleRoutes } from './battle-routes.js'
 import { operatorRoutes } from './operator-routes.js'
@@ -21,5 +22,6 @@ export function apiRoutes(services: Services): Route[] {
     ...eventRoutes(services),
     ...operatorRoutes(services),
     ...supportRoutes(services),
+    ...staffRoutes(services),
   ])
 }

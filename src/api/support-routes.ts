@@ -3,7 +3,9 @@ import { z } from 'zod'
 import { backlogSchema, reportBacklog } from '../ops/backlog/report.js'
 import { explainPlayer, explainQuerySchema, explanationSchema } from '../ops/explain/explain.js'
 import { replayBattle, replaySchema } from '../ops/explain/replay.js'
+import { reportHealth } from '../ops/health.js'
 import { LasthitError } from '../protocol/errors.js'
+import { healthSchema } from '../protocol/health.js'
 import { type Route, route } from '../protocol/route.js'
 import { idSchema } from '../protocol/values.js'
 import type { Services } from './services.js'
@@ -11,7 +13,8 @@ import type { Services } from './services.js'
 const CONCURRENCY = 2
 const MAX_WAITING = 32
 
-export function supportRoutes({ shards, rules, queue }: Services): Route[] {
+export function supportRoutes(services: Services): Route[] {
+  const { shards, rules, queue } = services
   const params = z.object({ id: idSchema })
   // These fold whole logs, on a node that has live battles to serve.
   const limit = pLimit(CONCURRENCY)
@@ -44,6 +47,13 @@ export function supportRoutes({ shards, rules, queue }: Services): Route[] {
       summary: 'Count the work that is due and not done, by kind, with its oldest job and its last error.',
       reply: backlogSchema,
       handle: async () => ({ body: await reportBacklog(shards, queue.kinds) }),
+    }),
+    route({
+      method: 'GET',
+      path: '/v1/health',
+      summary: 'Read the state of the nodes, the shards and Redis, and count the parked battles.',
+      reply: healthSchema,
+      handle: async () => ({ body: await reportHealth(services) }),
     }),
   ]
 }

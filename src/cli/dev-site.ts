@@ -9,13 +9,14 @@ import type { ServerOptions } from '../options.js'
 import type { JoinTerms } from '../protocol/dev.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { JsonObject } from '../protocol/json.js'
-import { type Route, route } from '../protocol/route.js'
+import { type Caller, type Route, route } from '../protocol/route.js'
 import { idSchema } from '../protocol/values.js'
 import { builtInRules } from '../rules/built-in.js'
 import type { OpenSite } from '../server.js'
 
 export const LOOPBACK = ['127.0.0.1', '::1', 'localhost']
 const LOOPBACK_HOST = /^(127\.0\.0\.1|\[::1\]|localhost)(:\d+)?$/
+const DEVELOPER: Caller = { actor: { name: 'developer', role: 'support', staff: false }, reason: null }
 
 /**
  * What "Join the fight" needs: tickets and inventories, for no key. Undefined if other machines can reach the node,
@@ -27,7 +28,7 @@ export function devSite(host: string, { tokenSecret, verifyTicket }: ServerOptio
     const site = new Hono().use('/dev/*', requireOwnPage)
     for (const one of devRoutes(services, tokenSecret))
       site.post(one.path, async (context: Context) =>
-        context.json((await one.handle(await readInput(context, one))).body),
+        context.json((await one.handle({ ...(await readInput(context, one)), ...DEVELOPER })).body),
       )
     return site
   }

@@ -11,9 +11,9 @@ import {
   type JoinMessage,
 } from '../protocol/messages.js'
 import { parseOrThrow } from '../protocol/values.js'
+import { Bucket } from '../runtime/bucket.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Tasks } from '../runtime/tasks.js'
-import { Bucket } from './bucket.js'
 import type { Socket, SocketListener } from './transports/transport.js'
 
 /** What a connection is for. A throw from `join` or `act` closes it with that error. */

@@ -1,6 +1,6 @@
 import { LasthitError } from '../protocol/errors.js'
 import { MAX_IN_FLIGHT } from '../protocol/limits.js'
-import { Bucket } from './bucket.js'
+import { Bucket } from '../runtime/bucket.js'
 
 const JOINS_PER_SECOND = 10
 const JOIN_BURST = 50

@@ -3,7 +3,7 @@ import type { StoreHealth } from '../store/health.js'
 import type { Shards } from '../store/mysql/shards.js'
 import { probeRedis, type RedisClient } from '../store/redis/connection.js'
 
-interface Stores {
+export interface Stores {
   readonly redis: RedisClient
   readonly shards: Shards
   readonly shardHealth: readonly StoreHealth[]

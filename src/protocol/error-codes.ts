@@ -64,7 +64,8 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   bad_catalog_id: { http: 400, meaning: 'The published catalog has no such boss' },
   bad_id: { http: 400, meaning: 'Your `shardOf` gave no bucket for an ID' },
   unknown_rules: { http: 400, meaning: 'This node has no such mode or version' },
-  forbidden: { http: 403, meaning: 'A write with the read-only key' },
+  forbidden: { http: 403, meaning: 'The key’s role does not allow it' },
+  reason_required: { http: 400, meaning: 'A change by staff gives no reason' },
   not_found: { http: 404, meaning: 'No such route' },
   entry_not_found: { http: 404, meaning: 'The player’s ledger has no such row' },
   event_not_found: { http: 404, meaning: 'Nobody has defined the event' },
@@ -74,6 +75,8 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   player_not_found: { http: 404, meaning: 'The player to kick is not in the battle' },
   rank_not_found: { http: 404, meaning: 'The player or guild has no rank in the event' },
   revision_not_found: { http: 404, meaning: 'The catalog has no such revision' },
+  staff_key_not_found: { http: 404, meaning: 'No staff key has this name' },
+  staff_key_exists: { http: 409, meaning: 'A staff key in use has this name' },
   battle_exists: { http: 409, meaning: 'The battle was created with another body' },
   battle_over: { http: 409, in: 'ack', meaning: 'The battle ended first' },
   battle_not_ended: {

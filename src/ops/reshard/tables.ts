@@ -23,6 +23,8 @@ const LOCAL_TABLES = [
   'lasthit_pulse',
   'lasthit_ranked',
   'lasthit_reshard',
+  'lasthit_staff_keys',
+  'lasthit_staff_log',
   'lasthit_xa_decisions',
 ]
 

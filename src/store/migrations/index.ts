@@ -10,6 +10,7 @@ import { recovery } from './008-recovery.js'
 import { lobby } from './010-lobby.js'
 import { events } from './011-events.js'
 import { eventLosses } from './012-event-losses.js'
+import { staff } from './013-staff.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -29,4 +30,5 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '010-lobby': lobby,
   '011-events': events,
   '012-event-losses': eventLosses,
+  '013-staff': staff,
 }
