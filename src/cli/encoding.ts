@@ -1,5 +1,6 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js'
 import { InvalidArgumentError, Option } from 'commander'
+import { ENCODING_ADVICE } from '../features/spreadsheets/upload-schemas.js'
 
 export interface EncodingFlag {
   readonly encoding?: string
@@ -10,6 +11,6 @@ export function encodingOption(): Option {
   return new Option('--encoding <name>', description).argParser((label) => {
     const encoding = normalizeEncoding(label)
     if (encoding) return encoding
-    throw new InvalidArgumentError('Use a name such as shift_jis, euc-kr, gbk, big5 or windows-1252.')
+    throw new InvalidArgumentError(ENCODING_ADVICE)
   })
 }

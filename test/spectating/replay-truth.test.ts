@@ -6,8 +6,8 @@ import { Machine } from '../../src/engine/machine.js'
 import { rosterOf } from '../../src/engine/roster.js'
 import { loadState } from '../../src/engine/state.js'
 import { buildReplay, SPREAD_FRAMES } from '../../src/features/spectating/build-replay.js'
-import { TimeSlicer } from '../../src/features/spectating/time-slicer.js'
 import { raid } from '../../src/rules/raid/raid.js'
+import { TimeSlicer } from '../../src/runtime/time-slicer.js'
 import { newFold, write } from '../engine/script.js'
 
 const PLAYERS = ['ann', 'bob', 'cy']

@@ -1,10 +1,9 @@
 import { z } from 'zod'
-import { bossChangeSchema } from '../catalog/schemas.js'
+import { reasonSchema } from '../../ledger/entries.js'
+import { bossChangeSchema, revisionSchema } from '../catalog/schemas.js'
 
 export const MAX_DIFFERENCES_SHOWN = 1000
 export const MAX_SKIPPED_SHOWN = 100
-
-export const revisionSchema = z.coerce.number().int().positive().max(999_999_999)
 
 /**
  * The query of `GET /v1/catalog/revisions/:revision/correction-preview`, and of `…/correction-preview.csv`,
@@ -56,7 +55,7 @@ export type CorrectionPreview = z.infer<typeof correctionPreviewSchema>
 /** The body of `PUT /v1/catalog/revisions/:revision/corrections/:number`. */
 export const correctionRequestSchema = z.strictObject({
   right: z.int().positive().max(999_999_999),
-  reason: z.string().max(500).regex(/\S/, 'must say why').describe('It goes into each player’s ledger.'),
+  reason: reasonSchema.regex(/\S/, 'must say why').describe('It goes into each player’s ledger.'),
 })
 
 /** Its reply, and each of `GET /v1/corrections`. */

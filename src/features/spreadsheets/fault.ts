@@ -17,6 +17,10 @@ export function describeFault({ file, row, column, message }: Fault): string {
   return place ? `${place}: ${message}` : message
 }
 
+export function byRow(faults: readonly Fault[]): Fault[] {
+  return faults.toSorted((a, b) => (a.row ?? 0) - (b.row ?? 0))
+}
+
 /** What is wrong with one cell. Whoever reads the cell knows where it is. */
 export class CellError extends LasthitError {
   constructor(message: string) {

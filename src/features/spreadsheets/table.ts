@@ -1,3 +1,4 @@
+import { TimeSlicer } from '../../runtime/time-slicer.js'
 import type { DecimalMark } from './cells.js'
 import { damageIn, misspeltItems, splitNumber } from './damage.js'
 import type { Fault } from './fault.js'
@@ -5,6 +6,9 @@ import { type Grid, letters, type Row, type SourceFile, UnreadableFile } from '.
 import { columnKey, findHeader, isRemark } from './header.js'
 import { readDelimited } from './text.js'
 import { readWorkbook } from './workbook.js'
+
+/** As many as Excel has. */
+const MAX_COLUMNS = 16_384
 
 /** What a kind of file has in it. Columns are named by their keys, but for `required`. */
 export interface Layout {
@@ -42,17 +46,19 @@ export interface Table {
 export async function readTable(file: SourceFile, layout: Layout): Promise<Table> {
   try {
     const grid = /\.xlsx$/i.test(file.name)
-      ? await readWorkbook(file.bytes, layout.required)
-      : readDelimited(file, layout.required)
-    return tabulate(grid, layout)
+      ? await readWorkbook(file, layout.required)
+      : await readDelimited(file, layout.required)
+    return await tabulate(grid, layout)
   } catch (error) {
     if (!(error instanceof UnreadableFile)) throw error
     return { headerRow: 0, columns: [], rows: [], decimalMark: '.', grid: [], faults: error.faults }
   }
 }
 
-function tabulate(grid: Grid, layout: Layout): Table {
+async function tabulate(grid: Grid, layout: Layout): Promise<Table> {
   const { records, decimalMark } = grid
+  const tooWide = records.findIndex((record) => record.length > MAX_COLUMNS)
+  if (tooWide >= 0) throw new UnreadableFile({ row: tooWide + 1, message: `has over ${MAX_COLUMNS} cells` })
   const { index, missing } = findHeader(records, layout.required)
   const headerRow = index + 1
   if (missing.length === layout.required.length)
@@ -77,11 +83,13 @@ function tabulate(grid: Grid, layout: Layout): Table {
   }
 
   const rows: Row[] = []
+  const slicer = new TimeSlicer()
   for (const [offset, record] of records.slice(headerRow).entries()) {
+    await slicer.pause()
     const row = headerRow + offset + 1
     const cells = new Map<string, string>()
     for (const [at, text] of record.entries()) if (text && header[at]?.isRead) cells.set(header[at].key, text)
-    const isData = header.some(({ key }, at) => key && !isRemark(key) && record[at])
+    const isData = record.some((text, at) => text && header[at]?.key && !isRemark(header[at].key))
     if (isData) rows.push({ row, cells })
     for (const fault of faultsIn(record, { row, cells }, header, keys, layout, grid)) faults.push(fault)
   }
@@ -109,7 +117,7 @@ function* faultsIn(
   if (keys.every((key) => columnKey(cells.get(key) ?? '') === key))
     yield { row, message: 'repeats the header. Delete the row' }
 
-  for (const [at, { title, key, isRead }] of header.entries()) {
+  for (const [at, { title, key, isRead }] of header.slice(0, record.length).entries()) {
     if (!isRead) continue
     const [text = '', next = '', nextKey = ''] = [record[at], record[at + 1], header[at + 1]?.key]
     const message =

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { quoted } from '../audit/report.js'
+import { describeCorrection } from './corrections.js'
 import { describeCost } from './costs.js'
 import type { BattleRecord, Evidence, Payment } from './evidence.js'
 
@@ -8,7 +9,7 @@ export const findingSchema = z.object({
     ...(['paid', 'reversed', 'pending', 'missing', 'missed_tier', 'team_lost', 'no_reward'] as const),
     ...(['beaten', 'too_late', 'never_arrived', 'refused', 'not_joined', 'kicked'] as const),
     ...(['running', 'parked', 'cancelled', 'void', 'outage', 'unknown'] as const),
-    ...(['cost', 'refund'] as const),
+    ...(['cost', 'refund', 'corrected'] as const),
   ]),
   text: z.string(),
 })
@@ -18,11 +19,15 @@ export type Finding = z.infer<typeof findingSchema>
 export function findingsOf(player: string, { record, payment }: Evidence): [Finding, ...Finding[]] {
   const paid = paidFinding(record, payment)
   const reversed = reversalFinding(payment)
+  const corrected = correctionFinding(payment)
   const costs = payment.costs.map(
     (cost): Finding => ({ code: cost.status === 'returned' ? 'refund' : 'cost', text: describeCost(cost) }),
   )
   if (!record)
-    return [reversed ?? paid ?? { code: 'unknown', text: 'The battle’s shard can’t be reached.' }, ...costs]
+    return [
+      reversed ?? corrected ?? paid ?? { code: 'unknown', text: 'The battle’s shard can’t be reached.' },
+      ...costs,
+    ]
   const { outcome, end, team, award, play } = record
   const missed = (award?.missed ?? []).map(
     ({ tier, why }): Finding => ({ code: 'missed_tier', text: `Missed the ${quoted(tier)} reward: ${why}.` }),
@@ -37,6 +42,7 @@ export function findingsOf(player: string, { record, payment }: Evidence): [Find
     stateFinding(record),
     debtFinding(record, payment),
     reversed,
+    corrected,
     play?.kicked ? kickFinding(record) : undefined,
     // Nearly everyone has an action under way when a war ends, which says little to its winners.
     ...(team !== null && team === outcome?.winningTeam ? [paid, late] : [late, paid]),
@@ -76,6 +82,11 @@ function paidFinding(record: BattleRecord | null, payment: Payment): Finding | u
 function reversalFinding({ reversals }: Payment): Finding | undefined {
   const lines = reversals.map((one) => `${listOf([one])} was taken back at ${one.at}: ${quoted(one.reason)}.`)
   return lines.length > 0 ? { code: 'reversed', text: lines.join(' ') } : undefined
+}
+
+function correctionFinding({ corrections }: Payment): Finding | undefined {
+  if (corrections.length === 0) return undefined
+  return { code: 'corrected', text: corrections.map(describeCorrection).join(' ') }
 }
 
 function debtFinding({ award, paidInFull }: BattleRecord, payment: Payment): Finding | undefined {
