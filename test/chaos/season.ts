@@ -14,6 +14,8 @@ const MEMBERS = 4
 const HOPPERS = ['season-hopper-0', 'season-hopper-1']
 const ROUNDS = 3
 const [LEAD_MS, ROUND_MS, WAR_MS] = [3000, 8000, 4000]
+/** The season is closed by a change, once it has been played, so that a slow machine still has ranks to pay. */
+const FAR_OFF_MS = 3_600_000
 const NO_DICE = { variance: 0, critChance: 0, cooldownMs: 0 }
 const REWARDS = {
   players: [
@@ -49,8 +51,9 @@ export function createSeason(
       Array.from({ length: index === GUILDS.length - 1 ? 0 : MEMBERS }, (_, at) => `season-${index}-${at}`),
     ]),
   )
+  const [cheater, latecomer, ...others] = Object.values(members).flat()
   const record: SeasonRecord = {
-    ...{ event: EVENT, rewards: REWARDS, members, closesAt: 0, unsure: [], disqualified: [] },
+    ...{ event: EVENT, rewards: REWARDS, members, closesAt: 0, hoppers: {}, unsure: [], disqualified: [] },
     ...{ kills: [], rounds: [], table: [], players: [] },
   }
   const get = async (path: string) => (await call('GET', `${PATH}${path}`)).body
@@ -126,7 +129,10 @@ export function createSeason(
       await sleep(own.between(0, 400))
       await call('DELETE', seat)
     }
-    if (Date.now() >= record.closesAt) record.unsure.push(player)
+  }
+
+  async function guildOf(player: string): Promise<string | null> {
+    return (await call('GET', `/v1/players/${player}/guild`)).body.guild ?? null
   }
 
   async function raid(id: string, hp: number) {
@@ -138,23 +144,37 @@ export function createSeason(
   }
 
   async function playRounds() {
+    const fights = []
     for (let number = 1; number <= ROUNDS; number++) {
       const { wars } = await poll(`/rounds/${number}`, (body) => body.round)
       for (const { battle, guilds } of wars)
         for (const player of guilds.flatMap((guild) => members[guild]))
-          void fight(battle, player, dice.between(50, 150))
+          fights.push(fight(battle, player, dice.between(50, 150)))
     }
+    await Promise.all(fights)
   }
 
-  /** A cheater tops the board and is disqualified, and a raid that would top it ends after the close. */
+  /** A cheater tops the board and is disqualified. */
   async function playRaids() {
-    const [cheater, latecomer, ...others] = Object.values(members).flat()
     await Promise.all([raid('season-early', 100_000), raid('season-late', 200_000)])
     await Promise.all(others.map((player) => fight('season-early', player, dice.between(10, 90), 1)))
     await fight('season-early', cheater, 100_000, 1)
     await call('POST', `${PATH}/disqualify`, { player: cheater, reason: 'one hit of 100,000' })
+  }
+
+  /** Brings the close forward. A raid that would top the board ends after it. */
+  async function close(definition: object) {
+    for (let leadMs = WAR_MS, moved = false; !moved; leadMs += WAR_MS) {
+      record.closesAt = Date.now() + leadMs
+      const closesAt = new Date(record.closesAt).toISOString()
+      const { status, body } = await call('PUT', PATH, { ...definition, closesAt, revision: 1 })
+      moved = status === 200
+      if (!moved && !/is in the past/.test(body.error.message))
+        throw new Error(`The close was refused: ${JSON.stringify(body)}`)
+    }
     await poll('', ({ status }) => status !== 'open')
     await fight('season-late', latecomer, 200_000, 1)
+    await poll('', ({ status }) => status === 'closed')
   }
 
   async function playSeason() {
@@ -168,18 +188,19 @@ export function createSeason(
     const config = { ...NO_DICE, hp: 1000, shieldPercent: 0, durationMs: WAR_MS }
     const rounds = Array.from({ length: ROUNDS }, (_, round) => startOf(round))
     const league = { guilds: GUILDS, rounds, rosterLeadMs: LEAD_MS, battle: { rules: 'guild-war', config } }
-    record.closesAt = Date.parse(startOf(ROUNDS))
-    const defined = await call('PUT', PATH, { closesAt: startOf(ROUNDS), rewards: REWARDS, league })
+    const definition = { closesAt: new Date(firstStart + FAR_OFF_MS).toISOString(), rewards: REWARDS, league }
+    const defined = await call('PUT', PATH, definition)
     if (defined.status > 201) throw new Error(`The season was refused: ${JSON.stringify(defined.body)}`)
     await Promise.all([
       playRounds(),
       playRaids(),
       ...HOPPERS.map((player) => hop(player, Date.parse(rounds.at(-1)))),
     ])
-    await poll('', ({ status }) => status === 'closed')
-    // A frozen node can carry out a join after its retry and the leave, and the player is then a member at the close.
+    // A frozen node can carry out a join after its retry and the leave, and the player is then a member.
+    for (const player of HOPPERS) record.hoppers[player] = await guildOf(player)
+    await close(definition)
     for (const player of HOPPERS)
-      if ((await call('GET', `/v1/players/${player}/guild`)).body.guild) record.unsure.push(player)
+      if ((await guildOf(player)) !== record.hoppers[player]) record.unsure.push(player)
     for (let number = 1; number <= ROUNDS; number++) record.rounds.push(await get(`/rounds/${number}`))
     record.disqualified = (await get('/disqualifications')).disqualifications.map(({ id }) => id)
     record.table = (await get('/table')).table

@@ -16,7 +16,9 @@ export interface SeasonRecord {
   rewards: Record<'players' | 'guilds', Band[]>
   /** Those who stay in their guild throughout. */
   members: Record<string, string[]>
-  /** Those who may still have been changing guilds at the close. */
+  /** Where those who kept changing guilds had ended up before the close. */
+  hoppers: Record<string, string | null>
+  /** Those of them who were elsewhere after it. */
   unsure: string[]
   disqualified: string[]
   kills: { during: string; from: number; until: number }[]
@@ -67,8 +69,8 @@ export function checkSeason(record: SeasonRecord, stored: Stored): Breach[] {
   const due = [
     ...players.flatMap(({ id }, at) => owed('rank', record.rewards.players, at + 1, id)),
     ...table.flatMap(({ guild }, at) =>
-      record.members[guild]
-        .filter((player) => !record.disqualified.includes(player))
+      [...record.members[guild], ...Object.keys(record.hoppers).filter((id) => record.hoppers[id] === guild)]
+        .filter((player) => !record.disqualified.includes(player) && !record.unsure.includes(player))
         .flatMap((player) => owed('guild_rank', record.rewards.guilds, at + 1, player)),
     ),
   ]
