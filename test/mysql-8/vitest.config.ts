@@ -6,8 +6,8 @@ export default defineConfig({
   test: {
     ...base.test,
     include: [
-      'test/{api,audit,battle,guilds,format-1,jobs,ledger,ops,rankings,reshard,store,webhooks}/*.test.ts',
-      'test/{catalog/revisions,cli/compensate,embedding/hooks,faults/payout,spectating/lobby}.test.ts',
+      'test/{api,audit,battle,costs,events,guilds,format-1,jobs,ledger,ops,rankings,recover,reshard,store,webhooks}/*.test.ts',
+      'test/{catalog/revisions,cli/compensate,embedding/hooks,faults/payout,spectating/lobby,spectating/search}.test.ts',
       'test/{fleet/shard-outage,fleet/store-logins,runtime/metrics}.test.ts',
     ],
     globalSetup: 'test/mysql-8/global-setup.ts',
