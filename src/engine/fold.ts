@@ -4,41 +4,23 @@ import type { Json } from '../protocol/json.js'
 import { withoutBlanks } from '../protocol/json.js'
 import type { Item } from '../protocol/values.js'
 import type { Refusal, Rules } from '../rules/rules.js'
-import { checkAnswers, checksumsOf, disagreement } from './answers.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
 import type { Definition } from './definition.js'
-import {
-  type Command,
-  checkFormat,
-  encodeSegment,
-  LOG_FORMAT,
-  type Outage,
-  type RawBatch,
-  type Segment,
-} from './log-format.js'
+import { type Draft, draftSegment, type Proposal } from './draft.js'
+import { followSegment, followToCheckpoint } from './follow.js'
+import { type Command, checkFormat, type Segment } from './log-format.js'
 import { Machine } from './machine.js'
-import { outagesAfter } from './outages.js'
 import { nextOfflineStamp } from './presence.js'
 import { Prices } from './prices.js'
-import type { Effects, Reply, RuleFault } from './replies.js'
+import type { Effects, Reply } from './replies.js'
 import { Rewindable } from './rewindable.js'
 import { rosterOf } from './roster.js'
 import { type FoldState, initialState, loadState, saveState } from './state.js'
-import { type Attempt, attemptOne, type CallHook, callWithinLimit, RunawayError } from './time-limit.js'
+import { type Attempt, attemptOne, type CallHook, callWithinLimit } from './time-limit.js'
 import { judge, type Verdict } from './verdict.js'
 
 /** Undefined for someone who has no private view. */
 export type PrivateViewOf = (player: string) => unknown
-
-/** What a writer wants to make the next segment of. */
-export interface Proposal {
-  readonly batches: readonly RawBatch[]
-  readonly outages: readonly Outage[]
-  /** Asked when an action or a join, given as JSON, has to be stopped. If it says no, the draft fails. */
-  readonly mayRefuseRunaway?: (command: string) => boolean
-  /** One that an earlier draft had to stop. It is refused without being run again. */
-  readonly runaway?: string
-}
 
 /**
  * A battle as its log has it. It does no I/O and reads no clock, so the same segments give the same state and
@@ -58,7 +40,7 @@ export class Fold {
   readonly #rules: Rules
   readonly #call: CallHook
   readonly #history: Rewindable
-  #draft: { body: string; effects: Effects } | null = null
+  #draft: Draft | null = null
 
   /** `saved` is what `save` gave; without it the fold starts before the first segment. */
   constructor(rules: Rules, definition: Definition, saved?: string, call: CallHook = callWithinLimit) {
@@ -132,7 +114,10 @@ export class Fold {
   /** Folds stored segments whose effects nobody needs. They share a time limit, which costs more than most of them. */
   applyAll(texts: readonly string[]): void {
     for (let rest = texts; rest.length > 0 && !this.ended; ) {
-      const run = attemptOne({ quickly: () => this.#stepToCheckpoint(rest), carefully: () => null })
+      const run = attemptOne({
+        quickly: () => followToCheckpoint(this.#machine, rest),
+        carefully: () => null,
+      })
       if (!run) {
         this.#history.rewind()
         for (const text of rest) this.apply(text)
@@ -145,35 +130,16 @@ export class Fold {
   }
 
   /** Folds a proposal, and gives the segment that vouches for the answers. Store it, then `apply` what is stored. */
-  drafting({ batches, outages: known, mayRefuseRunaway, runaway }: Proposal): Attempt<string> {
+  drafting(proposal: Proposal): Attempt<string> {
     // Not before the first segment, or a deploy that adds to the state would park every new battle.
     const hash = this.atCheckpoint && this.position > 0 ? this.hash() : undefined
-    const after = outagesAfter(this.state.stamp, [...this.state.outages, ...known])
-    const outages = after.length > 0 ? after : undefined
-    const commands = (): string[] =>
-      batches.flatMap((batch) =>
-        (JSON.parse(batch.commands) as Command[]).map((command) => JSON.stringify(command)),
-      )
-    const stopped = runaway === undefined ? [] : [commands().indexOf(runaway)].filter((index) => index !== -1)
-    const parse = (): Segment => ({
-      format: LOG_FORMAT,
-      outages,
-      threw: stopped,
-      batches: batches.map((batch) => [batch.node, batch.serial, batch.stamp, JSON.parse(batch.commands)]),
-    })
-    const seal = (effects: Effects): string => {
-      const failed = [...stopped, ...effects.faults.map((fault) => fault.index)]
-      const threw = failed.length > 0 ? failed : undefined
-      const answers = checksumsOf(effects.replies, this.#history.machine.state)
-      this.#draft = { body: encodeSegment({ hash, outages, threw, answers }, batches), effects }
+    const attempt = draftSegment(this.#history, this.#call, proposal, hash)
+    const keep = (how: keyof Attempt<Draft>): string => {
+      this.#draft = null
+      this.#draft = attempt[how]()
       return this.#draft.body
     }
-    const fatal = ({ error, index }: RuleFault): unknown =>
-      error instanceof RunawayError && !mayRefuseRunaway?.(commands()[index] ?? '') ? error : undefined
-    return {
-      quickly: () => seal({ replies: this.#machine.step(parse()), faults: [] }),
-      carefully: () => seal(this.#stepGuarded(parse(), fatal)),
-    }
+    return { quickly: () => keep('quickly'), carefully: () => keep('carefully') }
   }
 
   discardDraft(): void {
@@ -289,19 +255,6 @@ export class Fold {
     return this.ended || this.state.paused ? Number.POSITIVE_INFINITY : this.state.zeroStamp + timeMs
   }
 
-  #stepToCheckpoint(texts: readonly string[]): { segments: number; answers: number } {
-    const run = { segments: 0, answers: 0 }
-    for (const text of texts) {
-      const segment: Segment = JSON.parse(text)
-      const replies = this.#machine.step(segment)
-      checkAnswers(segment, replies, this.state)
-      run.segments++
-      run.answers += replies.length
-      if (this.atCheckpoint) break
-    }
-    return run
-  }
-
   #afterSegments(answers: number): void {
     this.#publish()
     this.checkpoints.note(answers, this.atCheckpoint && !this.ended ? this.checkpoint() : null)
@@ -312,53 +265,13 @@ export class Fold {
     this.ended = this.state.endMark !== null
   }
 
-  /** Folds what another fold wrote. Only the writer decides which commands fail. */
   #follow(segment: Segment, age: 'live' | 'stored'): Effects {
     if (age === 'live' && segment.hash !== undefined && segment.hash !== this.hash()) {
       throw new Error(
         `the state after segment ${this.position} differs between nodes: are the rules deterministic?`,
       )
     }
-    const fatal = ({ player, error }: RuleFault): unknown => {
-      if (error instanceof RunawayError) return error
-      if (!segment.answers) return undefined
-      const difference = `a command of player ${JSON.stringify(player)} now fails: ${(error as Error)?.message}`
-      return disagreement(this.position + 1, difference, error)
-    }
-    const effects = attemptOne<Effects>({
-      quickly: () => ({ replies: this.#machine.step(segment), faults: [] }),
-      carefully: () => this.#stepGuarded(segment, fatal),
-    })
-    try {
-      checkAnswers(segment, effects.replies, this.state)
-    } catch (error) {
-      this.#history.rewind()
-      throw error
-    }
-    return effects
-  }
-
-  /** Goes back, and folds the segment a hook at a time. A fault for which `fatal` gives an error is not left out. */
-  #stepGuarded(segment: Segment, fatal: (fault: RuleFault) => unknown): Effects {
-    this.#draft = null
-    this.#history.rewind()
-    const machine = this.#machine
-    const faults: RuleFault[] = []
-    const onFault = (player: string, error: unknown): void => {
-      const fault = { player, index: machine.commandIndex, error }
-      const failure = fatal(fault)
-      if (failure) throw failure
-      faults.push(fault)
-    }
-    machine.game.guard = { call: this.#call, onFault }
-    try {
-      return { replies: machine.step(segment), faults }
-    } catch (error) {
-      this.#history.rewind()
-      throw error
-    } finally {
-      machine.game.guard = null
-    }
+    return followSegment(this.#history, this.#call, segment)
   }
 }
 

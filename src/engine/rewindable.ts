@@ -3,7 +3,9 @@ import { checkAnswers } from './answers.js'
 import type { Definition } from './definition.js'
 import type { Segment } from './log-format.js'
 import { Machine } from './machine.js'
+import type { Effects, RuleFault } from './replies.js'
 import { loadState, saveState } from './state.js'
+import type { CallHook } from './time-limit.js'
 
 // Saving costs time and the tail costs memory, so a busy battle saves when its tail is long, and a quiet one sooner.
 const LONG_TAIL_CHARS = 1024 * 1024
@@ -52,5 +54,27 @@ export class Rewindable {
       checkAnswers(segment, this.machine.step(segment), this.machine.state)
     }
     this.save()
+  }
+
+  /** Goes back, and folds the segment a hook at a time. A fault for which `fatal` gives an error is not left out. */
+  stepAgainGuarded(segment: Segment, call: CallHook, fatal: (fault: RuleFault) => unknown): Effects {
+    this.rewind()
+    const { machine } = this
+    const faults: RuleFault[] = []
+    const onFault = (player: string, error: unknown): void => {
+      const fault = { player, index: machine.commandIndex, error }
+      const failure = fatal(fault)
+      if (failure) throw failure
+      faults.push(fault)
+    }
+    machine.game.guard = { call, onFault }
+    try {
+      return { replies: machine.step(segment), faults }
+    } catch (error) {
+      this.rewind()
+      throw error
+    } finally {
+      machine.game.guard = null
+    }
   }
 }
