@@ -184,6 +184,7 @@ export class LiveBattle {
   #listen(): { namespace: string; stop(): void } {
     const { channel } = battleKeys(this.#shard, this.fold.definition.id)
     const stop = this.#parts.bus.listen(channel, (text) => this.#guard(() => this.#onNews(decodeNews(text))))
+    this.#parts.closer.announce(this.fold.definition, { type: 'listening', node: this.#parts.node })
     return { namespace: this.#shard.timeline.namespace, stop }
   }
 
@@ -191,7 +192,8 @@ export class LiveBattle {
     if (news.type === 'segment') this.#follower.accept(news.position, news.body)
     else if (news.type === 'closed') this.closing.learnVerdict(news.verdict)
     else if (news.type === 'paid') this.closing.paid.learn(news.players)
-    else this.#fail(parkedError())
+    else if (news.type === 'parked') this.#fail(parkedError())
+    else if (news.node !== this.#parts.node) this.#appender.expectOthers()
   }
 
   #onFolded({ replies, faults }: Effects): void {

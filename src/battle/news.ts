@@ -1,11 +1,13 @@
 import type { Verdict } from '../engine/verdict.js'
 
-/** What nodes tell each other on a battle's channel. All of it is in MySQL first. */
+/** What nodes tell each other on a battle's channel. Any of it may be lost. */
 export type News =
   | { readonly type: 'segment'; readonly position: number; readonly body: string }
   | { readonly type: 'closed'; readonly verdict: Verdict }
   | { readonly type: 'paid'; readonly players: readonly string[] }
   | { readonly type: 'parked' }
+  /** A node has begun to listen, so that a writer is no longer alone. */
+  | { readonly type: 'listening'; readonly node: string }
 
 // A segment is JSON already, so it travels behind its position instead of being escaped again.
 

@@ -34,6 +34,7 @@ export class Game {
   refusing = false
   readonly #rules: Rules
   readonly #state: FoldState
+  #joinedSinceCheck = false
 
   constructor(rules: Rules, definition: Definition, state: FoldState) {
     this.context = new Context(definition, state)
@@ -47,7 +48,13 @@ export class Game {
     this.check()
   }
 
+  /** Rules that keep their state plain can still be handed anything as a player's stats. */
+  get needsCheck(): boolean {
+    return !this.#rules.keepsStatePlain || this.#joinedSinceCheck
+  }
+
   check(): void {
+    this.#joinedSinceCheck = false
     assertPlain(this.#state.world.game, 'state')
   }
 
@@ -59,6 +66,7 @@ export class Game {
       return isRefusal(result) ? result : undefined
     }
     if (this.refusing) return RULE_ERROR
+    this.#joinedSinceCheck = true
     return this.guard ? this.#guarded(this.guard, 'join', player, run, RULE_ERROR) : run()
   }
 

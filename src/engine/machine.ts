@@ -12,7 +12,7 @@ import {
 } from './log-format.js'
 import { obey } from './orders.js'
 import { outagesAfter, overlapMs } from './outages.js'
-import { noteBatch, refreshPresence } from './presence.js'
+import { Presence } from './presence.js'
 import type { Reply } from './replies.js'
 import { Seats } from './seats.js'
 import type { FoldState } from './state.js'
@@ -27,6 +27,7 @@ export class Machine {
   readonly state: FoldState
   readonly game: Game
   readonly seats: Seats
+  readonly #presence: Presence
   /** The place in its segment of the command that is running. */
   commandIndex = 0
 
@@ -34,6 +35,7 @@ export class Machine {
     this.state = state
     this.game = new Game(rules, definition, state)
     this.seats = new Seats(state, this.game, definition)
+    this.#presence = new Presence(state)
   }
 
   step({ format = 1, outages = [], threw, batches }: Segment, onRun?: (command: Command) => void): Reply[] {
@@ -51,7 +53,7 @@ export class Machine {
         continue
       }
       this.#advance(stamp, outages)
-      noteBatch(state, node, serial)
+      this.#presence.noteBatch(node, serial)
       state.work += commands.length
       for (const command of commands) {
         this.game.refusing = refused?.has(this.commandIndex) ?? false
@@ -62,9 +64,9 @@ export class Machine {
       }
     }
     state.outages = outagesAfter(state.stamp, outages)
-    refreshPresence(state)
+    this.#presence.refresh()
     if (state.work >= CHECKPOINT_WORK || state.endMark) state.work = 0
-    this.game.check()
+    if (state.work === 0 || this.game.needsCheck) this.game.check()
     return replies
   }
 

@@ -6,7 +6,7 @@ export function assertPlain(value: unknown, name: string): void {
   if (fault !== null) throw new Error(`${name}${fault}`)
 }
 
-/** It runs over the whole state after each segment, so the usual values are passed without a call. */
+/** It may run over the whole state after each segment, so the usual values are passed without a call. */
 function isPlainLeaf(value: unknown): boolean {
   if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER
   return typeof value === 'string' || typeof value === 'boolean' || value === null

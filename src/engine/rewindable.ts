@@ -39,6 +39,7 @@ export class Rewindable {
 
   /** Keeps the state as it is. */
   save(): void {
+    this.machine.game.check()
     this.#base = saveState(this.machine.state)
     this.#baseStamp = this.machine.state.stamp
     this.#tail = []

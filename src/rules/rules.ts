@@ -26,6 +26,8 @@ export interface Rules<
   readonly stats?: z.ZodType<Stats>
   /** Leaves out an action's fields, and stats, that are null or empty text, as C# serializers write unset ones. */
   readonly blankIsAbsent?: boolean
+  /** Checks the state for plain JSON only after joins and when it is saved. A NaN from an action then parks the battle. */
+  readonly keepsStatePlain?: boolean
   /** With this, a battle is created with rosters, and nobody else may play. */
   readonly teams?: { readonly count: number; readonly maxSize: number }
 

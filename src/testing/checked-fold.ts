@@ -70,6 +70,7 @@ function inspect(during: string, fold: Fold, replies: readonly Reply[]): unknown
     const { game, ...engine } = fold.state.world
     return JSON.parse(JSON.stringify({ state: game, ...engine }))
   }
+  assertPlain(fold.state.world.game, 'state')
   const before = read()
   const readOnly = <T>(hook: string, work: () => T): T => {
     const result = work()

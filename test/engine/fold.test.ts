@@ -15,6 +15,7 @@ const puppet = defineRules({
   join(state, player, stats) {
     if (stats.refuse) return refuse('unwelcome')
     state.events.push(`${player.id} joined`)
+    if (stats.nan) state.total = Number.NaN
     if (stats.throw) throw new Error('join failed')
   },
   act(state, _, action, battle) {
@@ -50,8 +51,8 @@ function tell(reply) {
 }
 
 /** A battle that `a` has joined on link 1 of node n. */
-function start(request = {}) {
-  const fold = newFold(puppet, request)
+function start(request = {}, rules = puppet) {
+  const fold = newFold(rules, request)
   const apply = (stamp, commands, node = 'n') => write(fold, [[node, fold.position + 1, stamp, commands]])
   const send = (...args) => apply(...args).replies.map(tell)
   send(0, [join('a', 1, { session: 's', attempt: 2 })])
@@ -121,6 +122,10 @@ describe('connections', () => {
     expect(fold.view().online).toEqual(['a', 'b'])
     send(3 * PRESENCE_MS, [], 'm')
     expect(fold.view().online).toEqual(['b'])
+    send(4 * PRESENCE_MS, [])
+    expect(fold.view().online).toEqual(['a', 'b'])
+    send(6 * PRESENCE_MS, [])
+    expect(fold.view().online).toEqual(['a'])
   })
 })
 
@@ -276,6 +281,13 @@ describe('rules that fail', () => {
       expect(spoilt.fold.state.world).toEqual(clean.fold.state.world)
     },
   )
+
+  it('that say they keep their state plain are still checked after a join, and before the state is saved', () => {
+    const { send } = start({}, { ...puppet, keepsStatePlain: true })
+    expect(send(0, [join('b', 2, { stats: { nan: true } })])).toEqual(['n2 dropped: rule_error'])
+    expect(send(0, [act(1, { nan: true, roll: true })])[0]).toMatch(/ack 1: 0\./)
+    expect(() => send(0, [act(2, { roll: true, end: true })])).toThrow('state.total is NaN')
+  })
 
   it('lose no earlier action when the log is longer than the fold keeps', () => {
     const { fold, send } = start()

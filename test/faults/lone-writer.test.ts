@@ -31,6 +31,27 @@ test('a node that is alone in a battle writes segments that never pass through R
   expect((await fleet.battle('lone')).state.hp).toBe(HP - hits)
 })
 
+test('a lone writer goes back to the inbox as soon as another node has loaded the battle', async () => {
+  const { fleet, redis, first } = await setUp()
+  let [stamped, heard] = [0, false]
+  redis.rewriteReplies((reply) => {
+    stamped += reply.match(/\d{13} \[\["act"/g)?.length ?? 0
+    heard ||= reply.includes('"listening"')
+    return reply
+  })
+  const goesThroughRedis = async () => {
+    const before = stamped
+    await first.act(ATTACK)
+    return stamped > before
+  }
+  while (await goesThroughRedis());
+  await fleet.battle('lone', 0)
+  await expect.poll(() => heard).toBe(true)
+  // The first may have been on its way before the node read the news.
+  await first.act(ATTACK)
+  expect(await goesThroughRedis()).toBe(true)
+})
+
 test("a second node gets in while the first writes flat out, and both count each other's hits", async () => {
   const { fleet, first } = await setUp()
   let [flooding, hits] = [true, 0]

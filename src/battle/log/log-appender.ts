@@ -11,7 +11,7 @@ import type { WriteNotice } from './write-notice.js'
 const PUSH_AGAIN_MS = 60
 const AFTER_FAILURE_MS = 200
 /** How long a node that found itself alone in a battle writes without the inbox, before it looks again. */
-const ALONE_MS = 250
+const ALONE_MS = 1000
 /** How often a node asks Redis the time, while only its own wall clock says that a timer is due. */
 const DOUBT_MS = 1000
 
@@ -27,6 +27,7 @@ export class LogAppender {
   /** Null while it is writing. */
   #retryAt: number | null = 0
   #aloneUntil = 0
+  #sharedUntil = 0
 
   constructor(
     parts: BattleParts,
@@ -73,6 +74,13 @@ export class LogAppender {
     if (isDue || (hasPlayers && quietMs > PRESENCE_MS)) outbox.add()
   }
 
+  /** Another node has the battle loaded, and must hear of segments and get its turn. */
+  expectOthers(): void {
+    this.#aloneUntil = 0
+    // Redis may count it among the listeners only a moment later.
+    this.#sharedUntil = performance.now() + ALONE_MS
+  }
+
   stop(): void {
     this.#stopping.abort()
   }
@@ -109,6 +117,7 @@ export class LogAppender {
     }
     if (!outbox.canCut && !outbox.outstanding) return
     this.#aloneUntil = 0
-    if (await this.#turns.take(signal)) this.#aloneUntil = performance.now() + ALONE_MS
+    const isAlone = await this.#turns.take(signal)
+    if (isAlone && performance.now() > this.#sharedUntil) this.#aloneUntil = performance.now() + ALONE_MS
   }
 }

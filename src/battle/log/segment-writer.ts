@@ -1,3 +1,4 @@
+import { promisify } from 'node:util'
 import type { ResultSetHeader } from 'mysql2'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Metrics } from '../../runtime/metrics.js'
@@ -68,9 +69,12 @@ export class SegmentWriter {
     const values = rows.map(({ battleId, position, body }) => [battleId, position, body])
     const stopTimer = this.#metrics.commitSeconds.startTimer({ shard: this.#shard.index })
     try {
-      const [{ affectedRows }] = await this.#shard.use(async (db, connection) => {
+      const { affectedRows } = await this.#shard.use(async (db, connection) => {
         await this.#refuseHoles(db, rows)
-        return connection.promise().query<ResultSetHeader>(APPEND, [values])
+        // The driver's own promises take a stack trace for every statement.
+        return promisify<string, unknown[], ResultSetHeader>(connection.query).call(connection, APPEND, [
+          values,
+        ])
       })
       stopTimer()
       for (const row of rows) row.resolve(affectedRows === rows.length)

@@ -91,6 +91,7 @@ export function createGuildWar<Stats = unknown>(
     action: guildWarActionSchema,
     stats: statsSchemaOf(options.stats),
     blankIsAbsent: true,
+    keepsStatePlain: true,
     teams: { count: 2, maxSize: 50 },
     costs: configuredCosts,
     setup: (battle) => ({

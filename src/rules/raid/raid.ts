@@ -82,6 +82,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     stats: statsSchemaOf(options.stats),
     costs: configuredCosts,
     blankIsAbsent: true,
+    keepsStatePlain: true,
     setup: (battle) => ({
       boss: newBoss(battle.config),
       field: newField(battle),
