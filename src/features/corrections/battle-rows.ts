@@ -10,8 +10,8 @@ const MAX_WHY_CHARS = 500
 
 /** The ended battles on a shard that a correction is not done with, a page at a time. */
 export async function* battlesLeft(shard: Shard, { revision, number }: Proposal): AsyncGenerator<string[]> {
-  for (let last: { corrected: number; id: string } | undefined = { corrected: 0, id: '' }; last; ) {
-    const { corrected, id }: { corrected: number; id: string } = last
+  for (let after = { corrected: 0, id: '' }; ; ) {
+    const { corrected, id } = after
     const page = await shard.use((db) =>
       db
         .selectFrom('lasthit_battles')
@@ -26,7 +26,9 @@ export async function* battlesLeft(shard: Shard, { revision, number }: Proposal)
         .execute(),
     )
     if (page.length > 0) yield page.map((row) => row.id)
-    last = page[PAGE - 1]
+    const last = page[PAGE - 1]
+    if (!last) return
+    after = last
   }
 }
 

@@ -18,8 +18,8 @@ export async function statusOf(shards: Shards, correction: Correction): Promise<
 export async function readDifferences(shards: Shards, { revision, number }: Proposal): Promise<Difference[]> {
   const all: Difference[] = []
   for (const shard of shards.all) {
-    for (let last: { player: string; item: string } | undefined = { player: '', item: '' }; last; ) {
-      const { player, item }: { player: string; item: string } = last
+    for (let after = { player: '', item: '' }; ; ) {
+      const { player, item } = after
       const page = await shard.use((db) =>
         db
           .selectFrom('lasthit_corrected_items')
@@ -40,7 +40,9 @@ export async function readDifferences(shards: Shards, { revision, number }: Prop
       )
       for (const { due, short, ...row } of page)
         all.push({ ...row, due: Number(due), shortfall: Number(short) })
-      last = page[PAGE - 1]
+      const last = page[PAGE - 1]
+      if (!last) break
+      after = last
     }
   }
   return all
