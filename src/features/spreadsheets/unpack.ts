@@ -7,7 +7,7 @@ import { UnreadableFile } from './grid.js'
 
 const MAX_PARTS = 1000
 const MAX_HEAP_MIB = 512
-const JSON_MIB_PER_UNPACKED_MIB = 3
+const JSON_MIB_PER_UNPACKED_MIB = 2
 const MAX_PARSE_MS = 60_000
 /** Leaves out pictures, and the parts that would make SheetJS read the file as another format. */
 const PART = /^(\[Content_Types\]\.xml|(_rels|docProps|xl)\/.*\.(xml|rels))$/

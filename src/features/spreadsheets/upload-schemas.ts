@@ -6,7 +6,10 @@ export const MAX_FAULTS_SHOWN = 10_000
 
 export const uploadSchema = z.strictObject({
   name: z.string().min(1).max(255).describe('Its extension says what it is: .csv, .tsv or .xlsx.'),
-  base64: z.base64().describe('The file’s bytes. A body may have 1 MiB, which holds about 750 KiB of files.'),
+  base64: z
+    .base64()
+    .meta({ format: 'byte' })
+    .describe('The file’s bytes. A body may have 1 MiB, which holds about 750 KiB of files.'),
 })
 export type Upload = z.infer<typeof uploadSchema>
 
