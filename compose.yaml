@@ -58,9 +58,9 @@ services:
   balancer:
     image: haproxy:3.0
     configs: [{ source: haproxy, target: /usr/local/etc/haproxy/haproxy.cfg }]
-    environment: { LISTEN: ":7400", NODE_1: "node-1:7400", NODE_2: "node-2:7400" }
+    environment: { LISTEN: ":7400", LISTEN_STAFF: ":7401", NODE_1: "node-1:7400", NODE_2: "node-2:7400" }
     # Loopback by default, because it speaks no TLS.
-    ports: ["${PUBLISH:-127.0.0.1:7400}:7400"]
+    ports: ["${PUBLISH:-127.0.0.1:7400}:7400", "${PUBLISH_STAFF:-127.0.0.1:7401}:7401"]
     depends_on:
       node-1: { condition: service_healthy }
       node-2: { condition: service_healthy }

@@ -8,7 +8,7 @@
 #   kubectl wait --for=condition=complete --timeout=1h job/lasthit-migrate
 #   kubectl apply -f kubernetes.yaml -l app=lasthit
 #
-# /metrics takes no key, so keep that path out of your Ingress.
+# Give players' Ingress only the paths of `frontend players` in haproxy.cfg: not the API, /console or /metrics.
 apiVersion: batch/v1
 kind: Job
 metadata: { name: lasthit-migrate, labels: { app: lasthit-migrate } }

@@ -54,6 +54,7 @@ export function battleRoutes(services: Services): Route[] {
       params,
       body: z.strictObject({ tags: tagsSchema }),
       reply: z.object({ tags: z.array(z.string()) }),
+      logDetails: ({ body }) => body,
       async handle({ params: { id }, body }) {
         await setTags(shards.of(id), id, body.tags)
         return { body }

@@ -3,7 +3,9 @@ import { battleSchema, describeBattle } from '../battle/describe.js'
 import { type Order, orderSchema } from '../engine/log-format.js'
 import { giveOrder, openPatiently } from '../ops/orders/give-order.js'
 import { maintenanceReportSchema, orderAll } from '../ops/orders/maintenance.js'
+import { describeMaintenance } from '../ops/orders/maintenance-state.js'
 import { voidBattle } from '../ops/orders/void.js'
+import { maintenanceMessageSchema, maintenanceSchema } from '../protocol/maintenance.js'
 import { type Route, route } from '../protocol/route.js'
 import { idSchema } from '../protocol/values.js'
 import { unquoteKey } from './idempotency-key.js'
@@ -11,6 +13,7 @@ import type { Services } from './services.js'
 
 const [ending, pausing, extending, kicking] = orderSchema.options
 const reasonSchema = ending.omit({ kind: true })
+const pauseSchema = pausing.omit({ kind: true, message: true })
 const params = z.object({ id: idSchema })
 
 export function operatorRoutes(services: Services): Route[] {
@@ -48,8 +51,8 @@ export function operatorRoutes(services: Services): Route[] {
   return [
     orderRoute('cancel', reasonSchema, 'End a battle with no winner and no grants.'),
     orderRoute('extend', extending.omit({ kind: true }), 'Put a battle’s deadline off.'),
-    orderRoute('pause', pausing.omit({ kind: true }), 'Stop a battle’s clock, and refuse its actions.'),
-    orderRoute('resume', pausing.omit({ kind: true }), 'Lift a battle’s pause.'),
+    orderRoute('pause', pauseSchema, 'Stop a battle’s clock, and refuse its actions.'),
+    orderRoute('resume', pauseSchema, 'Lift a battle’s pause.'),
     orderRoute('kick', kicking.omit({ kind: true }), 'Remove a player from a battle for good.'),
     route({
       method: 'POST',
@@ -64,16 +67,25 @@ export function operatorRoutes(services: Services): Route[] {
       },
     }),
     route({
+      method: 'GET',
+      path: '/v1/maintenance',
+      summary: 'Read whether maintenance is on, since when, and what players are told.',
+      reply: maintenanceSchema,
+      handle: async () => ({ body: await describeMaintenance(shards) }),
+    }),
+    route({
       method: 'POST',
       path: '/v1/maintenance/pause',
-      summary: 'Pause every battle for maintenance.',
+      summary: 'Pause every battle for maintenance, and those that are created until the resume.',
       body: reasonSchema.extend({
+        message: maintenanceMessageSchema.optional(),
         startsBefore: z.iso
           .datetime({ offset: true })
           .optional()
           .describe('Battles scheduled for this time or later are left alone, and so keep their start.'),
       }),
       reply: maintenanceReportSchema,
+      logDetails: ({ body: { message, startsBefore } }) => ({ message, startsBefore }),
       handle: async ({ body }) => ({ body: await orderAll(services, { kind: 'pause', ...body }) }),
     }),
     route({

@@ -1,18 +1,18 @@
 import { createHash, randomBytes } from 'node:crypto'
-import { type BattleRequest, type Draft, draftBattle } from '../engine/definition.js'
+import { type BattleRequest, type Definition, type Draft, draftBattle } from '../engine/definition.js'
 import { Fold } from '../engine/fold.js'
-import { type Summary, shownView, summarize } from '../engine/summary.js'
+import { shownView, summarize } from '../engine/summary.js'
 import { HoldRefused } from '../ledger/holds/take.js'
 import { LasthitError } from '../protocol/errors.js'
 import { canonicalJson } from '../protocol/json.js'
 import type { Rules } from '../rules/rules.js'
 import { isDuplicate } from '../store/mysql/errors.js'
 import type { Shard } from '../store/mysql/shard.js'
-import { NOW_MS } from '../store/mysql/tables.js'
 import { findBattle, type StoredBattle } from './battle-rows.js'
 import { useHostHold, withHostHold } from './costs/host-hold.js'
+import { lockBeginning } from './maintenance-row.js'
 import type { BattleParts } from './parts.js'
-import { insertBattle, progressOf } from './status-rows.js'
+import { insertBattle, type Progress, progressOf } from './status-rows.js'
 
 /**
  * Creates a battle, once. `body` is what the caller sent, and decides whether a repeat is the same request.
@@ -62,20 +62,22 @@ async function store(
   requestHash: string,
   tags?: string[],
 ): Promise<void> {
-  const { now } = await shard.use((db) => db.selectNoFrom(NOW_MS.as('now')).executeTakeFirstOrThrow())
-  let fold: Fold
-  let summary: Summary
+  const seed = randomBytes(32).toString('base64url')
+  await shard.transaction(async (db) => {
+    const progress = setUp(mode, { ...draft, ...(await lockBeginning(db, draft.startsAt)), seed })
+    await insertBattle(db, progress, requestHash, tags)
+    await useHostHold(db, progress.definition)
+  })
+}
+
+function setUp(mode: Rules, definition: Definition): Progress {
   try {
-    fold = new Fold(mode, { ...draft, createdAt: now, seed: randomBytes(32).toString('base64url') })
-    summary = summarize(fold, shownView(fold))
+    const fold = new Fold(mode, definition)
+    return progressOf(fold, summarize(fold, shownView(fold)))
   } catch (error) {
     throw new LasthitError(
       'bad_config',
       `The rules could not set this battle up: ${(error as Error).message}`,
     )
   }
-  await shard.transaction(async (db) => {
-    await insertBattle(db, progressOf(fold, summary), requestHash, tags)
-    await useHostHold(db, fold.definition)
-  })
 }

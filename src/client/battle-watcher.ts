@@ -103,7 +103,7 @@ export class BattleWatcher<View = Json, PrivateView = Json> extends Emitter<Batt
     const { timeMs, deadlineMs, paused } = this.#clock
     const passedMs =
       paused || this.outcome || this.#standsStill ? 0 : Math.floor(performance.now() - this.#clockAt)
-    return { timeMs: Math.min(deadlineMs, timeMs + passedMs), deadlineMs, paused }
+    return { ...this.#clock, timeMs: Math.min(deadlineMs, timeMs + passedMs) }
   }
 
   close(): void {

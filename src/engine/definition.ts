@@ -40,6 +40,8 @@ export interface Definition {
   /** Epoch milliseconds; null starts the battle at `createdAt`. */
   readonly startsAt: number | null
   readonly createdAt: number
+  /** Set if it was created during maintenance, and so begins paused. */
+  readonly maintenance?: { readonly message: string | null }
   /** Secret: whoever knows it can foresee every roll. */
   readonly seed: string
 }

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { LasthitError } from '../protocol/errors.js'
 import type { Json } from '../protocol/json.js'
 import { MAX_DURATION_MS } from '../protocol/limits.js'
+import { maintenanceMessageSchema } from '../protocol/maintenance.js'
 import { idSchema } from '../protocol/values.js'
 
 /** The format that this version writes. It reads that and all before it. */
@@ -25,6 +26,7 @@ export const orderSchema = z.discriminatedUnion('kind', [
       .boolean()
       .optional()
       .describe('Means the pause for maintenance, and not the battle’s own.'),
+    message: maintenanceMessageSchema.optional(),
   }),
   z.strictObject({ kind: z.literal('extend'), reason, byMs: z.int().positive().max(MAX_DURATION_MS) }),
   z.strictObject({ kind: z.literal('kick'), reason, player: idSchema }),

@@ -31,6 +31,7 @@ function carryOut(state: FoldState, seats: Seats, order: Order, replies: Reply[]
       const cause = order.maintenance ? 'maintenance' : 'operator'
       state.pausedFor = state.pausedFor.filter((other) => other !== cause)
       if (order.kind === 'pause') state.pausedFor.push(cause)
+      if (order.maintenance) state.maintenanceMessage = order.message
       state.paused = state.pausedFor.length > 0
       return null
     }

@@ -58,6 +58,8 @@ export interface FoldState {
   paused: boolean
   /** Each is lifted by itself, so the end of maintenance does not undo an operator's pause. */
   pausedFor: ('operator' | 'maintenance')[]
+  /** For players, while it is paused for maintenance. */
+  maintenanceMessage?: string
   world: World
   /** The hash of the world as `setup` left it. A checkpoint of format 1 has none. */
   setupHash?: string
@@ -88,7 +90,7 @@ export function newSeat(id: string, index: number, team: string | null): Seat {
 }
 
 export function initialState(definition: Definition): FoldState {
-  const { teams, startsAt, createdAt, config, seed, host, hostHold } = definition
+  const { teams, startsAt, createdAt, config, seed, host, hostHold, maintenance } = definition
   const zeroStamp = startsAt ?? createdAt
   const roster = teams.flatMap((team) => team.players.map((id) => ({ id, team: team.id })))
   return {
@@ -100,8 +102,9 @@ export function initialState(definition: Definition): FoldState {
     outages: [],
     nowMs: Math.min(0, createdAt - zeroStamp),
     deadlineMs: config.durationMs,
-    paused: false,
-    pausedFor: [],
+    paused: maintenance !== undefined,
+    pausedFor: maintenance ? ['maintenance'] : [],
+    maintenanceMessage: maintenance?.message ?? undefined,
     world: { game: null, dice: seedDice(seed, 'play'), timers: [], endReason: null },
     seats: roster.map(({ id, team }, index) => newSeat(id, index, team)),
     endMark: null,

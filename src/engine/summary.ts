@@ -31,8 +31,10 @@ export const summarySchema = z.object({
 })
 export type Summary = z.infer<typeof summarySchema>
 
-export function clockOf({ state }: Fold): Clock {
-  return { timeMs: state.nowMs, deadlineMs: state.deadlineMs, paused: state.paused }
+export function clockOf({ state, ended }: Fold): Clock {
+  const clock = { timeMs: state.nowMs, deadlineMs: state.deadlineMs, paused: state.paused }
+  if (ended || !state.pausedFor.includes('maintenance')) return clock
+  return { ...clock, maintenance: { message: state.maintenanceMessage ?? null } }
 }
 
 /** The view as clients get it. It throws for one that JSON can't hold. */

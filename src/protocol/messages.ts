@@ -29,6 +29,10 @@ export const clockSchema = z.object({
   timeMs: z.int().describe('Battle time: negative in the lobby, and standing still in a pause.'),
   deadlineMs: z.int().describe('The battle time at which it times out.'),
   paused: z.boolean(),
+  maintenance: z
+    .object({ message: z.string().nullable().describe('The operator’s, to show to players.') })
+    .optional()
+    .describe('Only while it is paused for maintenance.'),
 })
 
 const changeSchema = z.object({

@@ -52,7 +52,7 @@ export const settingsSchema = z.object({
   apiKey: apiKey.describe(
     'Required. The bearer key for the HTTP API. Make it random, and 16 characters or more.',
   ),
-  readOnlyApiKey: apiKey.optional().describe('A second key that may only GET, for support staff.'),
+  readOnlyApiKey: apiKey.optional().describe('A second key, with the role `support`.'),
   host: z.string().default('127.0.0.1').describe('The address for HTTP and WebSocket.'),
   port: whole.min(0).max(65535).default(7400).describe('Their port.'),
   transport: z

@@ -9,8 +9,9 @@ import { messageOf } from '../../src/features/webhooks/event.js'
 import { withShards } from '../../src/offline.js'
 import { eventOn, FLAT_WAR, HOUR_MS, iso } from '../events/support.js'
 import { playRaid } from '../ledger/calls.js'
+import { callerWith } from '../staff/support.js'
 import { bell, paidInFull, parkedBattle } from '../support/desk.js'
-import { ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
+import { API_KEY, ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
 
 let fleet: Fleet
 const documents = {}
@@ -84,6 +85,15 @@ async function callEventOperations() {
   }
 }
 
+async function callStaffOperations() {
+  await call('POST', '/v1/staff-keys', [], { name: 'mika', role: 'support' })
+  await call('DELETE', '/v1/staff-keys/{name}', 'mika')
+  for (const path of ['whoami', 'staff-keys', 'staff-log', 'health', 'maintenance'])
+    await call('GET', `/v1/${path}`, [])
+  expect((await callerWith(fleet, API_KEY)('GET', '/v1/staff-log.csv')).body).toMatch(/^entry,/)
+  checked.add(documents.openapi.paths['/v1/staff-log.csv'].get.operationId)
+}
+
 test('real requests, replies, errors and webhooks of every operation fit the OpenAPI document', async () => {
   const [id, reason] = [uniqueId(), 'a test']
   expect(await call('PUT', '/v1/battles/{id}', id, flatRaid())).toBe(201)
@@ -110,6 +120,7 @@ test('real requests, replies, errors and webhooks of every operation fit the Ope
   expect(await call('GET', '/v1/battles/{id}', 'none')).toBe(404)
   await callPlayerOperations()
   await callEventOperations()
+  await callStaffOperations()
   for (const path of ['catalog', 'jobs', ...Object.keys(documents).map((name) => `schemas/${name}`)])
     await call('GET', `/v1/${path}`, [])
   const operations = Object.values(documents.openapi.paths).flatMap(Object.values)

@@ -9,6 +9,7 @@ import { readRostersAt } from '../../src/features/guilds/roster-history.js'
 import { reshard } from '../../src/index.js'
 import { withShards } from '../../src/offline.js'
 import { fleetWithSpares, movingId } from '../reshard/support.js'
+import { callerWith, hire } from '../staff/support.js'
 import { until } from '../support/desk.js'
 import { type Fleet, startFleet } from '../support/fleet.js'
 import { eventOn, FLAT_WAR, HOUR_MS, iso, makeGuilds, moveTo } from './support.js'
@@ -198,6 +199,7 @@ test('no round is paired in maintenance, which lasts through a reshard that move
   const { fleet: before, grown, stores } = await fleetWithSpares({ nodes: 1 })
   const guilds = await makeGuilds(before, { o: ['o1'], p: ['p1'] })
   const id = movingId('event', 0)
+  const { key } = await hire(before, 'support')
   await before.api('POST', '/v1/maintenance/pause', { reason: 'a third shard' })
   const rewards = { guilds: [{ maxRank: 1, item: 'banner', amount: 1 }] }
   await eventOn(before, id).define({ rewards, league: leagueOf(guilds, { rounds: [iso(Date.now())] }) })
@@ -206,6 +208,8 @@ test('no round is paired in maintenance, which lasts through a reshard that move
 
   const after = await startFleet({ stores })
   onTestFinished(after.stop)
+  expect((await after.api('GET', '/v1/maintenance')).body).toMatchObject({ active: true, partial: false })
+  expect((await callerWith(after, key)('GET', '/v1/staff-log')).body.entries).toHaveLength(1)
   const event = eventOn(after, id)
   await untilPutOff(after, event)
   expect((await event.get()).nextRound.round).toBe(1)

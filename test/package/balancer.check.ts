@@ -3,7 +3,7 @@ import { request } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { afterEach, beforeEach, describe, expect, it } from 'vitest'
 import { metricOf, startFight } from '../fleet/fight.js'
-import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
+import { API_KEY, type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
 import { type NodeProcess, spawnNode } from '../support/node-process.js'
 import { TRANSPORTS } from '../support/transports.js'
 import { startHaproxy } from './haproxy.js'
@@ -33,7 +33,7 @@ describe.each(TRANSPORTS)('HAProxy in front of two nodes on %s', (transport) => 
   const sockets = () => Promise.all(nodes.map((node) => metricOf(node, 'sockets')))
 
   async function fightAndItsNode() {
-    const fight = await startFight(fleet, Array(4).fill(balancer), { node: balancer })
+    const fight = await startFight(fleet, Array(4).fill(balancer), { node: balancer.staff })
     await fight.goesOn()
     const index = (await sockets()).indexOf(4)
     expect(index).not.toBe(-1)
@@ -43,7 +43,7 @@ describe.each(TRANSPORTS)('HAProxy in front of two nodes on %s', (transport) => 
   it('sends all of a battle’s sockets to one node, however its ID is spelled, and uses both nodes', async () => {
     const used = new Set()
     for (let count = 0; count < 12; count++) {
-      const id = await fleet.create(flatRaid(), { id: `竜 & boss;${count}`, node: balancer })
+      const id = await fleet.create(flatRaid(), { id: `竜 & boss;${count}`, node: balancer.staff })
       const before = await sockets()
       await fleet.join(id, uniqueId('p'), { node: balancer })
       await fleet.player(id, uniqueId('p'), { node: balancer })
@@ -68,12 +68,25 @@ describe.each(TRANSPORTS)('HAProxy in front of two nodes on %s', (transport) => 
     const spellings = ['/metrics', '/metrics?a.js', '/%6detrics', '/./metrics', `${balancer.url}/metrics`]
     const climbs = ['/v1/../metrics', '/v1/%2E%2e/metrics', '/v1/.%2e/metrics', '/v1/..\\metrics']
     for (const path of [...spellings, ...climbs]) {
-      expect([path, (await get(balancer, path)).body]).toEqual([
-        path,
-        expect.stringContaining('load balancer'),
-      ])
+      for (const port of [balancer, balancer.staff])
+        expect((await get(port, path)).body, path).toContain('load balancer')
     }
     expect((await get(balancer, '/', { host: 'localhost/metrics?' })).body).not.toContain('# TYPE')
+  })
+
+  it('keeps the console and every route of the API off the players’ port, and passes them to staff', async () => {
+    const key = { authorization: `Bearer ${API_KEY}` }
+    const { paths } = JSON.parse((await get(balancer.staff, '/v1/schemas/openapi', key)).body)
+    const routes = Object.keys(paths).map((path) => path.replace(/{\w+}/g, '1'))
+    for (const path of [...routes, '/console', '/console/console.js']) {
+      expect((await get(balancer, path, key)).body, path).toContain('load balancer')
+      expect((await get(balancer.staff, path)).body, path).not.toContain('load balancer')
+    }
+    for (const path of ['/%63onsole', '//console', '/v1/play/../whoami', '/v1/replay/..\\whoami'])
+      expect((await get(balancer, path, key)).body, path).toContain('load balancer')
+    expect((await get(balancer, '/', { ...key, host: 'localhost/v1/whoami?' })).body).not.toContain('admin')
+    for (const path of ['/v1/replay?battle=b', '/v1/chart?battle=b'])
+      expect((await get(balancer, path)).status, path).toBe(401)
   })
 
   it('moves a fight off a node that drains, and loses no hit', async () => {
@@ -92,7 +105,7 @@ describe.each(TRANSPORTS)('HAProxy in front of two nodes on %s', (transport) => 
   it('moves a fight off a node that is killed, and fails no new request meanwhile', async () => {
     const { fight, index } = await fightAndItsNode()
     await nodes[index].kill()
-    expect((await fleet.battle(fight.id, balancer)).status).toBe('active')
+    expect((await fleet.battle(fight.id, balancer.staff)).status).toBe('active')
     await expect.poll(() => metricOf(nodes[1 - index], 'sockets')).toBe(4)
     await fight.goesOn()
     await fight.finish()

@@ -7,13 +7,16 @@ import { findTool } from './tools.js'
 
 const CONFIG = join(import.meta.dirname, '../../deploy/haproxy.cfg')
 
-/** The shipped configuration, as it is, in front of two nodes. */
+/** The shipped configuration, as it is, in front of two nodes. `url` is the players' port. */
 export async function startHaproxy(nodes) {
   const { path, env } = await findTool('haproxy', 'haproxy', 'usr/sbin')
   const LISTEN = `127.0.0.1:${await freePort()}`
+  const LISTEN_STAFF = `127.0.0.1:${await freePort()}`
   const [NODE_1, NODE_2] = nodes.map(({ url }) => new URL(url).host)
   // Without -n it sizes itself by the limit on open files, which on some machines is a billion.
-  const child = spawn(path, ['-db', '-n', '200', '-f', CONFIG], { env: { ...env, LISTEN, NODE_1, NODE_2 } })
+  const child = spawn(path, ['-db', '-n', '200', '-f', CONFIG], {
+    env: { ...env, LISTEN, LISTEN_STAFF, NODE_1, NODE_2 },
+  })
   const exited = once(child, 'exit')
   let log = ''
   for (const stream of [child.stdout, child.stderr]) {
@@ -30,5 +33,5 @@ export async function startHaproxy(nodes) {
     child.kill('SIGKILL')
     await exited
   }
-  return { url, log: () => log, stop }
+  return { url, staff: { url: `http://${LISTEN_STAFF}` }, log: () => log, stop }
 }

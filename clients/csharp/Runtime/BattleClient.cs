@@ -71,7 +71,7 @@ namespace Lasthit
             get
             {
                 var passedMs = clock.Paused || Outcome != null || StandsStill ? 0 : Monotonic.NowMs - clockAtMs;
-                return new Clock(Math.Min(clock.DeadlineMs, clock.TimeMs + passedMs), clock.DeadlineMs, clock.Paused);
+                return clock.At(Math.Min(clock.DeadlineMs, clock.TimeMs + passedMs));
             }
         }
 
@@ -177,7 +177,7 @@ namespace Lasthit
         {
             Position = position;
             State = state;
-            SetClock(new Clock(timeMs, clock.DeadlineMs, clock.Paused));
+            SetClock(clock.At(timeMs));
             Later(() => StateChanged?.Invoke(state));
         }
 

@@ -68,5 +68,7 @@ export class Ticker {
 
 function hasChanged(before: Clock, after: Clock): boolean {
   const started = before.timeMs < 0 && after.timeMs >= 0
-  return started || before.paused !== after.paused || before.deadlineMs !== after.deadlineMs
+  // Undefined outside maintenance, and null in one with no message.
+  const toldAnew = before.maintenance?.message !== after.maintenance?.message
+  return started || toldAnew || before.paused !== after.paused || before.deadlineMs !== after.deadlineMs
 }

@@ -24,6 +24,7 @@ export function eventRoutes(parts: EventParts & { rankings: EventBoards }): Rout
       params,
       body: rulingSchema,
       reply: z.object({ changed: z.boolean() }),
+      logDetails: ({ body: { player, guild, battle } }) => ({ player, guild, battle }),
       handle: async ({ params, body }) => ({
         body: { changed: await applyRuling(parts, params.event, action, body) },
       }),
@@ -39,6 +40,7 @@ export function eventRoutes(parts: EventParts & { rankings: EventBoards }): Rout
       }),
       reply: eventViewSchema,
       statuses: { 201: 'Created', 200: 'It existed, and has this definition' },
+      logDetails: ({ body: { revision, closesAt, rewards } }) => ({ revision, closesAt, rewards }),
       async handle({ params: { event }, body: { revision, ...definition } }) {
         const result = await defineEvent(parts, event, definition, revision)
         return { status: result === 'created' ? 201 : 200, body: await describeEvent(shards, event) }

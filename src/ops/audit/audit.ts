@@ -17,6 +17,7 @@ import { auditOutcome } from './outcome.js'
 import { auditPlacement } from './placement.js'
 import { auditRankings } from './rankings.js'
 import { type AuditReport, quoted } from './report.js'
+import { auditStaff } from './staff.js'
 
 export type { AuditReport }
 
@@ -80,6 +81,7 @@ export async function auditShards(
   await grants.finish()
   await auditGuilds(shards, report)
   await auditEvents(shards, report)
+  await auditStaff(shards, report)
   if (since) report.notes.push(`battles left out, as they ended before ${since.toISOString()}: ${skipped}`)
   if (report.breaches.length > 0) await noteReplicas(shards, report)
   return report

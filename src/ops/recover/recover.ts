@@ -12,6 +12,7 @@ import { lostOutcomes } from './outcomes.js'
 import { lostRankRewards } from './rank-rewards.js'
 import { guildCredits } from './rankings.js'
 import { lostRequests, lostTime } from './requests.js'
+import { doubtfulKeys, outdatedMaintenance } from './staff.js'
 import type { Recovery, RepairStep } from './step.js'
 
 /** In order: a grant needs its outcome and the player's guild, and totals and ranks need the grant's result. */
@@ -29,6 +30,8 @@ const STEPS: readonly RepairStep[] = [
   forgottenCloses,
   outdatedRanks,
   lostRankRewards,
+  doubtfulKeys,
+  outdatedMaintenance,
   lostTime,
 ]
 
@@ -67,7 +70,7 @@ export async function recoverShards(
   for (const step of STEPS) {
     for await (const finding of step({ ...parts, pulses, behind })) {
       if (finding.behind) await noteBehind(finding.behind, 'it lacks part of a battle or an event')
-      say(`${finding.loss ? 'Lost' : 'Repair'}: ${finding.what}`)
+      say(`${finding.loss ? 'Lost' : finding.repair ? 'Repair' : 'Note'}: ${finding.what}`)
       if (finding.repair) repairs++
       if (!apply) continue
       if (finding.loss) await recordLoss(first, finding)

@@ -36,7 +36,8 @@ async function isStored(shard: Shard, player_id: string, request_key: string): P
 export async function* lostTime({ pulses, behind }: Recovery): AsyncGenerator<Finding> {
   for (const shard of behind) {
     const since = new Date(pulses.get(shard)?.pulse_at ?? 0).toISOString()
-    const rest = 'postings that are not listed here, compensation, actions, new battles and catalog revisions'
+    const rest =
+      'postings that are not listed here, compensation, actions, new battles, catalog revisions and entries of the staff log'
     yield {
       what: `Shard ${shard.index} last heard from a node at ${since}. Since about then it may have lost ${rest}.`,
       loss: { kind: 'time' },

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { readMaintenance, writeMaintenance } from '../../battle/maintenance-row.js'
 import { resolveBranch } from '../../features/guilds/xa/resolver.js'
 import { listBranches } from '../../features/guilds/xa/xid.js'
 import { LasthitError } from '../../protocol/errors.js'
@@ -115,6 +116,8 @@ export class Mover {
     })
     // Two URLs may lead to one database.
     checkIdentity(shard.name, { ...identity, notice: null }, shard.index, after)
+    const maintenance = await (old[0] as Shard).use(readMaintenance)
+    await shard.use((db) => writeMaintenance(db, maintenance))
     for (const table of Object.keys(this.#move.owners)) await createLike(table, old[0] as Shard, shard)
   }
 

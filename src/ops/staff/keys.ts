@@ -36,11 +36,7 @@ export async function createKey(
 /** Revoking it again is harmless. */
 export function revokeKey(shard: Shard, name: string, by: string): Promise<StaffKey> {
   return shard.use(async (db) => {
-    await db
-      .updateTable('lasthit_staff_keys')
-      .set({ name_in_use: null, revoked_at: NOW_MS, revoked_by: by })
-      .where('name_in_use', '=', name)
-      .execute()
+    await revokeRows(db, [name], by)
     const row = await db
       .selectFrom('lasthit_staff_keys')
       .selectAll()
@@ -53,6 +49,14 @@ export function revokeKey(shard: Shard, name: string, by: string): Promise<Staff
     await shard.timeline.secureOn(db)
     return describeKey(row)
   })
+}
+
+export async function revokeRows(db: Db, names: readonly string[], by: string): Promise<void> {
+  await db
+    .updateTable('lasthit_staff_keys')
+    .set({ name_in_use: null, revoked_at: NOW_MS, revoked_by: by })
+    .where('name_in_use', 'in', names)
+    .execute()
 }
 
 /** All that were ever made, oldest first, by their digests. */

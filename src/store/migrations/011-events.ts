@@ -96,10 +96,6 @@ const TABLES = [
     joined_at BIGINT NOT NULL,
     PRIMARY KEY (guild_id, left_at, member_id, joined_at)
   )`,
-  `lasthit_maintenance (
-    id INT NOT NULL PRIMARY KEY,
-    starts_before BIGINT NOT NULL
-  )`,
 ]
 
 export const events: Migration = {

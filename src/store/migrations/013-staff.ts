@@ -1,4 +1,4 @@
-import type { Migration } from 'kysely'
+import { type Migration, sql } from 'kysely'
 import { createTables } from './ddl.js'
 
 const TABLES = [
@@ -26,10 +26,17 @@ const TABLES = [
     code BLOB,
     KEY by_actor (actor, entry)
   )`,
+  `lasthit_maintenance (
+    id INT NOT NULL PRIMARY KEY,
+    since BIGINT,
+    starts_before BIGINT,
+    message BLOB
+  )`,
 ]
 
 export const staff: Migration = {
   async up(db) {
     await createTables(db, TABLES)
+    await sql`INSERT IGNORE INTO lasthit_maintenance (id) VALUES (1)`.execute(db)
   },
 }

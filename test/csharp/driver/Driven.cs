@@ -89,7 +89,7 @@ sealed class Driven
             { "status", Client.Status.ToString().ToLowerInvariant() },
             { "state", Client.State },
             { "position", Client.Position },
-            { "clock", Typed.Dump(Client.Clock) },
+            { "clock", Typed.DumpClock(Client.Clock) },
             { "outcome", Typed.Dump(Client.Outcome) },
             { "privateView", (Client as BattlePlayer)?.PrivateView },
             { "rewards", watcher?.Rewards == null ? null : new JArray(watcher.Rewards.Select(reward => reward.Raw)) },

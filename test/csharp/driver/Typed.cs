@@ -20,6 +20,14 @@ static class Typed
         return Dump(view);
     }
 
+    /// <summary>As the server sends it, with no `maintenance` outside one.</summary>
+    public static JToken DumpClock(Clock clock)
+    {
+        var json = (JObject)Dump(clock);
+        if (clock.Maintenance == null) json.Remove("maintenance");
+        return json;
+    }
+
     public static JToken Dump(object value)
     {
         if (value == null) return JValue.CreateNull();

@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import { isInMaintenance } from '../../../battle/maintenance-flag.js'
+import { isInMaintenance } from '../../../battle/maintenance-row.js'
 import { within } from '../../../runtime/deadline.js'
 import type { JobResult } from '../../../store/jobs/job.js'
 import { enqueue } from '../../../store/jobs/job-rows.js'
@@ -35,7 +35,7 @@ export async function pairRounds(parts: EventParts, id: string): Promise<JobResu
     if (!next) return undefined
     const dueInMs = next.scheduledAt - leagueOf(event).rosterLeadMs - event.now
     if (dueInMs > 0) return { againInMs: dueInMs }
-    if ((await isInMaintenance(shards, next.scheduledAt)) || !(await pairOrSkip(parts, event, next)))
+    if ((await isInMaintenance(shards.of(id), next.scheduledAt)) || !(await pairOrSkip(parts, event, next)))
       return { againInMs: WAIT_MS }
   }
 }

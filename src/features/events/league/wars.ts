@@ -1,7 +1,7 @@
 import pLimit from 'p-limit'
 import { findBattle } from '../../../battle/battle-rows.js'
 import { createBattle } from '../../../battle/create.js'
-import { isInMaintenance } from '../../../battle/maintenance-flag.js'
+import { isInMaintenance } from '../../../battle/maintenance-row.js'
 import type { BattleRequest } from '../../../engine/definition.js'
 import type { JobResult } from '../../../store/jobs/job.js'
 import { enqueue } from '../../../store/jobs/job-rows.js'
@@ -48,7 +48,7 @@ async function createWars(parts: EventParts, round: PairedRound): Promise<boolea
   let held = false
   const attempt = async (event: EventState, war: PlannedWar): Promise<number[]> => {
     const shard = parts.shards.map.indexOf(war.battle)
-    held ||= await isInMaintenance(parts.shards, round.starts_at)
+    held ||= await isInMaintenance(home, round.starts_at)
     if (held || failures.has(shard)) return []
     try {
       await createWar(parts, event, round, war)
