@@ -130,8 +130,8 @@ test('a file that was re-sorted or extended pays only its new rows, and a correc
 
 test('a file’s text is printed as text', async () => {
   const row = 'eve\u001b[2Jx,gem\u202ex,1'
-  const previewed = await run(await sheet([row]), 'awkward', '--dry-run')
-  const refused = await run(await sheet([row, row]), 'awkward')
+  const previewed = await run(await save(`player,item,amount,${row}\nann,gem,1`), 'awkward', '--dry-run')
+  const refused = await run(await sheet([row]), 'awkward')
   for (const printed of [previewed.stdout, refused.stderr]) {
     expect(printed).toContain('eve\\u001b[2J')
     expect(printed).toMatch(/^[ -~\n]+$/)

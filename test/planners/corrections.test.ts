@@ -78,11 +78,12 @@ test('takes what was previewed, lists the shortfall, and corrects a battle that 
   expect(await heldBy(fleet, late)).toEqual({ coin: 1, gem: 100 })
 })
 
-test('keeps what the dice gave each player', async () => {
+test.each(['whole', 'pruned'])('keeps what the dice gave each player, with a log that is %s', async (log) => {
   const drops = (scale) => `prize,gem,1\ndrops,horn,${scale},1\ndrops,claw,${2 * scale},1\ndrops,,,1`
   const all = players(12)
   const wrong = await table(drops(1000), 100 * all.length)
-  await win(fleet, ...all)
+  const battle = await win(fleet, ...all)
+  if (log === 'pruned') await fleet.tables.retireLog(battle)
   const holdings = () => Promise.all(all.map((player) => heldBy(fleet, player)))
   const scaled = JSON.parse(JSON.stringify(await holdings()).replaceAll('000', ''))
   await correctionsOf(fleet, wrong).apply(await table(drops(1)))
@@ -155,19 +156,21 @@ test('takes as much of an external item as onGrant allows', async () => {
 test('lists the battles that it can’t correct, and is done with those that are voided or cancelled later', async () => {
   const [player] = players(1)
   const bosses = (...rows) =>
-    uploadOf('bosses.csv', ['id,rules,hp,variance,rewards.winner', ...rows].join('\n'))
-  const [oni, ringing] = ['oni,raid,1,0,prize', 'bell,bell,,,']
+    uploadOf('bosses.csv', ['id,rules,hp,variance,rewards.winner,durationMs', ...rows].join('\n'))
+  const oni = 'oni,raid,1,0,prize'
   const prize = (amount) => uploadOf('rewards.csv', `id,item,amount\nprize,gem,${amount}`)
-  const wrong = await publish(fleet, [bosses(oni, ringing, 'gone,raid,1,0,prize'), prize(50)])
+  const wrong = await publish(fleet, [bosses(oni, 'bell,bell', 'gone,raid,1,0,prize'), prize(50)])
   const [gone, cancelled, jammed] = await Promise.all(
     ['gone', 'oni', 'bell'].map((catalog) => fleet.create({ catalog })),
   )
   await hit(fleet, gone, player)
   await fleet.tables.untilPaid(gone)
-  const pruned = await win(fleet, player)
+  const pruned = await fleet.create({ catalog: 'bell' })
+  await (await fleet.join(pruned, player)).act(1, 'ring')
+  await fleet.tables.untilPaid(pruned)
   await fleet.tables.retireLog(pruned)
   await (await fleet.join(jammed, player)).act(1, 'jam')
-  const right = await publish(fleet, [bosses(oni, ringing), prize(5)])
+  const right = await publish(fleet, [bosses(oni, 'bell,bell,,,,90000'), prize(5)])
   const correction = correctionsOf(fleet, wrong)
   await correction.start(right)
   await correction.until(({ status }) => status === 'waiting')
@@ -180,9 +183,9 @@ test('lists the battles that it can’t correct, and is done with those that are
   expect(battles).toEqual({ corrected: 2, skipped: 2, left: 0, open: 0 })
   expect(Object.fromEntries(skipped.map(({ battle, why }) => [battle, why]))).toEqual({
     [gone]: `revision ${right} has no raid "gone"`,
-    [pruned]: 'its log is pruned',
+    [pruned]: expect.stringMatching(/^its log is pruned, and /),
   })
-  expect(await heldBy(fleet, player)).toEqual({ gem: 100 })
+  expect(await heldBy(fleet, player)).toEqual({ gem: 150 })
 })
 
 test('the audit finds a record that disagrees with the ledger', async () => {

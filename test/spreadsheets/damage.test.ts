@@ -20,6 +20,8 @@ test.each([
   ['ann,gem,1.23457E+11', ', column amount: 1.23457E+11 is an exponent'],
   ['"ann,gem,1\ncy",gem,2', ', column player: ann,gem,1\\ncy has a tab or a line break'],
   ['ann\u200B,gem,1', ', column player: ann\u200B has an invisible character'],
+  ['\u202Aann,gem,1', ', column player: \u202Aann has an invisible character'],
+  ['\u001b[32mann,gem,1', ', column player: \\u001b[32mann has an invisible character'],
   ['NULL,gem,1', ', column player: NULL stands in for a value'],
   ['ann,〃,1', ', column item: 〃 stands in for a value'],
   ['ann,??,1', ', column item: ?? has lost its characters'],

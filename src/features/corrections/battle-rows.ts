@@ -5,7 +5,8 @@ import type { Proposal } from './correction.js'
 import { type CorrectionStatus, type Effect, MAX_SKIPPED_SHOWN } from './schemas.js'
 
 const PAGE = 50
-const COUNT_MS = 30_000
+/** For a statement that goes through all of a revision's battles, or all corrected items. */
+export const SCAN_MS = 30_000
 const MAX_WHY_CHARS = 500
 
 /** The ended battles on a shard that a correction is not done with, a page at a time. */
@@ -64,7 +65,7 @@ export async function countBattles(
           .where('catalog_revision', '=', revision)
           .groupBy('state')
           .execute(),
-      COUNT_MS,
+      SCAN_MS,
     )
     for (const row of rows) counts[row.state] += row.count
   }
@@ -85,7 +86,7 @@ export async function listSkipped(
           .where('skipped_why', 'is not', null)
           .limit(MAX_SKIPPED_SHOWN)
           .execute(),
-      COUNT_MS,
+      SCAN_MS,
     ),
   )
   return (await Promise.all(reads)).flat().slice(0, MAX_SKIPPED_SHOWN)

@@ -7,6 +7,7 @@ import { FLEET } from '../../store/mysql/shard-map.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
 import { Revisions } from '../catalog/revisions.js'
+import { SCAN_MS } from './battle-rows.js'
 
 export const CORRECTION_JOB = 'correct'
 
@@ -82,19 +83,21 @@ export async function propose(
 /** After a restore of the first shard, the others may know of a correction that it has lost. */
 async function highestNumberUsed(shards: Shards, revision: number): Promise<number> {
   const reads = shards.all.map((shard) =>
-    shard.use((db) =>
-      db
-        .selectNoFrom(({ selectFrom }) => [
-          selectFrom('lasthit_corrected_items')
-            .select(({ fn }) => fn.max('number').as('n'))
-            .where('revision', '=', revision)
-            .as('players'),
-          selectFrom('lasthit_battles')
-            .select(({ fn }) => fn.max('corrected').as('n'))
-            .where('catalog_revision', '=', revision)
-            .as('battles'),
-        ])
-        .executeTakeFirstOrThrow(),
+    shard.use(
+      (db) =>
+        db
+          .selectNoFrom(({ selectFrom }) => [
+            selectFrom('lasthit_corrected_items')
+              .select(({ fn }) => fn.max('number').as('n'))
+              .where('revision', '=', revision)
+              .as('players'),
+            selectFrom('lasthit_battles')
+              .select(({ fn }) => fn.max('corrected').as('n'))
+              .where('catalog_revision', '=', revision)
+              .as('battles'),
+          ])
+          .executeTakeFirstOrThrow(),
+      SCAN_MS,
     ),
   )
   return Math.max(

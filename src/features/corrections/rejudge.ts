@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from 'node:util'
 import { readBattle } from '../../battle/battle-rows.js'
-import { foldFromCheckpoint } from '../../battle/log/log-rows.js'
-import { draftBattle } from '../../engine/definition.js'
+import { type Definition, draftBattle } from '../../engine/definition.js'
 import { Fold } from '../../engine/fold.js'
-import { isParked } from '../../engine/parking.js'
 import type { Award, Grant, Verdict } from '../../engine/verdict.js'
-import type { Rules } from '../../rules/rules.js'
+import type { BaseConfig, Rules } from '../../rules/rules.js'
 import type { Boss } from '../catalog/bosses.js'
 import { Revisions } from '../catalog/revisions.js'
 import type { CorrectionParts, Proposal } from './correction.js'
+import { type Ending, readEnding } from './ending.js'
 
 /** What one battle granted a player, and what it should have. */
 export interface Claim {
@@ -43,7 +42,8 @@ export async function judgeFor({ shards, rules }: CorrectionParts, proposal: Pro
 
   async function rejudge(id: string): Promise<Judgement> {
     const shard = shards.of(id)
-    const { definition, verdict, pruned } = await readBattle(shard, id)
+    const stored = await readBattle(shard, id)
+    const { definition, verdict } = stored
     if (!verdict) throw new Error('the battle has ended, and its outcome is gone')
     if (['void', 'cancelled'].includes(verdict.outcome.reason)) return { claims: [] }
     const [wrong, right] = [bosses.wrong, bosses.right].map((all) =>
@@ -54,40 +54,40 @@ export async function judgeFor({ shards, rules }: CorrectionParts, proposal: Pro
         `revision ${proposal.right} has no ${definition.rules} ${JSON.stringify(definition.catalog?.id)}`,
       )
     if (proposal.number === 1 && isDeepStrictEqual(wrong?.config, right.config)) return { claims: [] }
-    if (pruned) return skip('its log is pruned')
 
-    const mode = rules.pinnedBy(definition)
-    const fold = await foldFromCheckpoint(shard, mode, definition).catch((error) => {
-      if (!isParked(error)) throw error
-    })
-    if (!fold?.ended) return skip('its log does not fold')
+    const ending = await readEnding(shard, rules.pinnedBy(definition), stored, verdict)
+    if (!ending) return skip('its log does not fold')
     try {
-      // Otherwise a change of the rules since then would pass for a change of the table.
-      if (!isDeepStrictEqual(fold.verdict().awards, verdict.awards))
-        return skip('the rules no longer give its stored outcome')
-      return { claims: claimsOf(fold, verdict, awardsUnder(right, mode, fold), proposal) }
+      // Otherwise a change of the rules, or a lost state, would pass for a change of the table.
+      if (!isDeepStrictEqual(awardsUnder(definition.config, ending, definition), verdict.awards))
+        throw new Error('the rules do not give its stored outcome')
+      const teams = definition.teams.map((team) => ({ ...team, players: [...team.players] }))
+      const { config } = draftBattle(id, { config: structuredClone(right.config), teams }, ending.rules)
+      const others = [...ending.seated, definition.host]
+      return { claims: claimsOf(verdict, awardsUnder(config, ending, definition), others, proposal) }
     } catch (error) {
-      return skip((error as Error).message)
+      return skip(`${stored.pruned ? 'its log is pruned, and ' : ''}${(error as Error).message}`)
     }
   }
   return { bosses, rejudge }
 }
 
-function awardsUnder(boss: Boss, mode: Rules, fold: Fold): readonly Award[] {
-  const { definition } = fold
-  const teams = definition.teams.map(({ id, players }) => ({ id, players: [...players] }))
-  const { config } = draftBattle(definition.id, { config: structuredClone(boss.config), teams }, mode)
+function awardsUnder(config: BaseConfig, { rules, saved }: Ending, definition: Definition): readonly Award[] {
   const rewards: Rules['rewards'] = (state, result, battle) =>
-    mode.rewards?.(state, result, { ...battle, config }) ?? []
-  return new Fold({ ...mode, rewards }, definition, fold.save()).verdict().awards
+    rules.rewards?.(state, result, { ...battle, config }) ?? []
+  return new Fold({ ...rules, rewards }, definition, saved).verdict().awards
 }
 
-function claimsOf(fold: Fold, verdict: Verdict, awards: readonly Award[], { number }: Proposal): Claim[] {
+function claimsOf(
+  verdict: Verdict,
+  awards: readonly Award[],
+  others: readonly (string | null)[],
+  { number }: Proposal,
+): Claim[] {
   const byPlayer = (all: readonly Award[]): Map<string, Grant[]> =>
     new Map(all.map((award) => [award.player, award.grants]))
   const [granted, right] = [byPlayer(verdict.awards), byPlayer(awards)]
-  const seated = fold.state.seats.map(({ player }) => player.id)
-  const claims = [...new Set([...granted.keys(), ...right.keys(), ...seated, fold.definition.host])]
+  const claims = [...new Set([...granted.keys(), ...right.keys(), ...others])]
     .filter((player) => player !== null)
     .map((player) => ({ player, granted: granted.get(player), right: right.get(player) ?? [] }))
   // An earlier correction may have paid or taken from anyone.

@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { Shards } from '../../store/mysql/shards.js'
-import { countBattles } from './battle-rows.js'
+import { countBattles, SCAN_MS } from './battle-rows.js'
 import { type Correction, latestCorrection, type Proposal } from './correction.js'
 import type { CorrectionStatus, Difference } from './schemas.js'
 
@@ -20,23 +20,25 @@ export async function readDifferences(shards: Shards, { revision, number }: Prop
   for (const shard of shards.all) {
     for (let after = { player: '', item: '' }; ; ) {
       const { player, item } = after
-      const page = await shard.use((db) =>
-        db
-          .selectFrom('lasthit_corrected_items')
-          .select([
-            'player_id as player',
-            'item',
-            sql<string>`SUM(due)`.as('due'),
-            sql<string>`SUM(moved - due)`.as('short'),
-          ])
-          .where((eb) => eb.and({ revision, number }))
-          .where('item', '!=', '')
-          .where(sql<boolean>`(player_id > ${player} OR (player_id = ${player} AND item > ${item}))`)
-          .groupBy(['player_id', 'item'])
-          .orderBy('player_id')
-          .orderBy('item')
-          .limit(PAGE)
-          .execute(),
+      const page = await shard.use(
+        (db) =>
+          db
+            .selectFrom('lasthit_corrected_items')
+            .select([
+              'player_id as player',
+              'item',
+              sql<string>`SUM(due)`.as('due'),
+              sql<string>`SUM(moved - due)`.as('short'),
+            ])
+            .where((eb) => eb.and({ revision, number }))
+            .where('item', '!=', '')
+            .where(sql<boolean>`(player_id > ${player} OR (player_id = ${player} AND item > ${item}))`)
+            .groupBy(['player_id', 'item'])
+            .orderBy('player_id')
+            .orderBy('item')
+            .limit(PAGE)
+            .execute(),
+        SCAN_MS,
       )
       for (const { due, short, ...row } of page)
         all.push({ ...row, due: Number(due), shortfall: Number(short) })

@@ -22,7 +22,10 @@ const IN_ANY_CELL: readonly Sign[] = [
 /** Any text is a valid ID, so nothing later would notice these. */
 const IN_A_KEY: readonly Sign[] = [
   [/[\t\r\n]/, 'has a tab or a line break in it. Look for a stray quotation mark'],
-  [/[\u200B\u2060\uFEFF]/, 'has an invisible character in it. Type it again'],
+  [
+    /[\p{Cc}\u00AD\u200B\u200E\u200F\u202A-\u202E\u2060\uFEFF]/u,
+    'has an invisible character in it. Type it again',
+  ],
   [/^(null|NULL|undefined|NaN|N\/A|n\/a|\\N|[-–—ー〃]|同上)$/, 'stands in for a value. Write the value'],
   [/^\?{2,}$/, 'has lost its characters to a wrong encoding. Type it again'],
   [/^=".*"$/, 'is a formula. Write the value alone'],

@@ -41,7 +41,7 @@ const TABLES = [
     moved BIGINT NOT NULL,
     corrected_at BIGINT NOT NULL,
     PRIMARY KEY (player_id, battle_id, number, item),
-    KEY by_correction (revision, number, player_id, item)
+    KEY by_correction (player_id, revision, number, item)
   )`,
 ]
 
