@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { withShards } from '../../src/offline.js'
 import { compactLog } from '../../src/ops/retention/compact-log.js'
+import { corrections } from '../../src/store/migrations/014-corrections.js'
 import { bell } from '../support/desk.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
 import { catalogFiles, correctionsOf, csvOf, heldBy, hit, publish, uploadOf, win } from './support.js'
@@ -201,4 +202,16 @@ test('the audit finds a record that disagrees with the ledger', async () => {
   await shift(1)
   expect(await fleet.breaches()).toEqual([expect.stringMatching(/moved 0 of "gem" .* the ledger has -1$/)])
   await shift(-1)
+})
+
+test('the migration finds the revision of each battle from before it', async () => {
+  const wrong = await table('prize,gem,31')
+  await win(fleet, uniqueId('p'))
+  await fleet.create()
+  await fleet.tables.damage('UPDATE lasthit_battles SET catalog_revision = NULL')
+  await withShards(fleet.settings, ({ all }) =>
+    Promise.all(all.map((shard) => shard.use(corrections.up, 60_000))),
+  )
+  const { battles } = await correctionsOf(fleet, wrong).preview(await table('prize,gem,30'))
+  expect(battles).toMatchObject({ previewed: 1, open: 0 })
 })
