@@ -63,9 +63,7 @@ describe.concurrent('a battle that nobody is connected to', () => {
 
   test('has a failing job for as long as its outcome is refused', async ({ expect, onTestFinished }) => {
     const { fleet } = await setUp(onTestFinished)
-    await fleet.tables.damage(
-      `CREATE TRIGGER refuse BEFORE INSERT ON lasthit_outcomes FOR EACH ROW SIGNAL SQLSTATE '45000'`,
-    )
+    await fleet.tables.damage(`ALTER TABLE lasthit_outcomes ADD CONSTRAINT refuse CHECK (battle_id = '')`)
     const battle = await fleet.create({ rules: 'fuse', config: { durationMs: 1 } })
     const failed = await until(async () =>
       (await fleet.tables.jobs(['deadline'])).find((job) => job.failed_at),
@@ -74,7 +72,7 @@ describe.concurrent('a battle that nobody is connected to', () => {
       owner_id: battle,
       last_error: expect.stringContaining('could not be stored'),
     })
-    await fleet.tables.damage('DROP TRIGGER refuse')
+    await fleet.tables.damage('ALTER TABLE lasthit_outcomes DROP CONSTRAINT refuse')
     await fleet.tables.untilPaid(battle)
   })
 
