@@ -65,10 +65,10 @@ describe.each(TRANSPORTS)('HAProxy in front of two nodes on %s', (transport) => 
       expect([path, (await get(balancer, path)).status]).toEqual([path, 200])
     }
     expect((await get(nodes[0], '/metrics')).body).toContain('# TYPE lasthit_')
-    const spellings = ['/metrics', '/metrics?a.js', '/%6detrics', '/./metrics', `${balancer.url}/metrics`]
+    const spellings = ['/metrics', '/metrics?a.js', '/%6detrics', '/./metrics']
     const climbs = ['/v1/../metrics', '/v1/%2E%2e/metrics', '/v1/.%2e/metrics', '/v1/..\\metrics']
-    for (const path of [...spellings, ...climbs]) {
-      for (const port of [balancer, balancer.staff])
+    for (const port of [balancer, balancer.staff]) {
+      for (const path of [...spellings, ...climbs, `${port.url}/metrics`])
         expect((await get(port, path)).body, path).toContain('load balancer')
     }
     expect((await get(balancer, '/', { host: 'localhost/metrics?' })).body).not.toContain('# TYPE')

@@ -19,7 +19,9 @@ export async function auditStaff(shards: Shards, report: AuditReport): Promise<v
     SCAN_TIMEOUT_MS,
   )
   const logged = new Set(creations.map(({ details }) => details))
-  for (const { name, role, revokedAt } of keys.values()) {
+  for (const { name, role, createdBy, revokedAt } of keys.values()) {
+    // A command, such as `lasthit dev`, makes its key without the API.
+    if (createdBy.startsWith('lasthit ')) continue
     if (revokedAt === null && !logged.has(JSON.stringify({ name, role })))
       report.breaches.push(
         `staff key ${quoted(name)} has the role ${role}, which the staff log never gave it`,
