@@ -169,6 +169,7 @@ describe('maintenance', () => {
   })
 
   test('can leave a later battle its starting time', async () => {
+    await all('resume')
     const inHours = (hours) => new Date(Date.now() + hours * 3_600_000).toISOString()
     const [soon, later] = await Promise.all(
       [1, 9].map((hours) => createOn(0, { ...flatRaid(), startsAt: inHours(hours) })),
