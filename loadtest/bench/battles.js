@@ -1,19 +1,20 @@
 // The battles that every side plays: the body that creates each, and the tickets of its players.
 
-const PLAYERS = 100
+export const PLAYERS = 100
 /** More than any run can take away, yet within 32 bits, past which Colyseus would send it as a long float. */
 const HP = 4_000_000_000
 const CONFIG = { hp: HP, cooldownMs: 0, durationMs: 3_600_000 }
 
-const ticketsOf = (battle) =>
-  Array.from({ length: PLAYERS }, (_, seat) => ({ sub: `${battle}-p${seat}`, battle }))
+const ticketsOf = (battle, length = PLAYERS) =>
+  Array.from({ length }, (_, seat) => ({ sub: `${battle}-p${seat}`, battle }))
 
-export function boss() {
-  return { id: 'boss', request: { rules: 'raid', config: CONFIG }, tickets: ticketsOf('boss') }
+export function boss(maxPlayers = PLAYERS) {
+  const request = { rules: 'raid', config: { ...CONFIG, maxPlayers } }
+  return { id: 'boss', request, tickets: ticketsOf('boss', maxPlayers) }
 }
 
 /** Each pays every player one grant when it ends. */
-export function wars(count, name = 'war') {
+export function wars(count, { name = 'war', tickMs } = {}) {
   const medal = [{ item: 'medal', amount: 1 }]
   const config = { ...CONFIG, rewards: { victory: medal, defeat: medal } }
   return Array.from({ length: count }, (_, index) => {
@@ -24,7 +25,7 @@ export function wars(count, name = 'war') {
       { id: 'red', players: ids.slice(0, PLAYERS / 2) },
       { id: 'blue', players: ids.slice(PLAYERS / 2) },
     ]
-    return { id, request: { rules: 'guild-war', config, teams }, tickets }
+    return { id, request: { rules: 'guild-war', config, teams, tickMs }, tickets }
   })
 }
 

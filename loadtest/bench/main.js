@@ -1,15 +1,18 @@
-import { writeFile } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { readFile, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { Argument, Command, InvalidArgumentError } from 'commander'
 import { MAX_IN_FLIGHT } from '../../dist/protocol/limits.js'
 import { buildIn } from '../local/build.js'
 import { between, runCommand } from '../local/command.js'
 import { forgetLasthitVariables, RESULTS_DIR, startStores } from '../local/stores.js'
 import { describeMachine, uwsBuild } from './machine.js'
+import { planTrials } from './plan.js'
 import { renderTables } from './report/tables.js'
-import { planTrials, runRounds, withOtherBuild } from './rounds.js'
+import { runRounds } from './rounds.js'
 import { installColyseus, SIDES } from './sides.js'
-import { WORKLOADS } from './workloads/index.js'
+import { DEFAULT_WORKLOADS, WORKLOADS } from './workloads/index.js'
 
 function parseSides(text) {
   const sides = text.split(',')
@@ -17,42 +20,43 @@ function parseSides(text) {
   throw new InvalidArgumentError(`The sides are ${Object.keys(SIDES).join(', ')}.`)
 }
 
-async function bench(workloads, { sides, against, dir: givenDir, ...options }) {
+/** What an earlier command measured of other workloads, if it did so in the same way. */
+async function runsToKeep(path, workloads, options) {
+  if (!existsSync(path)) return []
+  const earlier = JSON.parse(await readFile(path, 'utf8'))
+  if (!isDeepStrictEqual(earlier.options, options)) return []
+  return earlier.runs.filter(({ workload }) => !workloads.includes(workload))
+}
+
+async function bench(named, { sides, against, rounds, dir: givenDir, ...options }) {
   if (process.platform !== 'linux')
     throw new Error('The benchmark reads CPU time from /proc, so it needs Linux.')
-  let plan = planTrials(workloads.length > 0 ? workloads : Object.keys(WORKLOADS), sides)
+  const workloads = named.length > 0 ? named : Object.keys(DEFAULT_WORKLOADS)
+  let plan = planTrials(workloads, { sides, otherBuild: against && buildIn(against) })
   if (!(await uwsBuild())) {
     console.error(
       'Using ws alone. For uWebSockets.js: npm install --no-save --allow-git=all uNetworking/uWebSockets.js#v20.71.0',
     )
-    const onWs = (side) => side.replace('-uws', '-ws')
-    const names = [...new Set(plan.map(({ workload }) => workload))]
-    plan = names.flatMap((name) =>
-      planTrials([name], [...new Set((sides ?? WORKLOADS[name].sides).map(onWs))]),
-    )
+    plan = plan.filter(({ side }) => side.transport !== 'uws')
   }
   if (plan.length === 0) throw new Error('None of these sides can run these workloads.')
-  if (against) plan = withOtherBuild(plan, buildIn(against))
-  if (plan.some(({ side }) => side.startsWith('colyseus'))) installColyseus()
+  if (plan.some(({ contender }) => contender.startsWith('colyseus'))) installColyseus()
 
   forgetLasthitVariables()
   const dir = resolve(givenDir)
   const path = join(dir, 'bench.json')
+  const kept = named.length > 0 ? await runsToKeep(path, workloads, options) : []
   const stores = await startStores(dir)
   try {
-    const results = {
-      date: new Date().toISOString(),
-      machine: await describeMachine(stores),
-      options,
-      runs: [],
+    const facts = { date: new Date().toISOString(), machine: await describeMachine(stores), options }
+    const runs = []
+    for await (const run of runRounds(plan, stores, { ...options, rounds, dir })) {
+      runs.push(run)
+      await writeFile(path, `${JSON.stringify({ ...facts, runs: [...kept, ...runs] }, null, 2)}\n`)
     }
-    for await (const run of runRounds(plan, stores, { ...options, dir })) {
-      results.runs.push(run)
-      await writeFile(path, `${JSON.stringify(results, null, 2)}\n`)
-    }
-    console.log(`\n${renderTables(results)}`)
-    console.error(`\nThe results are in ${path}`)
-    if (results.runs.some(({ failure }) => failure)) process.exitCode = 1
+    console.log(`\n${renderTables({ ...facts, runs })}`)
+    console.error(`\nThat took ${(process.uptime() / 60).toFixed(1)} minutes. The results are in ${path}`)
+    if (runs.some(({ failure }) => failure)) process.exitCode = 1
   } finally {
     await stores.stop()
   }
@@ -60,8 +64,10 @@ async function bench(workloads, { sides, against, dir: givenDir, ...options }) {
 
 await runCommand(
   new Command('npm run bench --')
-    .description('measure Lasthit beside Colyseus and three baselines, on this machine')
-    .addArgument(new Argument('[workloads...]', 'all, if left out').choices(Object.keys(WORKLOADS)))
+    .description('measure Lasthit beside Colyseus, on this machine')
+    .addArgument(
+      new Argument('[workloads...]', 'all but the last three, if left out').choices(Object.keys(WORKLOADS)),
+    )
     .option('--sides <names>', `comma-separated, of ${Object.keys(SIDES).join(', ')}`, parseSides)
     .option('--against <folder>', "another built checkout, to run beside each of Lasthit's sides")
     .option('--rounds <count>', 'runs of each side', between(1, 100), 3)
@@ -71,9 +77,9 @@ await runCommand(
       '--in-flight <count>',
       'unanswered actions of a player who is flat out',
       between(1, MAX_IN_FLIGHT),
-      1,
+      8,
     )
-    .option('--scale <factor>', 'multiplies the wars, spectators and history', between(0.001, 10), 1)
+    .option('--scale <factor>', 'multiplies the wars, crowds and history', between(0.001, 10), 1)
     .option('--node-flag <flag>', "for the servers' Node; repeatable", (flag, flags) => [...flags, flag], [])
     .option('--dir <folder>', "for the results, profiles and the stores' data", RESULTS_DIR)
     .action(bench),

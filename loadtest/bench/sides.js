@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process'
 import { statSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { THIS_BUILD } from '../local/build.js'
-import { baselineWire } from './wires/baseline.js'
+import { bareWire } from './wires/bare.js'
 import { colyseusWire } from './wires/colyseus.js'
 import { lasthitWire } from './wires/lasthit.js'
 
@@ -23,25 +23,23 @@ const colyseus = (transport) => ({
   stores: [],
 })
 
-const baseline = (ordering, transport, stores) => ({
-  args: [path('servers/baseline.js'), ordering],
-  wire: baselineWire,
-  transport,
-  stores,
-})
+const bare = (transport) => ({ args: [path('servers/bare.js')], wire: bareWire, transport, stores: [] })
 
 /** A side is charged the CPU of its server and of the `stores` that it names. */
 export const SIDES = {
-  'lasthit-uws': lasthit('uws'),
   'lasthit-ws': lasthit('ws'),
-  'colyseus-uws': colyseus('uws'),
+  'lasthit-uws': lasthit('uws'),
   'colyseus-ws': colyseus('ws'),
-  'bare-uws': baseline('bare', 'uws', []),
-  'bare-ws': baseline('bare', 'ws', []),
-  mutex: baseline('mutex', 'ws', ['redis']),
-  watch: baseline('watch', 'ws', ['redis']),
+  'colyseus-uws': colyseus('uws'),
+  'bare-ws': bare('ws'),
+  'bare-uws': bare('uws'),
   'grant-by-grant': { args: [path('servers/grant-by-grant.js')], stores: ['mysql'] },
 }
+
+export const LASTHIT = ['lasthit-ws', 'lasthit-uws']
+/** Each runs right beside the one that it is compared with. */
+export const RIVALS = ['lasthit-ws', 'colyseus-ws', 'lasthit-uws', 'colyseus-uws']
+export const BARE = ['bare-ws', 'bare-uws']
 
 export function installColyseus() {
   const changedAt = (name) => statSync(path(`colyseus/${name}`), { throwIfNoEntry: false })?.mtimeMs ?? 0

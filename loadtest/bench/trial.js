@@ -3,7 +3,8 @@ import pLimit from 'p-limit'
 import { startServer } from '../local/server.js'
 import { hpLost } from './battles.js'
 import { Load } from './generator/load.js'
-import { cpuMsOf } from './machine.js'
+import { figuresBetween, readMeters } from './meters.js'
+import { startRelay } from './relay/start.js'
 
 const LIFTED_LIMITS = {
   actionsPerSecond: 1_000_000_000,
@@ -13,10 +14,12 @@ const LIFTED_LIMITS = {
 }
 const REQUESTS_AT_ONCE = 8
 
-/** One run of one workload on one side, with a new server and empty stores. */
+/** One run on one side, with new servers and empty stores. */
 export class Trial {
-  #battles = []
-  #servers = []
+  battles = []
+  servers = []
+  #relay = null
+  #isWarm = false
 
   constructor(side, stores, options) {
     this.side = side
@@ -35,59 +38,59 @@ export class Trial {
     if (this.side.stores.includes('mysql')) await this.stores.emptyShards(this.side.build)
   }
 
-  /** The first server that is started is the one measured. */
+  /** For the servers that are started after this. */
+  async delayStores(roundTripMs) {
+    this.#relay = await startRelay(this.stores.settings, roundTripMs)
+  }
+
+  /** Starts one more server. */
   async serve() {
     const { side, stores, options } = this
-    const settings = { ...stores.settings, ...LIFTED_LIMITS, transport: side.transport }
+    const settings = { ...stores.settings, ...this.#relay?.urls, ...LIFTED_LIMITS, transport: side.transport }
     const places = { cwd: options.dir, logDir: stores.dir }
     const server = await startServer([...options.nodeFlag, ...side.args], settings, places)
-    this.#servers.push(server)
+    this.servers.push(server)
     return { url: server.url, port: server.port, pid: server.pid, tokenSecret: settings.tokenSecret }
   }
 
-  /** Creates the battles, and resolves with their players once all have joined. */
-  async open(server, battles) {
+  async create(battles) {
     const limit = pLimit(REQUESTS_AT_ONCE)
+    const [server] = this.servers
     await Promise.all(battles.map(({ id, request }) => limit(() => this.#call(server, 'PUT', id, request))))
-    this.#battles.push(...battles)
+    this.battles.push(...battles)
+  }
+
+  /** Creates the battles, and resolves with their players once all have joined, spread over the servers. */
+  async open(battles) {
+    await this.create(battles)
+    const { tokenSecret } = this.stores.settings
     return this.load.admit(
-      server,
+      this.servers.map((server) => ({ ...server, tokenSecret })),
       battles.flatMap(({ tickets }) => tickets),
     )
   }
 
-  /** Lets the load that is running warm the server up, and then measures it. */
+  /** Lets the load that is running warm the servers up, and then measures it. Warm ones get half as long. */
   async measure() {
     const { load, options } = this
-    await sleep(options.warmUp * 1000)
+    await sleep(options.warmUp * (this.#isWarm ? 500 : 1000))
+    this.#isWarm = true
+    await this.#relay?.takeRoundTripMs()
     load.latencies.reset()
-    const before = this.#readMeters()
+    const before = readMeters(this)
     await sleep(options.seconds * 1000)
     await load.until('an action was acknowledged', () => load.latencies.count > 0)
-    const after = this.#readMeters()
-    const spent = (meter) => after[meter] - before[meter]
-    const [acks, ms] = [load.latencies.count, spent('ms')]
-    const perPlayerSecond = (meter) => (spent(meter) * 1000) / ms / load.clients.length
-    return {
-      actionsPerSecond: (acks * 1000) / ms,
-      ackP50Ms: load.latencies.percentile(50) / 1000,
-      ackP99Ms: load.latencies.percentile(99) / 1000,
-      cpuPerActionUs: ((spent('serverMs') + spent('storesMs')) * 1000) / acks,
-      storesPerActionUs: (spent('storesMs') * 1000) / acks,
-      serverCpuPercent: (spent('serverMs') * 100) / ms,
-      generatorCpuPercent: (spent('generatorMs') * 100) / ms,
-      bytesDown: perPlayerSecond('bytesDown'),
-      bytesUp: perPlayerSecond('bytesUp'),
-      ticksPerSecond: perPlayerSecond('ticks'),
-    }
+    const figures = figuresBetween(before, readMeters(this), this)
+    return { ...figures, roundTripMs: await this.#relay?.takeRoundTripMs() }
   }
 
   /** Throws unless the work was really done, so that a broken side can't look fast. */
   async verify() {
     const { load, stores } = this
+    if (this.battles.length === 0) return
     await load.stop()
     await load.until('every player had a tick', () => load.clients.every(({ ticks }) => ticks > 0))
-    if (!this.side.stores.includes('mysql')) return this.#checkDamage(this.#servers[0])
+    if (!this.side.stores.includes('mysql')) return this.#checkDamage(this.servers[0])
 
     // What was acknowledged must outlive the node and Redis, so a new node reads it back from MySQL.
     await this.close()
@@ -101,31 +104,19 @@ export class Trial {
 
   async close() {
     this.load.close()
-    await Promise.all(this.#servers.map((server) => server.stop()))
+    await Promise.all(this.servers.map((server) => server.stop()))
+    this.#relay?.stop()
   }
 
   get serverOutput() {
-    return this.#servers.map((server) => server.output()).join('')
+    return this.servers.map((server) => server.output()).join('')
   }
 
   async #checkDamage(server) {
-    for (const { id } of this.#battles) {
+    for (const { id } of this.battles) {
       const lost = hpLost((await this.#call(server, 'GET', id)).state)
       const acked = this.load.total(({ ticket, damage }) => (ticket.battle === id ? damage : 0))
       if (lost !== acked) throw new Error(`${id} lost ${lost} HP, but its acks add up to ${acked}`)
-    }
-  }
-
-  #readMeters() {
-    const { load, side, stores } = this
-    return {
-      ms: performance.now(),
-      serverMs: cpuMsOf(this.#servers[0].pid),
-      storesMs: side.stores.reduce((sum, name) => sum + cpuMsOf(stores[name].pid), 0),
-      generatorMs: cpuMsOf(process.pid),
-      bytesDown: load.total(({ socket }) => socket.bytesDown),
-      bytesUp: load.total(({ socket }) => socket.bytesUp),
-      ticks: load.total(({ ticks }) => ticks),
     }
   }
 

@@ -5,7 +5,7 @@ import { Load } from './load.js'
 
 const { server, tickets } = workerData
 const load = new Load(lasthitWire)
-const spectators = await load.admit(server, tickets)
+const spectators = await load.admit([server], tickets)
 parentPort.postMessage('seated')
 parentPort.once('message', async () => {
   await load.until('every spectator had a tick', () => spectators.every(({ ticks }) => ticks > 0))

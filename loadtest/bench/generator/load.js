@@ -9,6 +9,8 @@ const PATIENCE_MS = 120_000
 /** The clients of one run, and the pace at which they attack. */
 export class Load {
   clients = []
+  /** Those of them who were last set to attack. */
+  players = []
   /** In microseconds, from when an action was due. */
   latencies = createHistogram()
   #wire
@@ -20,12 +22,13 @@ export class Load {
     this.#wire = wire
   }
 
-  /** Resolves with the clients, once every one has joined. */
-  async admit(server, tickets) {
+  /** Deals the tickets among the servers. Resolves with the clients, once every one has joined. */
+  async admit(servers, tickets) {
     const clients = tickets.map((ticket) => new Client(this.#wire, ticket, this))
     const limit = pLimit(JOINS_AT_ONCE)
     this.clients.push(...clients)
-    await Promise.all(clients.map((client) => limit(() => client.join(server)))).finally(limit.clearQueue)
+    const join = (client, seat) => limit(() => client.join(servers[seat % servers.length]))
+    await Promise.all(clients.map(join)).finally(limit.clearQueue)
     return clients
   }
 
@@ -37,6 +40,7 @@ export class Load {
 
   /** Each player attacks again on each ack, until `stop` or until they have made `actionsEach`. */
   flatOut(players, inFlight, actionsEach = Number.POSITIVE_INFINITY) {
+    this.players = players
     this.#again = (player) => {
       if (player.acks + player.dueTimes.length < actionsEach) player.attack(performance.now())
     }
@@ -45,6 +49,7 @@ export class Load {
 
   /** Each player attacks on a schedule of their own, whether or not acks come, so that a stall shows. */
   paced(players, perSecond) {
+    this.players = players
     const periodMs = 1000 / perSecond
     const startedAt = performance.now()
     const turns = players.map((player) => ({ player, dueAt: startedAt + Math.random() * periodMs }))

@@ -5,10 +5,10 @@ const PANELS = [
   ['boss', 'actionsPerSecond', 'One boss: hits a second (more is better)'],
   ['wars', 'cpuPerActionUs', '20 wars: CPU per action in µs, stores included (less is better)'],
   ['wars', 'bytesDown', '20 wars: bytes a second to a player (less is better)'],
-  ['crowd', 'kbPerSocket', '10,000 sockets: KiB per socket (less is better)'],
+  ['peak', 'ackP99Ms', '50 wars: ack p99 in ms (less is better)'],
   ['close', 'grantsPerSecond', 'Mass close: grants a second (more is better)'],
 ]
-const [WIDTH, BARS_LEFT, BARS_WIDTH, ROW] = [720, 140, 490, 24]
+const [WIDTH, BARS_LEFT, BARS_WIDTH, ROW] = [720, 180, 450, 24]
 
 const colourOf = (side) =>
   side.startsWith('lasthit') ? '#0969da' : side.startsWith('colyseus') ? '#bc4c00' : '#8c959f'
@@ -32,7 +32,6 @@ export function renderChart({ runs }) {
     const bars = contendersOf(runs, workload)
       .map((side) => ({ side, values: valuesOf(runs, workload, side, figure) }))
       .filter(({ values }) => values.length > 0)
-      .sort((a, b) => median(b.values) - median(a.values))
     if (bars.length === 0) continue
     const largest = Math.max(...bars.flatMap(({ values }) => values))
     y += ROW * 1.5
@@ -44,7 +43,7 @@ export function renderChart({ runs }) {
   }
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${y + ROW}" width="${WIDTH}" role="img" font-family="sans-serif" font-size="13" fill="#1f2328">`,
-    '<title>Lasthit beside Colyseus and the baselines</title>',
+    '<title>Lasthit beside Colyseus</title>',
     '<rect width="100%" height="100%" fill="#fff"/>',
     ...shapes,
     '</svg>\n',

@@ -1,7 +1,7 @@
 import { WORKLOADS } from '../workloads/index.js'
 import { contendersOf, LABELS, valuesOf } from './figures.js'
 import { formatSpread, median } from './statistics.js'
-import { judgeTargets } from './targets.js'
+import { JUDGED_SIDES, judgeTargets } from './targets.js'
 
 /** Above this the generator, which has one thread, may have set the pace. */
 const BUSY_GENERATOR_PERCENT = 90
@@ -21,19 +21,12 @@ function section(runs, workload) {
     name,
     ...columns.map((figure) => formatSpread(values(name, figure))),
   ])
-  const targets = judgeTargets(runs, workload).map(({ what, values, goal, met }) => [
-    what,
-    formatSpread(values),
-    goal,
-    met === null ? '' : met ? 'met' : 'MISSED',
-  ])
   const busy = contenders.filter(
     (name) => median(values(name, 'generatorCpuPercent')) > BUSY_GENERATOR_PERCENT,
   )
   return [
     `### ${title}`,
     table(['Side', ...columns.map((figure) => LABELS[figure])], figures),
-    ...(targets.length > 0 ? [table(['Comparison', 'Measured', 'Target', 'Result'], targets)] : []),
     ...busy.map((name) => `The generator was nearly saturated on ${name}, which may be faster than shown.`),
     ...runs
       .filter((run) => run.workload === workload && run.failure)
@@ -41,17 +34,27 @@ function section(runs, workload) {
   ]
 }
 
+function targetsSection(runs) {
+  const rows = judgeTargets(runs)
+  if (rows.length === 0) return []
+  const sides = JUDGED_SIDES.filter((side) => rows.some(({ bySide }) => bySide[side]))
+  const cell = (result) => (result ? `${formatSpread(result.values)}${result.missed ? ', missed' : ''}` : '')
+  const cells = rows.map(({ what, bySide, goal }) => [what, ...sides.map((side) => cell(bySide[side])), goal])
+  return ['### Targets', table(['Work', ...sides, 'Target'], cells)]
+}
+
 export function renderTables({ machine, options, runs }) {
-  const { rounds, warmUp, seconds, inFlight, scale, nodeFlag } = options
+  const { warmUp, seconds, inFlight, scale, nodeFlag } = options
   const method = {
-    Rounds: `${rounds}; a figure is their median, with the least and the most`,
+    Rounds: `Up to ${Math.max(...runs.map(({ round }) => round))}; a figure is their median, with the least and the most`,
     'Each run': `${warmUp} s of warm-up, ${seconds} s measured; flat out is ${inFlight} in flight a player`,
-    ...(scale !== 1 && { Scale: `${scale} of the wars, spectators and history that the titles name` }),
+    ...(scale !== 1 && { Scale: `${scale} of the wars, crowds and history that the titles name` }),
     ...(nodeFlag.length > 0 && { 'Node flags': nodeFlag.join(' ') }),
   }
-  const workloads = [...new Set(runs.map(({ workload }) => workload))]
+  const workloads = Object.keys(WORKLOADS).filter((name) => runs.some(({ workload }) => workload === name))
   return [
     ...workloads.flatMap((workload) => section(runs, workload)),
+    ...targetsSection(runs),
     '### Machine and method',
     table(['Fact', 'Value'], Object.entries({ ...machine, ...method })),
   ].join('\n\n')

@@ -1,71 +1,86 @@
 import { TICK_MS } from '../../../dist/protocol/limits.js'
+import { LASTHIT } from '../sides.js'
 import { LABELS, valuesOf } from './figures.js'
 import { median } from './statistics.js'
 
-const atLeast = (bound) => ({ goal: `at least ${bound}`, isMet: (value) => value >= bound })
-const atMost = (bound) => ({ goal: `at most ${bound}`, isMet: (value) => value <= bound })
-const NO_TARGET = { goal: 'none', isMet: () => null }
+export const JUDGED_SIDES = [...LASTHIT, ...LASTHIT.map((side) => `${side}, other build`)]
 
-const ratio = (workload, figure, side, other, bound) => ({
-  workload,
-  what: `${LABELS[figure]}: ${side} ÷ ${other}`,
-  measure: (read) => read(side, figure) / read(other, figure),
-  ...bound,
-})
+/** Bounds for `ws` and for uWebSockets.js. */
+const bounds =
+  (words, isMissed) =>
+  (ws, uws = ws) => ({
+    goal: ws === uws ? `${words} ${ws}` : `${words} ${ws} and ${uws}`,
+    isMissed: (value, transport) => isMissed(value, { ws, uws }[transport]),
+  })
+const atLeast = bounds('at least', (value, bound) => value < bound)
+const atMost = bounds('at most', (value, bound) => value > bound)
+const NO_TARGET = { goal: 'none', isMissed: () => false }
 
-const targetsOn = (side, { hits, cpu }) => [
-  ratio('boss', 'actionsPerSecond', side, 'colyseus-ws', atLeast(hits)),
-  ratio('boss', 'actionsPerSecond', side, 'mutex', atLeast(40)),
-  ratio('wars', 'cpuPerActionUs', side, 'colyseus-ws', atMost(cpu)),
-  ratio('wars', 'cpuPerActionUs', side, `${side}, other build`, atMost(1.1)),
-  {
-    workload: 'wars',
-    what: `${LABELS.ackP99Ms}: ${side}`,
-    measure: (read) => read(side, 'ackP99Ms'),
-    ...atMost(TICK_MS),
-  },
-  ratio('wars', 'bytesDown', side, 'colyseus-ws', atMost(1)),
-  ratio('wars', 'bytesUp', side, 'colyseus-ws', atMost(1)),
-  {
-    workload: 'crowd',
-    what: `Share of players admitted and playing: ${side}`,
-    measure: (read) => read(side, 'playing') / read(side, 'sockets'),
-    ...atLeast(1),
-  },
-  ratio('crowd', 'kbPerSocket', side, 'colyseus-ws', atMost(1)),
-  ratio('close', 'grantsPerSecond', side, 'grant-by-grant', atLeast(5)),
-  ...['10x battles', '10x as long'].flatMap((name) =>
-    ['cpuPerActionUs', 'joinMs', 'coldJoinMs'].map((figure) =>
-      ratio('growth', figure, `${side}, ${name}`, `${side}, base`, atMost(1.3)),
-    ),
-  ),
-  {
-    workload: 'spectators',
-    what: `${LABELS.ackP99Ms}: ${side}, watched less alone`,
-    measure: (read) => read(`${side}, watched`, 'ackP99Ms') - read(`${side}, alone`, 'ackP99Ms'),
-    ...atMost(TICK_MS),
-  },
-]
+// A measure is given `read(workload, contender, figure)` for one round, a side of Lasthit's, and its transport.
+const own = (workload, figure) => (read, side) => read(workload, side, figure)
+const ofCase = (workload, name, figure) => (read, side) => read(workload, `${side}, ${name}`, figure)
+const ratio =
+  (first, second) =>
+  (...args) =>
+    first(...args) / second(...args)
+const against = (other, workload, figure) =>
+  ratio(own(workload, figure), (read) => read(workload, other, figure))
+const againstColyseus = (workload, figure) =>
+  ratio(own(workload, figure), (read, _, transport) => read(workload, `colyseus-${transport}`, figure))
 
-// The targets are set against Colyseus on its default transport. The last two rows are like for like.
 const TARGETS = [
-  ...targetsOn('lasthit-uws', { hits: 1, cpu: 0.6 }),
-  ...targetsOn('lasthit-ws', { hits: 0.8, cpu: 0.9 }),
-  ratio('boss', 'actionsPerSecond', 'lasthit-uws', 'colyseus-uws', NO_TARGET),
-  ratio('wars', 'cpuPerActionUs', 'lasthit-uws', 'colyseus-uws', NO_TARGET),
+  ['20 wars: CPU per action, against Colyseus', againstColyseus('wars', 'cpuPerActionUs'), atMost(0.95, 1.2)],
+  ['20 wars: ack p99, in ticks', own('wars', 'ackP99Ticks'), atMost(0.7)],
+  ['50 wars: ack p99, against Colyseus on `ws`', against('colyseus-ws', 'peak', 'ackP99Ms'), atMost(1.2)],
+  ['50 wars: the same, on the same transport', againstColyseus('peak', 'ackP99Ms'), NO_TARGET],
+  ['50 wars: ticks a second', own('peak', 'ticksPerSecond'), atLeast(5)],
+  [
+    'One boss: hits a second, against Colyseus',
+    againstColyseus('boss', 'actionsPerSecond'),
+    atLeast(1.4, 0.85),
+  ],
+  ['Bytes to a player, against Colyseus', againstColyseus('wars', 'bytesDown'), atMost(0.75)],
+  ['Bytes from a player, against Colyseus', againstColyseus('wars', 'bytesUp'), atMost(0.6)],
+  [
+    '`tickMs: 200`: CPU per action, against our own at 50',
+    ratio(own('slow-tick', 'cpuPerActionUs'), own('wars', 'cpuPerActionUs')),
+    atMost(0.6),
+  ],
+  // A quarter of the 156 MB that 0.1.0 sent.
+  ['Filling a raid of 1,000, as JSON: MB', own('fill', 'receivedMb'), atMost(39)],
+  [
+    'Mass close: grants a second, against one transaction each',
+    against('grant-by-grant', 'close', 'grantsPerSecond'),
+    atLeast(5),
+  ],
+  ['10,000 sockets: memory per socket, against Colyseus', againstColyseus('crowd', 'kbPerSocket'), atMost(1)],
+  ...['10x battles', '10x as long'].flatMap((name) =>
+    ['cpuPerActionUs', 'joinMs', 'coldJoinMs'].map((figure) => [
+      `${LABELS[figure]}: ${name}, against the base`,
+      ratio(ofCase('growth', name, figure), ofCase('growth', 'base', figure)),
+      atMost(1.3),
+    ]),
+  ),
+  [
+    '2,000 spectators: ms added to the ack p99',
+    (read, side) =>
+      read('spectators', `${side}, watched`, 'ackP99Ms') - read('spectators', `${side}, alone`, 'ackP99Ms'),
+    atMost(TICK_MS),
+  ],
 ]
 
 /** The targets whose sides ran. Each is worked out within a round, so that a drifting machine cancels out. */
-export function judgeTargets(runs, workload) {
-  const rounds = [...new Set(runs.map(({ round }) => round))].map((n) =>
-    runs.filter(({ round }) => round === n),
-  )
-  return TARGETS.filter((target) => target.workload === workload).flatMap(
-    ({ what, goal, measure, isMet }) => {
-      const values = rounds
-        .map((round) => measure((contender, figure) => valuesOf(round, workload, contender, figure)[0]))
-        .filter(Number.isFinite)
-      return values.length === 0 ? [] : [{ what, goal, values, met: isMet(median(values)) }]
-    },
-  )
+export function judgeTargets(runs) {
+  const readers = [...new Set(runs.map(({ round }) => round))].map((number) => {
+    const round = runs.filter(({ round }) => round === number)
+    return (workload, contender, figure) => valuesOf(round, workload, contender, figure)[0]
+  })
+  return TARGETS.flatMap(([what, measure, { goal, isMissed }]) => {
+    const results = JUDGED_SIDES.flatMap((side) => {
+      const transport = side.includes('-uws') ? 'uws' : 'ws'
+      const values = readers.map((read) => measure(read, side, transport)).filter(Number.isFinite)
+      return values.length === 0 ? [] : [[side, { values, missed: isMissed(median(values), transport) }]]
+    })
+    return results.length === 0 ? [] : [{ what, goal, bySide: Object.fromEntries(results) }]
+  })
 }

@@ -5,10 +5,10 @@ import { LETHAL, wars } from '../battles.js'
 import { percentile } from '../report/statistics.js'
 
 /** Opens wars, breaks a crystal in each at one instant, and waits until every player has their grant. */
-async function endWars(trial, server, battles) {
+async function endWars(trial, battles) {
   const { load } = trial
   for (const { tickets } of battles) tickets[0].stats = LETHAL
-  const players = await trial.open(server, battles)
+  const players = await trial.open(battles)
   const finishers = players.filter(({ ticket }) => ticket.stats)
   const others = players.filter(({ ticket }) => !ticket.stats)
   for (const player of others) player.attack(performance.now())
@@ -29,10 +29,9 @@ async function endWars(trial, server, battles) {
 }
 
 async function closeWars(trial) {
-  const server = await trial.serve()
-  await endWars(trial, server, wars(trial.scaled(10), 'warm-up'))
-  const figures = await endWars(trial, server, wars(trial.scaled(100)))
-  await trial.verify()
+  await trial.serve()
+  await endWars(trial, wars(trial.scaled(10), { name: 'warm-up' }))
+  const figures = await endWars(trial, wars(trial.scaled(100)))
   return { ...figures, grants: trial.load.total(({ grants }) => grants) }
 }
 
@@ -53,8 +52,7 @@ async function countLedgerRows({ settings, mysql }) {
 
 export const closeWorkload = {
   title: '100 wars ending at one instant, every player paid',
-  sides: ['lasthit-uws', 'grant-by-grant'],
-  otherSides: ['lasthit-ws'],
+  sides: ['lasthit-ws', 'grant-by-grant', 'lasthit-uws'],
   columns: ['grantsPerSecond', 'announcementP50Ms', 'announcementP99Ms', 'rewardP50Ms', 'rewardP99Ms'],
 
   async run(trial) {

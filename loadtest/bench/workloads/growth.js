@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { MAX_IN_FLIGHT, TICK_MS } from '../../../dist/protocol/limits.js'
 import { wars } from '../battles.js'
 import { median } from '../report/statistics.js'
+import { LASTHIT } from '../sides.js'
 
 /** `played` is each player's actions before the measurement: 120 are a minute of a war. */
 const CASES = {
@@ -12,9 +13,9 @@ const CASES = {
 const JOINS = 20
 
 /** Plays wars flat out to give them a past. Each keeps one seat free, and its ticket is returned. */
-async function openAged(trial, server, battles, played) {
+async function openAged(trial, battles, played) {
   const latecomers = battles.map(({ tickets }) => tickets.pop())
-  const players = await trial.open(server, battles)
+  const players = await trial.open(battles)
   trial.load.flatOut(players, MAX_IN_FLIGHT, played)
   await trial.load.untilAnswered()
   await trial.load.stop()
@@ -33,8 +34,7 @@ async function medianJoinMs(load, server, tickets) {
 
 export const growthWorkload = {
   title: 'Two wars a minute old, against ten times the wars, and wars ten times as long',
-  sides: ['lasthit-uws'],
-  otherSides: ['lasthit-ws'],
+  sides: LASTHIT,
   cases: Object.keys(CASES),
   columns: ['actionsPerSecond', 'cpuPerActionUs', 'joinMs', 'coldJoinMs', 'generatorCpuPercent'],
 
@@ -46,12 +46,11 @@ export const growthWorkload = {
     // The larger cases play ten times the actions first. Without as many, the base would run colder code.
     const spare = await openAged(
       trial,
-      server,
-      wars(count, 'spare'),
+      wars(count, { name: 'spare' }),
       trial.scaled(name === 'base' ? 1200 : 120),
     )
     for (const { socket } of spare.players) socket.close()
-    const { players, latecomers } = await openAged(trial, server, wars(count * battles), trial.scaled(played))
+    const { players, latecomers } = await openAged(trial, wars(count * battles), trial.scaled(played))
 
     load.paced(players, 2)
     const { actionsPerSecond, cpuPerActionUs, generatorCpuPercent } = await trial.measure()
@@ -62,7 +61,6 @@ export const growthWorkload = {
     const coldServer = await trial.serve()
     await load.visit(coldServer, spare.latecomers[0])
     const coldJoinMs = await medianJoinMs(load, coldServer, latecomers.slice(0, count))
-    await trial.verify()
     return { actionsPerSecond, cpuPerActionUs, generatorCpuPercent, joinMs, coldJoinMs }
   },
 }

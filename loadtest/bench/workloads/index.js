@@ -1,16 +1,32 @@
-import { bossWorkload } from './boss.js'
+import { bossWorkload, distantBossWorkload, sharedWorkload } from './boss.js'
+import { capacityWorkload } from './capacity.js'
 import { closeWorkload } from './close.js'
 import { crowdWorkload } from './crowd.js'
+import { fillWorkload } from './fill.js'
 import { growthWorkload } from './growth.js'
 import { spectatorsWorkload } from './spectators.js'
-import { warsWorkload } from './wars.js'
+import { distantWarsWorkload, peakWorkload, slowTickWorkload, warsWorkload } from './wars.js'
 
-/** A workload runs on its `sides`, and on its `otherSides` when asked. With `cases`, each side runs each. */
-export const WORKLOADS = {
-  boss: bossWorkload,
+/**
+ * A workload runs on its `sides`, and on its `otherSides` when asked. With `cases`, each side runs each. One that
+ * `continues` another takes over its server, if both are run. `once` keeps it to the first round.
+ */
+export const DEFAULT_WORKLOADS = {
   wars: warsWorkload,
-  crowd: crowdWorkload,
+  peak: peakWorkload,
+  'slow-tick': slowTickWorkload,
+  boss: bossWorkload,
   close: closeWorkload,
+  fill: fillWorkload,
+  'distant-wars': distantWarsWorkload,
+  'distant-boss': distantBossWorkload,
+  shared: sharedWorkload,
+  capacity: capacityWorkload,
+}
+
+export const WORKLOADS = {
+  ...DEFAULT_WORKLOADS,
+  crowd: crowdWorkload,
   growth: growthWorkload,
   spectators: spectatorsWorkload,
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import { wars } from '../battles.js'
+import { LASTHIT } from '../sides.js'
 
 async function seatAudience(server, battle, count) {
   const tickets = Array.from({ length: count }, (_, seat) => ({ sub: `s${seat}`, battle, role: 'spectator' }))
@@ -20,19 +21,16 @@ async function seatAudience(server, battle, count) {
 
 export const spectatorsWorkload = {
   title: 'One war, alone and with 2,000 spectators',
-  sides: ['lasthit-uws'],
-  otherSides: ['lasthit-ws'],
+  sides: LASTHIT,
   cases: ['alone', 'watched'],
   columns: ['ackP50Ms', 'ackP99Ms', 'spectatorTicksPerSecond', 'serverCpuPercent', 'generatorCpuPercent'],
 
   async run(trial, name) {
     const server = await trial.serve()
     const [war] = wars(1)
-    trial.load.paced(await trial.open(server, [war]), 2)
+    trial.load.paced(await trial.open([war]), 2)
     const dismiss = name === 'watched' ? await seatAudience(server, war.id, trial.scaled(2000)) : null
     const figures = await trial.measure()
-    const spectatorTicksPerSecond = await dismiss?.()
-    await trial.verify()
-    return { ...figures, spectatorTicksPerSecond }
+    return { ...figures, spectatorTicksPerSecond: await dismiss?.() }
   },
 }

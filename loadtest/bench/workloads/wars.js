@@ -1,25 +1,59 @@
-import { wars } from '../battles.js'
+import { PLAYERS, wars } from '../battles.js'
+import { BARE, LASTHIT, RIVALS } from '../sides.js'
+
+export const ACTIONS_PER_SECOND = 2
+const COSTS = ['actionsPerSecond', 'cpuPerActionUs', 'storesPerActionUs', 'ackP99Ms', 'ackP99Ticks']
+
+/** Measures `count` wars, opening those that the trial lacks. Any others that it has stay connected, and idle. */
+export async function playWars(trial, count, tickMs) {
+  const { load, servers, battles } = trial
+  if (servers.length === 0) await trial.serve()
+  await load.stop()
+  await trial.open(wars(count, { tickMs }).slice(battles.length))
+  load.paced(load.clients.slice(0, count * PLAYERS), ACTIONS_PER_SECOND)
+  return trial.measure()
+}
 
 export const warsWorkload = {
   title: '20 wars of 100 players, 2 actions a second each',
-  sides: ['lasthit-uws', 'colyseus-ws', 'lasthit-ws', 'colyseus-uws', 'bare-uws'],
-  otherSides: ['bare-ws'],
+  sides: RIVALS,
+  otherSides: BARE,
+  columns: [...COSTS, 'ticksPerSecond', 'bytesDown', 'bytesUp'],
+  run: (trial) => playWars(trial, trial.scaled(20)),
+}
+
+export const peakWorkload = {
+  title: '50 wars, which fill the core',
+  sides: RIVALS,
+  otherSides: BARE,
+  continues: 'wars',
   columns: [
     'actionsPerSecond',
-    'cpuPerActionUs',
-    'storesPerActionUs',
     'ackP99Ms',
     'ticksPerSecond',
-    'bytesDown',
-    'bytesUp',
+    'ackP50Ms',
+    'serverCpuPercent',
     'generatorCpuPercent',
   ],
+  run: (trial) => playWars(trial, trial.scaled(50)),
+}
+
+export const slowTickWorkload = {
+  title: '20 wars with `tickMs: 200`',
+  sides: LASTHIT,
+  thisBuildOnly: true,
+  columns: [...COSTS, 'ticksPerSecond', 'bytesDown'],
+  run: (trial) => playWars(trial, trial.scaled(20), 200),
+}
+
+export const distantWarsWorkload = {
+  title: '20 wars, with the stores 2 ms away',
+  sides: LASTHIT,
+  once: true,
+  columns: ['roundTripMs', ...COSTS, 'ackP50Ms', 'ticksPerSecond'],
 
   async run(trial) {
-    const players = await trial.open(await trial.serve(), wars(trial.scaled(20)))
-    trial.load.paced(players, 2)
-    const figures = await trial.measure()
-    await trial.verify()
-    return figures
+    await trial.delayStores(2)
+    return warsWorkload.run(trial)
   },
 }

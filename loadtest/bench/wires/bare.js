@@ -1,5 +1,5 @@
-/** What servers/baseline.js speaks: JSON text, but for the binary ticks. The first text is the state. */
-export const baselineWire = {
+/** What servers/bare.js speaks: JSON text, but for the binary ticks. The first text is the state. */
+export const bareWire = {
   entrance: (_url, { battle }, token) => ({ path: `/${battle}`, hello: JSON.stringify({ token }) }),
 
   attack: (seq) => `{"seq":${seq},"action":{"type":"attack"}}`,

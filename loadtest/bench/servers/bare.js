@@ -1,4 +1,4 @@
-// A server with Lasthit's rules, tickets, transports and ticks, and no log. Its argument names an ordering.
+// A server with Lasthit's rules, tickets, transports and ticks, and no log.
 import { Hono } from 'hono'
 import { Tickets } from '../../../dist/gateway/tickets.js'
 import { listenUws } from '../../../dist/gateway/transports/uws.js'
@@ -9,11 +9,9 @@ import { TICK_MS } from '../../../dist/protocol/limits.js'
 import { Mirror } from '../../../dist/protocol/patch.js'
 import { readSettings, SETTING_NAMES } from '../../../dist/runtime/settings.js'
 import { Game } from './game.js'
-import { ORDERINGS } from './orderings.js'
 
 const settings = readSettings(SETTING_NAMES, {}, process.env)
 const tickets = new Tickets(settings)
-const ordering = ORDERINGS[process.argv[2]](settings.redisUrl)
 const rooms = new Map()
 
 function openRoom(game) {
@@ -32,10 +30,10 @@ function openRoom(game) {
 function accept(socket, { url }) {
   const id = url.slice(1).replace('?', '')
   const { game, mirror, sockets } = rooms.get(id)
-  let strike
+  let player
 
   async function join(token) {
-    strike = ordering.strikerOf(game, game.join(await tickets.check(token, 'player', id)))
+    player = game.join(await tickets.check(token, 'player', id))
     socket.send([JSON.stringify({ state: mirror.state })])
     sockets.add(socket)
   }
@@ -43,9 +41,7 @@ function accept(socket, { url }) {
   function onMessage(data) {
     const { token, seq, action } = JSON.parse(data.toString())
     if (token) return join(token)
-    const answer = (result) => socket.send([JSON.stringify({ seq, result })])
-    const result = strike(action)
-    return result instanceof Promise ? result.then(answer) : answer(result)
+    socket.send([JSON.stringify({ seq, result: game.act(player, action) })])
   }
 
   return { onMessage, onControlFrame: () => {}, onClose: () => sockets.delete(socket) }
@@ -57,9 +53,7 @@ const app = new Hono()
     rooms.set(c.req.param('id'), openRoom(new Game(c.req.param('id'), await c.req.json())))
     return c.json({})
   })
-  .get('/v1/battles/:id', async (c) =>
-    c.json({ state: await ordering.view(rooms.get(c.req.param('id')).game) }),
-  )
+  .get('/v1/battles/:id', (c) => c.json({ state: rooms.get(c.req.param('id')).game.view() }))
 
 await (settings.transport === 'uws' ? listenUws : listenWs)({ ...settings, fetch: app.fetch, accept })
 process.once('SIGTERM', () => process.exit())
