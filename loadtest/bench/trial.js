@@ -13,6 +13,13 @@ const LIFTED_LIMITS = {
   joinTimeoutMs: 60_000,
 }
 const REQUESTS_AT_ONCE = 8
+const RECOVERY_MS = 30_000
+
+/** A node that was overloaded turns new battles away for some seconds more. */
+async function untilNotFull({ url }) {
+  const deadline = performance.now() + RECOVERY_MS
+  while ((await (await fetch(`${url}/readyz`)).json()).full && performance.now() < deadline) await sleep(100)
+}
 
 /** One run on one side, with new servers and empty stores. */
 export class Trial {
@@ -56,6 +63,7 @@ export class Trial {
   async create(battles) {
     const limit = pLimit(REQUESTS_AT_ONCE)
     const [server] = this.servers
+    if (battles.length > 0) await untilNotFull(server)
     await Promise.all(battles.map(({ id, request }) => limit(() => this.#call(server, 'PUT', id, request))))
     this.battles.push(...battles)
   }

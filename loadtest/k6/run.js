@@ -67,7 +67,7 @@ const scenarios = readdirSync(SCENARIOS_DIR).map((file) => basename(file, '.js')
 await runCommand(
   new Command('npm run loadtest --')
     .description('start a local server, run a k6 scenario against it, and audit')
-    .addArgument(new Argument('<scenario>').choices(scenarios))
+    .addArgument(new Argument('<scenario>').choices([...scenarios, 'all']))
     .argument('[k6 options...]', 'passed to `k6 run`, such as -e BATTLES=10')
     .option('--url <url>', 'load this server instead; needs LASTHIT_TOKEN_SECRET and LASTHIT_API_KEY')
     .addOption(new Option('--transport <name>', 'of the local server').choices(['ws', 'uws']).default('ws'))
@@ -75,7 +75,13 @@ await runCommand(
     .showHelpAfterError(`The scenarios are ${scenarios.join(', ')}.`)
     .action(async (scenario, args, { url, transport }) => {
       checkK6()
-      if (url) process.exitCode = await runK6(scenario, args, { LASTHIT_URL: url })
-      else await runLocally(scenario, args, transport)
+      const failures = new Map()
+      for (const name of scenario === 'all' ? scenarios : [scenario]) {
+        if (url) process.exitCode = await runK6(name, args, { LASTHIT_URL: url })
+        else await runLocally(name, args, transport)
+        if (process.exitCode !== 0) failures.set(name, process.exitCode)
+      }
+      console.log(failures.size === 0 ? 'Passed.' : `FAILED: ${[...failures.keys()].join(', ')}`)
+      process.exitCode = [...failures.values()][0]
     }),
 )

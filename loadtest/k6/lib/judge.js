@@ -2,7 +2,7 @@ import { readBattle, readInventories } from './api.js'
 import { PLAYER_ITEM, WINNER_ITEM } from './battles.js'
 import * as metrics from './metrics.js'
 
-function record(rate, holds, battle, breach) {
+export function record(rate, holds, battle, breach) {
   rate.add(holds)
   if (!holds) console.error(`${battle}: ${breach}`)
 }

@@ -9,12 +9,15 @@ export const killToSpectator = new Trend('kill_to_spectator', true)
 
 export const acks = new Counter('acks')
 export const resends = new Counter('resends')
+export const refunds = new Counter('refunds')
 export const faults = new Counter('faults')
 export const battlesJudged = new Counter('battles_judged')
 
 export const oneWinner = new Rate('one_winner')
 export const paidOnce = new Rate('paid_once')
 export const hitsCountOnce = new Rate('hits_count_once')
+export const costsCountOnce = new Rate('costs_count_once')
+export const tableAgrees = new Rate('table_agrees')
 export const spectatorsServed = new Rate('spectators_served')
 
 export function reportFault(who, what) {

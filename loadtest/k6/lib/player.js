@@ -8,6 +8,7 @@ const RECONNECT_WITHIN_MS = 1000
 
 export class Player {
   damage = 0
+  hits = 0
   /** When the last attack that landed was due. The winner's is the kill. */
   lastHitAt = null
   /** One entry for each `ended` and `granted` heard, with when it came. */
@@ -22,7 +23,9 @@ export class Player {
   #joined = false
   #left = false
 
-  constructor(ticket) {
+  /** An `idle` player joins, and never attacks. */
+  constructor({ idle = false, ...ticket }) {
+    this.idle = idle
     this.id = ticket.sub
     this.ticket = ticket
     this.token = signTicket(ticket)
@@ -68,7 +71,7 @@ export class Player {
   /** Hangs up with an attack unanswered, which must then count once whether or not it arrived. */
   async dropAndReturn() {
     if (!this.#joined || this.over) return
-    if (!this.ticket.stats) this.attack(Date.now())
+    if (!this.ticket.stats && !this.idle) this.attack(Date.now())
     this.#joined = false
     this.#socket.close()
     await sleepUntil(Date.now() + Math.random() * RECONNECT_WITHIN_MS)
@@ -112,6 +115,7 @@ export class Player {
     acks.add(1)
     actionToAck.add(Date.now() - dueAt)
     if (result) {
+      this.hits++
       this.damage += result.damage
       this.lastHitAt = dueAt
     } else if (error.code !== 'battle_over') reportFault(this.id, `an attack was refused: ${error.code}`)

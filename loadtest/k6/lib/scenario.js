@@ -11,11 +11,21 @@ const SPECTATORS_PER_VU = 250
 /** Sockets stay open this long after the last reward, so that a second `ended` or `granted` would be heard. */
 const LINGER_MS = 2000
 
+/** Battles that are created one by one, and have no checks or thresholds of their own. */
+const SEPARATE = {
+  create: (run, plan, battleOf) =>
+    Array.from({ length: plan.BATTLES }, (_, index) => {
+      const id = `${run}-${index}`
+      createBattle(battleOf(id, plan))
+      return { id }
+    }),
+}
+
 /**
  * One virtual user plays a whole battle, so it can hold every player's account against the others', on one
  * clock. Spectators have virtual users of their own, so that reading their sockets delays no player.
  */
-export function defineScenario(battleOf, own) {
+export function defineScenario(battleOf, own, { create, judge, thresholds } = SEPARATE) {
   const plan = readPlan(own)
   const joinMs = plan.JOIN_SECONDS * 1000
   const playMs = plan.PLAY_SECONDS * 1000
@@ -34,21 +44,22 @@ export function defineScenario(battleOf, own) {
       players: oneEach('play', plan.BATTLES),
       ...(groupsPerBattle > 0 && { spectators: oneEach('watch', plan.BATTLES * groupsPerBattle) }),
     },
-    thresholds: thresholdsOf(plan),
+    thresholds: { ...thresholdsOf(plan), ...thresholds },
     summaryTrendStats: ['med', 'p(95)', 'p(99)', 'max', 'count'],
     setupTimeout: '240s',
   }
 
   function setup() {
     const run = `k6-${Date.now().toString(36)}${Math.random().toString(36).slice(2, 6)}`
-    for (let index = 0; index < plan.BATTLES; index++) createBattle(battleOf(`${run}-${index}`, plan))
+    const battles = create(run, plan, battleOf)
     const opensAt = Date.now() + 1000
-    return { run, opensAt, killAt: opensAt + joinMs + playMs }
+    return { run, battles, opensAt, killAt: opensAt + joinMs + playMs }
   }
 
   async function fight(player, { opensAt, killAt }) {
     await sleepUntil(opensAt + Math.random() * joinMs)
     await player.connect()
+    if (player.idle) return
     // Only a war's finishers have stats. They strike once, in every war at the same instant.
     const [firstAt, periodMs] = player.ticket.stats
       ? [killAt, Number.POSITIVE_INFINITY]
@@ -70,20 +81,21 @@ export function defineScenario(battleOf, own) {
   }
 
   async function play(times) {
-    const { id, tickets } = battleOf(`${times.run}-${exec.scenario.iterationInTest}`, plan)
-    const players = tickets.map((ticket) => new Player(ticket))
+    const { id, guilds } = times.battles[exec.scenario.iterationInTest]
+    const players = battleOf(id, plan, guilds).tickets.map((ticket) => new Player(ticket))
     for (const player of players) fight(player, times)
     for (let storm = 1; storm <= plan.STORMS; storm++) {
       await sleepUntil(times.opensAt + joinMs + (playMs * storm) / (plan.STORMS + 1))
       for (const player of players) player.dropAndReturn()
     }
     await seeOut(id, players, times.killAt)
+    judge?.({ run: times.run, id, guilds, players, plan })
     judgeBattle(id, players)
   }
 
-  async function watch({ run, opensAt, killAt }) {
+  async function watch({ battles, opensAt, killAt }) {
     const { iterationInTest } = exec.scenario
-    const id = `${run}-${Math.floor(iterationInTest / groupsPerBattle)}`
+    const { id } = battles[Math.floor(iterationInTest / groupsPerBattle)]
     const first = (iterationInTest % groupsPerBattle) * SPECTATORS_PER_VU
     const length = Math.min(SPECTATORS_PER_VU, plan.SPECTATORS - first)
     const spectators = Array.from({ length }, (_, seat) => new Spectator(`${id}-s${first + seat}`, id))
