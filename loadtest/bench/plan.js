@@ -2,7 +2,7 @@ import { lasthit, SIDES } from './sides.js'
 import { WORKLOADS } from './workloads/index.js'
 
 function contendersFor(workload, { sides: chosen, otherBuild }) {
-  const { sides, otherSides = [], cases = [null], thisBuildOnly } = WORKLOADS[workload]
+  const { sides, otherSides = [], cases = [null], repeated, thisBuildOnly } = WORKLOADS[workload]
   const able = [...sides, ...otherSides]
   return (chosen?.filter((name) => able.includes(name)) ?? sides).flatMap((name) => {
     const side = SIDES[name]
@@ -13,6 +13,7 @@ function contendersFor(workload, { sides: chosen, otherBuild }) {
       builds.map(([label, side]) => ({
         side,
         caseName,
+        isRepeated: repeated?.includes(name) ?? true,
         contender: caseName ? `${label}, ${caseName}` : label,
       })),
     )

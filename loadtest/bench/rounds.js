@@ -30,7 +30,7 @@ function gistOf({ workload, figures, failure }) {
 
 /** Sides take turns, and every other round goes backwards, so that none always follows the same one. */
 export async function* runRounds(plan, stores, options) {
-  const repeated = plan.filter(({ workloads }) => !WORKLOADS[workloads[0]].once)
+  const repeated = plan.filter(({ isRepeated }) => isRepeated)
   for (let round = 1; round <= options.rounds; round++) {
     const trials = round === 1 ? plan : repeated
     for (const entry of round % 2 === 1 ? trials : trials.toReversed()) {

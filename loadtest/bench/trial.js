@@ -121,11 +121,13 @@ export class Trial {
   }
 
   async #checkDamage(server) {
-    for (const { id } of this.battles) {
+    const limit = pLimit(REQUESTS_AT_ONCE)
+    const check = async ({ id }) => {
       const lost = hpLost((await this.#call(server, 'GET', id)).state)
       const acked = this.load.total(({ ticket, damage }) => (ticket.battle === id ? damage : 0))
       if (lost !== acked) throw new Error(`${id} lost ${lost} HP, but its acks add up to ${acked}`)
     }
+    await Promise.all(this.battles.map((battle) => limit(check, battle)))
   }
 
   async #call({ url }, method, id, body) {

@@ -33,12 +33,16 @@ const urls = {
 }
 const redis = new Redis(urls.redisUrl)
 const pingsMs = []
-process.on('message', () => process.send(median(pingsMs.splice(0))))
-process.send(urls)
 
-for (;;) {
+async function ping() {
   const sentAt = performance.now()
   await redis.ping()
   pingsMs.push(performance.now() - sentAt)
+}
+
+process.on('message', () => ping().then(() => process.send(median(pingsMs.splice(0)))))
+process.send(urls)
+for (;;) {
+  await ping()
   await sleep(PING_EVERY_MS)
 }

@@ -1,5 +1,5 @@
 import { boss } from '../battles.js'
-import { BARE, LASTHIT, RIVALS } from '../sides.js'
+import { BARE, RIVALS } from '../sides.js'
 import { ACTIONS_PER_SECOND } from './wars.js'
 
 const COLUMNS = ['actionsPerSecond', 'ackP99Ms', 'cpuPerActionUs', 'ticksPerSecond', 'serverCpuPercent']
@@ -21,8 +21,9 @@ export const bossWorkload = {
 
 export const distantBossWorkload = {
   title: 'One boss, with the stores 2 ms away',
-  sides: LASTHIT,
-  once: true,
+  sides: ['lasthit-ws'],
+  otherSides: ['lasthit-uws'],
+  repeated: [],
   columns: ['roundTripMs', ...COLUMNS],
 
   async run(trial) {
@@ -36,7 +37,7 @@ export const sharedWorkload = {
   sides: ['lasthit-ws'],
   otherSides: ['lasthit-uws'],
   cases: Object.keys(NODES),
-  once: true,
+  repeated: [],
   columns: [...COLUMNS, 'pacedAckP50Ms', 'pacedAckP99Ms'],
 
   async run(trial, name) {

@@ -26,7 +26,7 @@ export const capacityWorkload = {
   title: 'The most players that one node carries with its ack p99 within two ticks, of up to 10,000',
   sides: LASTHIT,
   otherSides: ['colyseus-ws', 'colyseus-uws'],
-  once: true,
+  repeated: [],
   columns: ['players', 'ackP99Ms', 'ticksPerSecond', 'serverCpuPercent', 'generatorCpuPercent'],
   run: (trial) => findCapacity((steps) => playWars(trial, trial.scaled(steps * WARS_PER_STEP))),
 }

@@ -53,6 +53,7 @@ async function countLedgerRows({ settings, mysql }) {
 export const closeWorkload = {
   title: '100 wars ending at one instant, every player paid',
   sides: ['lasthit-ws', 'grant-by-grant', 'lasthit-uws'],
+  repeated: ['grant-by-grant', 'lasthit-uws'],
   columns: ['grantsPerSecond', 'announcementP50Ms', 'announcementP99Ms', 'rewardP50Ms', 'rewardP99Ms'],
 
   async run(trial) {

@@ -24,7 +24,7 @@ async function join({ url, tokenSecret }, ticket, onClose) {
 export const fillWorkload = {
   title: 'Filling a raid of 1,000, as JSON',
   sides: LASTHIT,
-  once: true,
+  repeated: [],
   columns: ['players', 'receivedMb'],
 
   async run(trial) {

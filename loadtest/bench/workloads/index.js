@@ -9,7 +9,8 @@ import { distantWarsWorkload, peakWorkload, slowTickWorkload, warsWorkload } fro
 
 /**
  * A workload runs on its `sides`, and on its `otherSides` when asked. With `cases`, each side runs each. One that
- * `continues` another takes over its server, if both are run. `once` keeps it to the first round.
+ * `continues` another takes over its server, if both are run. If it names `repeated` sides, the
+ * others run in the first round only.
  */
 export const DEFAULT_WORKLOADS = {
   wars: warsWorkload,

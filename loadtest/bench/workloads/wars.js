@@ -49,7 +49,7 @@ export const slowTickWorkload = {
 export const distantWarsWorkload = {
   title: '20 wars, with the stores 2 ms away',
   sides: LASTHIT,
-  once: true,
+  repeated: [],
   columns: ['roundTripMs', ...COSTS, 'ackP50Ms', 'ticksPerSecond'],
 
   async run(trial) {
