@@ -3,7 +3,8 @@ import { pathToFileURL } from 'node:url'
 import { Option } from 'commander'
 import type { ServerOptions } from '../options.js'
 import { LasthitError } from '../protocol/errors.js'
-import { SETTING_NAMES } from '../runtime/settings.js'
+import { isMisspelling } from '../runtime/environment.js'
+import { SETTING_NAMES, unknownVariables } from '../runtime/settings.js'
 
 const HOOKS = ['verifyTicket', 'shardOf', 'onGrant', 'pairGuilds']
 const KNOWN = new Set([...SETTING_NAMES, ...HOOKS, 'rules', 'playerTables', 'externalItems', 'logTo'])
@@ -19,7 +20,12 @@ export function configOption(): Option {
 }
 
 export async function loadConfig({ config: file }: ConfigFlag): Promise<ServerOptions> {
-  if (!file) return {}
+  if (!file) {
+    // A node without its config would pay rewards that never reach `onGrant`.
+    const misspelt = unknownVariables(process.env).find((stray) => isMisspelling(stray, 'LASTHIT_CONFIG'))
+    if (!misspelt) return {}
+    throw new LasthitError('bad_settings', `LASTHIT_CONFIG: is not set, but ${misspelt} is; rename it`)
+  }
   const fail = (why: string): never => {
     throw new LasthitError('bad_settings', `${file}: ${why}`)
   }

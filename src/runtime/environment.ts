@@ -7,7 +7,7 @@ export type Environment = Readonly<Record<string, string | undefined>>
 /** Read by the commands and the examples, and not by a node. */
 const OTHER_VARIABLES = ['LASTHIT_CONFIG', 'LASTHIT_URL']
 /** Kubernetes makes these for each Service whose name begins with `lasthit`. */
-const SERVICE_LINK = /_SERVICE_(HOST|PORT)|_PORT_\d+_(TCP|UDP|SCTP)|_PORT=(tcp|udp|sctp):\/\//
+const SERVICE_LINK = /^\w+(_SERVICE_(HOST|PORT)|_PORT_\d+_(TCP|UDP|SCTP)|_PORT=(tcp|udp|sctp):\/\/)/
 
 const isServiceLink = (variable: string, value = ''): boolean => SERVICE_LINK.test(`${variable}=${value}`)
 

@@ -14,7 +14,10 @@ const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false')
 const apiKey = z
   .string(required('the bearer key for the HTTP API'))
   .regex(/^[ -~]{16,}$/, 'must be 16 or more characters of ASCII; make one with: openssl rand -hex 32')
-const httpUrl = z.url({ protocol: /^https?$/ })
+// `fetch` refuses a URL with a login at every call, and repeats it in its error.
+const httpUrl = z
+  .url({ protocol: /^https?$/, abort: true, error: 'must be an http or https URL' })
+  .refine((url) => !new URL(url).username && !new URL(url).password, 'must hold no user or password')
 const mysqlUrl = z
   .url({ protocol: /^mysql$/, abort: true, error: 'must be mysql://user:password@host:port/database' })
   .refine((url) => new URL(url).pathname.length > 1, 'must name a database')

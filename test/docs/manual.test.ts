@@ -44,6 +44,14 @@ test('the table of error codes has every code that the source gives, and no othe
   expect([...new Set(given)].sort()).toEqual(Object.keys(ERROR_CODES).sort())
 })
 
+test('the image, the manual and the error that asks for uWebSockets.js pin one version', () => {
+  const pins = ['Dockerfile', 'docs/guides/shipping.md', 'src/gateway/transports/uws.ts'].map((file) => [
+    ...new Set(captures(read(file), /uWebSockets\.js\S*[ #/]v(\d+\.\d+\.\d+)/g)),
+  ])
+  expect(pins[0]).toHaveLength(1)
+  expect(pins).toEqual([pins[0], pins[0], pins[0]])
+})
+
 test('every link leads to a file, and to a heading that it has', () => {
   const broken = PAGES.flatMap(linksOf).filter(
     ({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor)),

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { expect, it, onTestFinished } from 'vitest'
+import { expect, it, onTestFinished, vi } from 'vitest'
 import { loadConfig } from '../../src/cli/config.js'
 import { createServer } from '../../src/index.js'
 import { raid } from '../../src/rules/index.js'
@@ -52,6 +52,15 @@ it.each([
     message: `${config}: ${why}`,
   })
 })
+
+it.each(['LASTHIT_CONFIG_FILE', 'LASTHIT_CONFG'])(
+  'does not start without the config that %s names',
+  async (variable) => {
+    vi.stubEnv(variable, 'game.js')
+    onTestFinished(() => void vi.unstubAllEnvs())
+    await expect(loadConfig({})).rejects.toThrow(`LASTHIT_CONFIG: is not set, but ${variable} is`)
+  },
+)
 
 it('refuses rules that are not rules, or that repeat a name and version', async () => {
   const { settings } = await startFleet({ nodes: 0 })

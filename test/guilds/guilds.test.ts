@@ -1,5 +1,6 @@
 import { createConnection } from 'mysql2/promise'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { Membership } from '../../src/features/guilds/membership.js'
 import { pruneDecisions } from '../../src/features/guilds/xa/resolver.js'
 import { audit } from '../../src/index.js'
 import { ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
@@ -92,6 +93,21 @@ describe('a guild', () => {
       player,
     ])
     expect(seats.map((seat) => seat.guild_id)).toEqual([await guilds.guildOf(player)])
+  })
+
+  test('fails a stalled join as unavailable once its retry has got in, and seats the player once', async () => {
+    const [guild, player] = [await guilds.create(), idOn(fleet, 1, 'p')]
+    const behind = await proxyShards(fleet.settings.mysqlUrls)
+    const own = openShards(behind.mysqlUrls)
+    onTestFinished(() => own.close().then(behind.stop))
+    const held = behind.proxies[0].hold('BEGIN')
+    const stalled = new Membership(own).join(guild, player).catch((error) => error.code)
+    const { release } = await held
+    behind.proxies[1].cut()
+    await expect.poll(async () => (await guilds.join(guild, player)).status).toBeLessThan(300)
+    release()
+    expect(await stalled).toBe('unavailable')
+    expect([await guilds.members(guild), await guilds.guildOf(player)]).toEqual([[player], guild])
   })
 
   test('leaves connections for battles while joins wait on a lock', async () => {

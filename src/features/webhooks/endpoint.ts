@@ -28,9 +28,6 @@ export class Endpoint {
     const { webhookUrl: url, webhookSecret: secret, webhookTimeoutMs } = settings
     if (url === undefined) return null
     const fault = (message: string): LasthitError => new LasthitError('bad_settings', message)
-    const { username, password } = new URL(url)
-    if (username || password)
-      throw fault('LASTHIT_WEBHOOK_URL: must hold no user or password; the signature proves the sender')
     if (secret === undefined)
       throw fault(`LASTHIT_WEBHOOK_SECRET: is not set, and LASTHIT_WEBHOOK_URL needs it; ${MAKE_ONE}`)
     const secrets = secret.split(/[\s,]+/)
