@@ -10,6 +10,8 @@ import { VisitRecorder } from './battle/connections/visit-recorder.js'
 import { Holds } from './battle/costs/holds.js'
 import { holdJobs } from './battle/costs/jobs.js'
 import { isOverFor } from './battle/costs/seat-check.js'
+import { ErasureCheck } from './battle/erasure/erasure-check.js'
+import { ErasureNews } from './battle/erasure/erasure-news.js'
 import { battleJobs } from './battle/jobs.js'
 import { CommitScheduler } from './battle/log/commit-scheduler.js'
 import { Inbox } from './battle/log/inbox.js'
@@ -42,6 +44,8 @@ import { Delivery } from './ledger/delivery.js'
 import { checkStudioBooks } from './ledger/grant-hook.js'
 import { PostingRequests } from './ledger/posting-requests.js'
 import { SURVEY_MS, survey } from './ops/backlog/survey.js'
+import { hideErasedPlayers } from './ops/erasure/hide.js'
+import { erasureJobs } from './ops/erasure/jobs.js'
 import { checkStores } from './ops/readiness.js'
 import { leaveLastBeats, reportLosses } from './ops/recover/watch.js'
 import { RETENTION_JOBS, retentionJobs } from './ops/retention/jobs.js'
@@ -144,12 +148,19 @@ async function openServices(
   const shardHealth = shards.all.map(
     ({ name, index }) => new StoreHealth(name, log, (up) => metrics.shardUp.set({ shard: index }, up)),
   )
+  const erasureNews = shards.all.map(() => new ErasureNews())
   const homes = shards.all.map((shard) => ({
     writer: new SegmentWriter(shard, metrics),
-    outages: new OutageWatch(shard, redis, {
-      redis: redisHealth,
-      mysql: shardHealth[shard.index] as StoreHealth,
-    }),
+    outages: new OutageWatch(
+      shard,
+      redis,
+      {
+        redis: redisHealth,
+        mysql: shardHealth[shard.index] as StoreHealth,
+      },
+      erasureNews[shard.index] as ErasureNews,
+    ),
+    erasures: new ErasureCheck(shard),
   }))
   for (const { outages } of homes) tasks.every('the pulse', PULSE_MS, () => outages.pulse())
   const visits = new VisitRecorder(shards)
@@ -197,6 +208,7 @@ async function openServices(
     ...rankingJobs(shards, boards),
     webhookJob(parts, endpoint),
     ...eventJobs(eventParts, endpoint),
+    ...erasureJobs({ shards, rules, settings }),
     ...retentionJobs(settings.keepLogsMs),
   ])
   shutdown.add(() => queue.stop())
@@ -204,7 +216,18 @@ async function openServices(
     tasks.every('the survey', SURVEY_MS, () => survey(shard, queue.kinds, metrics))
   startResolver(parts)
   visits.start(tasks)
-  return { ...eventParts, events, shardHealth, settings, redis, mutex, ...studio, postings, rankings }
+  return {
+    ...eventParts,
+    events,
+    shardHealth,
+    erasureNews,
+    settings,
+    redis,
+    mutex,
+    ...studio,
+    postings,
+    rankings,
+  }
 }
 
 async function listen(
@@ -218,6 +241,7 @@ async function listen(
   tasks.every('forgetting players', 5000, async () => playerLimits.forgetIdle())
   const playParts = { ...services, tickets, playerLimits }
   const spectators = new Spectators(new Feed(services), tickets, settings)
+  hideErasedPlayers(services, spectators.feed)
   const gateway = new Gateway(services, {
     ...spectators.routes,
     '/v1/play': { role: 'player', open: (peer, query) => new PlaySession(peer, battleIn(query), playParts) },

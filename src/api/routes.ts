@@ -4,6 +4,7 @@ import { guildRoutes } from '../features/guilds/routes.js'
 import { staffRoutes } from '../ops/staff/routes.js'
 import type { Route } from '../protocol/route.js'
 import { battleRoutes } from './battle-routes.js'
+import { erasureRoutes } from './erasure-routes.js'
 import { operatorRoutes } from './operator-routes.js'
 import { playerRoutes } from './player-routes.js'
 import { postingRoutes } from './posting-routes.js'
@@ -22,6 +23,7 @@ export function apiRoutes(services: Services): Route[] {
     ...eventRoutes(services),
     ...operatorRoutes(services),
     ...supportRoutes(services),
+    ...erasureRoutes(services),
     ...staffRoutes(services),
   ])
 }

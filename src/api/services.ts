@@ -1,4 +1,5 @@
 import type { Battles } from '../battle/battles.js'
+import type { ErasureNews } from '../battle/erasure/erasure-news.js'
 import type { EventBoards } from '../features/events/boards/event-boards.js'
 import type { EventDirectory } from '../features/events/directory.js'
 import type { EventParts } from '../features/events/parts.js'
@@ -15,6 +16,7 @@ export interface Services extends EventParts, StudioBooks {
   readonly settings: Settings
   readonly battles: Battles
   readonly queue: JobQueue
+  readonly erasureNews: readonly ErasureNews[]
   readonly redis: RedisClient
   readonly shardHealth: readonly StoreHealth[]
   readonly mutex: Mutex

@@ -8,6 +8,7 @@ import { hasJob } from '../store/jobs/job-rows.js'
 import type { Shard } from '../store/mysql/shard.js'
 import { NOW_MS, type Tables } from '../store/mysql/tables.js'
 import { loadVerdict } from './closing/outcome-rows.js'
+import { IS_MARKED, readErasedPlayers } from './erasure/erased-players.js'
 import { tagsIn } from './finding/listing-rows.js'
 import { JOBS } from './job-kinds.js'
 
@@ -30,6 +31,8 @@ export interface StoredBattle {
   /** By the shard's clock, which a node's own can't upset. 0 while there is no outcome. */
   readonly closedAgoMs: number
   readonly pruned: boolean
+  /** Players to leave out of whatever is shown of the log or the verdict. Empty once those no longer have them. */
+  readonly erased: readonly string[]
 }
 
 export async function findBattle(shard: Shard, id: string): Promise<StoredBattle | undefined> {
@@ -47,6 +50,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
         'tags',
         'verdict',
         'pruned',
+        IS_MARKED.as('marked'),
         sql<number>`COALESCE(${NOW_MS} - closed_at, 0)`.as('closedAgoMs'),
       ])
       .where('id', '=', id)
@@ -64,6 +68,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       verdict: row.verdict === null ? null : await loadVerdict(shard, id, row.verdict),
       closedAgoMs: row.closedAgoMs,
       pruned: Boolean(row.pruned),
+      erased: row.marked ? await readErasedPlayers(shard, id) : [],
     }
   )
 }

@@ -2,11 +2,14 @@ import type { Definition } from '../engine/definition.js'
 import { finalFold } from '../engine/final-fold.js'
 import type { Fold } from '../engine/fold.js'
 import { faultOf, isParked, orPark, parkedError } from '../engine/parking.js'
+import type { RuleBook } from '../engine/rule-book.js'
 import { endsAs } from '../engine/verdict.js'
 import { LasthitError } from '../protocol/errors.js'
 import { waitUntil } from '../runtime/deadline.js'
 import type { Shard } from '../store/mysql/shard.js'
 import { readBattle, type StoredBattle } from './battle-rows.js'
+import { anonymousVerdict } from './erasure/erased-players.js'
+import type { ErasedSeat } from './erasure/erasure-news.js'
 import { LiveBattle } from './live-battle.js'
 import { foldFromCheckpoint } from './log/log-rows.js'
 import type { BattleParts } from './parts.js'
@@ -32,6 +35,10 @@ export class Battles {
   constructor(parts: BattleParts) {
     this.#parts = parts
     for (const shard of parts.shards.all) shard.timeline.onReset(() => this.#unloadAllOf(shard))
+  }
+
+  get rules(): RuleBook {
+    return this.#parts.rules
   }
 
   /** The battle stays loaded while it has clients, and for a few seconds after each call. */
@@ -61,6 +68,24 @@ export class Battles {
     tasks.run('parking', announced, { battle: id })
   }
 
+  /** Leaves an erased player out of a battle that is loaded, or is being loaded from what was read before. */
+  hide({ battle: id, player }: ErasedSeat): void {
+    const battle = this.#loaded.get(id)?.battle
+    if (!battle) {
+      this.#loading.get(id)?.then(
+        () => this.#loaded.has(id) && this.hide({ battle: id, player }),
+        () => {},
+      )
+      return
+    }
+    const { fold } = battle
+    if (fold.erased.includes(player)) return
+    fold.erased = [...fold.erased, player]
+    // Views are made once for each position of the log, so a new one takes a new segment, or else a new load.
+    if (fold.ended) this.#unload(id, new LasthitError('unavailable', 'The battle has changed. Join again.'))
+    else this.#parts.tasks.run('a battle', battle.logTime(), { battle: id })
+  }
+
   /** Waits for the last commands to reach their logs and for ended battles to close, then unloads everything. */
   async finish(withinMs: number): Promise<void> {
     await waitUntil(() => [...this.#loaded.values()].every(({ battle }) => battle.settled), withinMs)
@@ -88,12 +113,15 @@ export class Battles {
     return battle
   }
 
-  async #fold({ definition, verdict, status, pruned, closedAgoMs }: StoredBattle): Promise<Fold> {
+  async #fold(stored: StoredBattle): Promise<Fold> {
+    const { definition, status, pruned, closedAgoMs } = stored
+    const verdict = stored.verdict && anonymousVerdict(this.rules, stored, stored.verdict)
     if (verdict && (pruned || verdict.outcome.reason === 'void')) return finalFold(definition, verdict)
     if (!verdict && status === 'parked') throw parkedError()
     const { shards, rules, runaways } = this.#parts
     const load = async (): Promise<Fold> => {
       const fold = await foldFromCheckpoint(shards.of(definition.id), rules.pinnedBy(definition), definition)
+      fold.erased = stored.erased
       if (!verdict) return fold
       if (!endsAs(fold, verdict))
         throw parkedError(new Error('these rules do not end the battle where its outcome says'))

@@ -10,6 +10,7 @@ import { Mirror } from '../protocol/patch.js'
 import type { Shards } from '../store/mysql/shards.js'
 import { readBattle } from './battle-rows.js'
 import type { Battles } from './battles.js'
+import { anonymousVerdict } from './erasure/erased-players.js'
 
 export const statusSchema = z.enum(['scheduled', 'active', 'closing', 'ended', 'parked'])
 
@@ -42,7 +43,8 @@ export async function describeBattle(
   battles: Battles,
   id: string,
 ): Promise<BattleDescription> {
-  const { definition, verdict, summary, tags } = await readBattle(shards.of(id), id)
+  const stored = await readBattle(shards.of(id), id)
+  const { definition, verdict, summary, tags, erased } = stored
   const { rules, version, event, host, catalog, config, createdAt, startsAt } = definition
   const times = {
     createdAt: new Date(createdAt).toISOString(),
@@ -58,10 +60,17 @@ export async function describeBattle(
   }
   if (verdict) {
     const clock = { ...summary.clock, timeMs: verdict.timeMs }
-    return { ...facts, status: 'ended', clock, ...standing(verdict.state, verdict) }
+    return {
+      ...facts,
+      status: 'ended',
+      clock,
+      ...standing(anonymousVerdict(battles.rules, stored, verdict).state, verdict),
+    }
   }
   try {
     const battle = await battles.open(id)
+    // This node may not have heard of them yet.
+    for (const player of erased) battles.hide({ battle: id, player })
     await battle.catchUp()
     const { fold, closing } = battle
     return await battle.read((view) => {
@@ -69,7 +78,12 @@ export async function describeBattle(
       const inLobby = nowMs < 0 && (paused || Date.now() < zeroStamp)
       const final = fold.ended ? closing.verdict : null
       const status = final ? 'ended' : fold.ended ? 'closing' : inLobby ? 'scheduled' : 'active'
-      return { ...facts, status, clock: clockOf(fold), ...standing(new Mirror(view).state, final) }
+      return {
+        ...facts,
+        status,
+        clock: clockOf(fold),
+        ...standing(new Mirror(fold.forOutsiders(view)).state, final),
+      }
     })
   } catch (error) {
     if (!isParked(error)) throw error

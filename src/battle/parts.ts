@@ -7,6 +7,7 @@ import type { Bus } from '../store/redis/bus.js'
 import type { Closer } from './closing/closer.js'
 import type { VisitRecorder } from './connections/visit-recorder.js'
 import type { Holds } from './costs/holds.js'
+import type { ErasureCheck } from './erasure/erasure-check.js'
 import type { CommitScheduler } from './log/commit-scheduler.js'
 import type { Inbox } from './log/inbox.js'
 import type { OutageWatch } from './log/outage-watch.js'
@@ -18,6 +19,7 @@ import type { Runaways } from './runaways.js'
 export interface ShardParts {
   readonly writer: SegmentWriter
   readonly outages: OutageWatch
+  readonly erasures: ErasureCheck
 }
 
 /** What all the battles on a node share. */

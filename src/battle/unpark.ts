@@ -22,7 +22,10 @@ export async function unpark(parts: BattleParts, stored: StoredBattle): Promise<
   }
 }
 
-async function resume(parts: BattleParts, { definition, parkedReason, dueAt }: StoredBattle): Promise<void> {
+async function resume(
+  parts: BattleParts,
+  { definition, parkedReason, dueAt, erased }: StoredBattle,
+): Promise<void> {
   const { shards, rules, runaways, log } = parts
   const { id } = definition
   const shard = shards.of(id)
@@ -41,6 +44,7 @@ async function resume(parts: BattleParts, { definition, parkedReason, dueAt }: S
     const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? Date.now()))
     if (fold.ended) orPark(() => fold.verdict())
     orPark(() => fold.privateViews())
+    fold.erased = erased
     const summary = orPark(() => summarize(fold, shownView(fold)))
     if (body && !(await parts.homeOf(id).writer.append(id, fold.position, body))) throw lostRace
     await dropCheckpoint(shard, id)

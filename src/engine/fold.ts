@@ -4,6 +4,7 @@ import type { Json } from '../protocol/json.js'
 import { withoutBlanks } from '../protocol/json.js'
 import type { Item } from '../protocol/values.js'
 import type { Refusal, Rules } from '../rules/rules.js'
+import { anonymized, factsWithout, unnamed, viewWithout } from './anonymous.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
 import type { Definition } from './definition.js'
 import { type Draft, draftSegment, type Proposal } from './draft.js'
@@ -34,6 +35,8 @@ export class Fold {
   /** How many segments of the log are folded. */
   position = 0
   ended = false
+  /** Players who are left out of what this fold shows. The state, and so the play, is the same without it. */
+  erased: readonly string[] = []
   readonly checkpoints = new Checkpoints()
   /** Null for a battle that takes no holds. */
   readonly prices: Prices | null
@@ -168,7 +171,7 @@ export class Fold {
   /** The name that a player joined under, a draft included. */
   nameOf(player: string): string | null {
     const seat = this.#history.machine.seats.seatOf(player)
-    return seat?.player.joined ? seat.player.name : null
+    return seat?.player.joined && !this.erased.includes(player) ? seat.player.name : null
   }
 
   /** Why a player can't come in. During a draft the answer may yet be taken back. */
@@ -193,12 +196,23 @@ export class Fold {
 
   viewing(): Attempt<unknown> {
     const { state, game } = this.#machine
-    const quickly = (): unknown => this.#rules.view(state.world.game, game.context)
+    const quickly = (): unknown => {
+      const view = this.#rules.view(state.world.game, factsWithout(game.context, this.erased))
+      if (this.erased.length === 0) return view
+      return anonymized(this.#rules, this.definition.config, view, this.erased) ?? view
+    }
     return { quickly, carefully: () => this.#call('view', quickly) }
   }
 
   view(): unknown {
     return this.viewing().carefully()
+  }
+
+  /** A view as the API and spectators get it. Players need the whole of it, even if the rules can't clean it. */
+  forOutsiders(view: unknown): unknown {
+    return this.erased.length === 0
+      ? view
+      : viewWithout(this.#rules, this.definition.config, view, this.erased)
   }
 
   get hasPrivateViews(): boolean {
@@ -208,7 +222,8 @@ export class Fold {
   /** All the views that `use` asks for share one time limit, so that a full battle holds a node no longer than one hook. */
   viewingPrivately<T>(use: (viewOf: PrivateViewOf) => T): Attempt<T> {
     const { game, seats } = this.#machine
-    const quickly = (): T => use((id) => game.privateView(seats.seatOf(id)?.player))
+    const facts = factsWithout(game.context, this.erased)
+    const quickly = (): T => use((id) => game.privateView(seats.seatOf(id)?.player, facts))
     return { quickly, carefully: () => this.#call('privateView', quickly) }
   }
 
@@ -226,7 +241,7 @@ export class Fold {
   }
 
   roster(): RosterEntry[] {
-    return rosterOf(this.#rules, this.#machine, this.#call)
+    return unnamed(rosterOf(this.#rules, this.#machine, this.#call), this.erased)
   }
 
   verdict(): Verdict {

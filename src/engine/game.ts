@@ -1,6 +1,6 @@
 import type { Json } from '../protocol/json.js'
 import { describeIssues } from '../protocol/values.js'
-import { isRefusal, type Player, type Refusal, type Rules, refuse } from '../rules/rules.js'
+import { type BattleFacts, isRefusal, type Player, type Refusal, type Rules, refuse } from '../rules/rules.js'
 import { Context } from './context.js'
 import type { Definition } from './definition.js'
 import { assertPlain } from './plain.js'
@@ -75,10 +75,10 @@ export class Game {
   }
 
   /** Undefined without the hook, and for someone who has not joined or was kicked. */
-  privateView(player: Player | undefined): unknown {
+  privateView(player: Player | undefined, battle: BattleFacts = this.context): unknown {
     if (!this.#rules.privateView || !player?.joined || player.kicked) return undefined
     try {
-      return this.#rules.privateView(this.#state.world.game, player, this.context) ?? null
+      return this.#rules.privateView(this.#state.world.game, player, battle) ?? null
     } catch (cause) {
       const fault = `the privateView hook threw for player ${JSON.stringify(player.id)}`
       throw new Error(`${fault}: ${(cause as Error)?.message}`, { cause })

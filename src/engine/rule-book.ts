@@ -35,7 +35,7 @@ export class RuleBook {
 
   /** The rules that a new battle asks for; the newest if it names no version. */
   choose(name: string, version?: number): Rules {
-    const found = this.#find(name, version)
+    const found = this.find(name, version)
     if (found) return found
     const known = this.all.map((rules) => `${rules.name} ${rules.version}`).sort()
     const asked = version === undefined ? name : `${name} ${version}`
@@ -44,12 +44,12 @@ export class RuleBook {
 
   /** The very rules that a battle was created with. */
   pinnedBy({ rules, version }: Pick<Definition, 'rules' | 'version'>): Rules {
-    const found = this.#find(rules, version)
+    const found = this.find(rules, version)
     if (found) return found
     throw new LasthitError('rules_unavailable', `This node does not have ${rules}, version ${version}.`)
   }
 
-  #find(name: string, version?: number): Rules | undefined {
+  find(name: string, version?: number): Rules | undefined {
     return this.all.find((rules) => rules.name === name && (version ?? rules.version) === rules.version)
   }
 }

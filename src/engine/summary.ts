@@ -55,7 +55,7 @@ export function summarizeEnd(stored: Summary, { outcome, state, timeMs, awards }
 export function summarize(fold: Fold, view: unknown = fold.view()): Summary {
   const { seats, paused, zeroStamp, deadlineMs } = fold.state
   return {
-    ...highlightsSchema.parse({ ...(view as object) }),
+    ...highlightsSchema.parse({ ...(fold.forOutsiders(view) as object) }),
     players: seats.filter(({ player }) => player.joined).length,
     online: fold.ended ? 0 : seats.filter(({ player }) => player.online).length,
     clock: clockOf(fold),

@@ -1,6 +1,7 @@
 import type { Battles } from '../battle/battles.js'
 import type { Client } from '../battle/connections/connections.js'
 import type { LiveBattle } from '../battle/live-battle.js'
+import type { BattleParts } from '../battle/parts.js'
 import { BYTES_PER_COMMAND } from '../engine/usage.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Outgoing } from '../protocol/frame.js'
@@ -10,10 +11,11 @@ import type { Metrics } from '../runtime/metrics.js'
 import type { Settings } from '../runtime/settings.js'
 import type { Peer, Session } from './peer.js'
 import type { PlayerLimits } from './player-limits.js'
-import type { Tickets } from './tickets.js'
+import type { Ticket, Tickets } from './tickets.js'
 
 export interface PlayParts {
   readonly battles: Battles
+  readonly homeOf: BattleParts['homeOf']
   readonly tickets: Tickets
   readonly playerLimits: PlayerLimits
   readonly metrics: Metrics
@@ -48,13 +50,15 @@ export class PlaySession implements Session, Client {
 
   async join({ token, session, attempt }: JoinMessage): Promise<void> {
     const { tickets, playerLimits, battles } = this.#parts
-    const { sub, name, stats } = await tickets.check(token, 'player', this.#battleId)
+    const ticket = await tickets.check(token, 'player', this.#battleId)
+    const { sub } = ticket
     if (this.#peer.gone) return
     this.player = sub
     this.#seat = JSON.stringify([this.#battleId, sub])
     this.#uncount = playerLimits.admit(sub)
     const battle = await battles.open(this.#battleId)
     await battle.checkAdmission(sub)
+    const { name, stats }: Partial<Ticket> = (await this.#isErased(battle, ticket)) ? {} : ticket
     if (this.#peer.gone) return
     this.#checkShareOfLog(battle)
     this.#link = battle.join(this, {
@@ -97,6 +101,13 @@ export class PlaySession implements Session, Client {
 
   drop(code: string, message: string): void {
     this.#peer.drop(code, message)
+  }
+
+  /** The shard is asked only if the log would learn something new, so most reconnects need no store. */
+  async #isErased({ fold }: LiveBattle, { sub, name, stats }: Ticket): Promise<boolean> {
+    if (fold.ended || (name === undefined && stats === undefined) || (fold.nameOf(sub) ?? sub) !== sub)
+      return false
+    return this.#parts.homeOf(this.#battleId).erasures.isErased(sub)
   }
 
   #release(): void {

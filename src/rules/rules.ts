@@ -41,6 +41,8 @@ export interface Rules<
   view(state: State, battle: BattleFacts<Config>): View
   /** What this player alone sees, once they have joined. It runs at each tick, and must not change the state. */
   privateView?(state: State, player: Player, battle: BattleFacts<Config>): PrivateView
+  /** Removes an erased player's name and stats from a copy of the view. It may be given one that it has cleaned. */
+  anonymize?(view: View, player: string, config: Config): void
   /** The ranking that spectators see while the battle runs, best first. It must not change the state. */
   liveRanking?(state: State, battle: BattleFacts<Config>): readonly Standing[]
   /** Runs once the battle is over. `reason` is `timeout`, `cancelled`, or what was passed to `battle.end`. */

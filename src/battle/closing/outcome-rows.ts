@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto'
+import { sql } from 'kysely'
 import type { Verdict } from '../../engine/verdict.js'
 import type { Shard } from '../../store/mysql/shard.js'
-import { NOW_MS } from '../../store/mysql/tables.js'
+import { type Db, NOW_MS, type Tables } from '../../store/mysql/tables.js'
 
 /** Escaped, a part still fits in a `max_allowed_packet` of 1 MiB. */
 const PART_BYTES = 256 * 1024
@@ -11,6 +12,8 @@ interface PartList {
   readonly digest: string
   readonly parts: number
 }
+
+type PartRow = Tables['lasthit_outcome_parts']
 
 export class DamagedVerdictError extends Error {}
 
@@ -24,27 +27,60 @@ export async function insertOutcome(
   verdict: Verdict,
   log: 'whole' | 'retired' = 'whole',
 ): Promise<'whole' | 'in parts'> {
-  const text = JSON.stringify(verdict)
-  const whole = Buffer.byteLength(text) <= PART_BYTES
-  const stored = whole ? text : JSON.stringify(await insertParts(shard, id, Buffer.from(text)))
-  const row = { battle_id: id, verdict: stored, closed_at: NOW_MS, pruned: log === 'whole' ? 0 : 1 }
+  const { column, parts } = rowsOf(id, verdict)
+  for (const part of parts) await shard.use((db) => insertPart(db, part))
+  const row = { battle_id: id, verdict: column, closed_at: NOW_MS, pruned: log === 'whole' ? 0 : 1 }
   await shard.use((db) => db.insertInto('lasthit_outcomes').values(row).execute())
-  return whole ? 'whole' : 'in parts'
+  return parts.length === 0 ? 'whole' : 'in parts'
 }
 
-async function insertParts(shard: Shard, id: string, bytes: Buffer): Promise<PartList> {
+/** Call it in a transaction. It retires the log, which no longer gives this verdict. False if `former` is outdated. */
+export async function replaceVerdict(
+  db: Db,
+  id: string,
+  former: Verdict,
+  verdict: Verdict,
+): Promise<boolean> {
+  const stored = await lockVerdict(db, id)
+  const digest = 'parts' in stored ? stored.digest : hash('sha256', JSON.stringify(stored))
+  if (digest !== hash('sha256', JSON.stringify(former))) return false
+  const { column, parts } = rowsOf(id, verdict)
+  for (const part of parts) await insertPart(db, part)
+  await db
+    .updateTable('lasthit_outcomes')
+    .set({ verdict: column, pruned: sql`GREATEST(pruned, 1)` })
+    .where('battle_id', '=', id)
+    .execute()
+  return true
+}
+
+/** Call it in a transaction. It deletes the parts of verdicts that were replaced, or that lost to a rival. */
+export async function dropFormerParts(db: Db, id: string): Promise<void> {
+  const stored = await lockVerdict(db, id)
+  const digest = 'parts' in stored ? stored.digest : ''
+  await db
+    .deleteFrom('lasthit_outcome_parts')
+    .where('battle_id', '=', id)
+    .where('digest', '!=', digest)
+    .execute()
+}
+
+async function lockVerdict(db: Db, id: string): Promise<Verdict | PartList> {
+  const query = db.selectFrom('lasthit_outcomes').select('verdict').where('battle_id', '=', id)
+  return JSON.parse((await query.forUpdate().executeTakeFirstOrThrow()).verdict)
+}
+
+function rowsOf(id: string, verdict: Verdict): { column: string; parts: PartRow[] } {
+  const text = JSON.stringify(verdict)
+  if (Buffer.byteLength(text) <= PART_BYTES) return { column: text, parts: [] }
+  const bytes = Buffer.from(text)
   const digest = hash('sha256', bytes)
-  const bodies = cutIntoParts(bytes)
-  for (const [part, body] of bodies.entries()) {
-    await shard.use((db) =>
-      db
-        .insertInto('lasthit_outcome_parts')
-        .values({ battle_id: id, digest, part, body })
-        .onDuplicateKeyUpdate({ part })
-        .execute(),
-    )
-  }
-  return { digest, parts: bodies.length }
+  const parts = cutIntoParts(bytes).map((body, part) => ({ battle_id: id, digest, part, body }))
+  return { column: JSON.stringify({ digest, parts: parts.length } satisfies PartList), parts }
+}
+
+async function insertPart(db: Db, row: PartRow): Promise<void> {
+  await db.insertInto('lasthit_outcome_parts').values(row).onDuplicateKeyUpdate({ part: row.part }).execute()
 }
 
 export function cutIntoParts(bytes: Buffer): string[] {

@@ -7,7 +7,7 @@ import type { Tables } from '../../store/mysql/tables.js'
 
 /** Nothing is noted later than this after the end, so visits to old battles add no rows. */
 export const LATE_LIMIT_MS = 5 * 60 * 1000
-const FLUSH_MS = 250
+export const FLUSH_MS = 250
 const ROWS_PER_STATEMENT = 1000
 const MAX_WAITING = 50_000
 

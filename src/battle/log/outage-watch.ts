@@ -4,6 +4,7 @@ import type { StoreHealth } from '../../store/health.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 import { probeRedis, type RedisClient } from '../../store/redis/connection.js'
+import type { ErasureNews } from '../erasure/erasure-news.js'
 
 export const PULSE_MS = 1000
 /** A longer gap between pulses is an outage, if a node saw a pulse fail or hang in it. */
@@ -23,6 +24,7 @@ export class OutageWatch {
   readonly #shard: Shard
   readonly #redis: RedisClient
   readonly #health: Readonly<Record<Store, StoreHealth>>
+  readonly #erasures: ErasureNews
   /** Latest end first. */
   #known: Outage[] = []
   /** Since the last good pulse: when the first try began, the store that failed or hung, and the one being asked. */
@@ -32,7 +34,8 @@ export class OutageWatch {
   #loaded = false
   #refreshing: Promise<void> | null = null
 
-  constructor(shard: Shard, redis: RedisClient, health: Record<Store, StoreHealth>) {
+  constructor(shard: Shard, redis: RedisClient, health: Record<Store, StoreHealth>, erasures: ErasureNews) {
+    this.#erasures = erasures
     this.#health = health
     this.#shard = shard
     this.#redis = redis
@@ -76,11 +79,13 @@ export class OutageWatch {
         .set({ pulse_at: NOW_MS })
         .where('pulse_at', '>=', sql<number>`${NOW_MS} - ${OUTAGE_MS}`)
         .where('outage_end', '=', this.#known[0]?.[1] ?? 0)
+        .where('erasures', '=', this.#erasures.heard)
       if (await timeline.beatWithin(db, pulse)) return
       // First, because on a shard that is behind, the time of the last pulse tells from when commits are lost.
       await timeline.secureOn(db, [])
       await this.#recordGap(db)
       this.#known = await readOutages(db)
+      await this.#erasures.catchUp(db)
     })
     this.#pulsedAt = startedAt
     this.#loaded = true

@@ -59,7 +59,7 @@ export class BattleScene {
     const roster = this.#roster.next(fold.roster())
     this.#shown = { rules, event, clock: clockOf(fold), zeroStamp: paused || fold.ended ? null : zeroStamp }
     this.#welcome = null
-    return { roster, frames: this.#ticker.next(fold, view) }
+    return { roster, frames: this.#ticker.next(fold, fold.forOutsiders(view)) }
   }
 
   setWaiting(waiting: boolean): Change | null {

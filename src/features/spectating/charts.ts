@@ -37,7 +37,7 @@ async function makeChart(parts: FeedParts, id: string, earlier?: Charted): Promi
     const timeMs = Math.max(0, fold.state.nowMs)
     charted.samples = extend(
       charted.samples,
-      orPark(() => sampleOf({ timeMs, state: fold.view() })),
+      orPark(() => sampleOf({ timeMs, state: fold.forOutsiders(fold.view()) })),
     )
   }
   const run: string[] = []
@@ -63,9 +63,12 @@ async function makeChart(parts: FeedParts, id: string, earlier?: Charted): Promi
 
 /** Null for a battle that has no log to chart. */
 async function resume(parts: FeedParts, id: string, earlier?: Charted): Promise<Charted | null> {
-  const { definition, verdict, pruned } = await readBattle(parts.shards.of(id), id)
+  const { definition, verdict, pruned, erased } = await readBattle(parts.shards.of(id), id)
   const isVoid = verdict?.outcome.reason === 'void' && verdict.end.stamp <= horizon(parts)
   if (pruned || isVoid) return null
   const rules = parts.rules.pinnedBy(definition)
-  return earlier ?? { fold: orPark(() => new Fold(rules, definition)), samples: [] }
+  if (earlier) return earlier
+  const fold = orPark(() => new Fold(rules, definition))
+  fold.erased = erased
+  return { fold, samples: [] }
 }

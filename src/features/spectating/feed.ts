@@ -1,3 +1,4 @@
+import type { ErasedSeat } from '../../battle/erasure/erasure-news.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Viewer } from './audience.js'
 import { Charts } from './charts.js'
@@ -36,13 +37,24 @@ export class Feed {
     return () => stream.leave(viewer)
   }
 
+  /** Drops all that was made while these players could still be shown. */
+  forget(seats: readonly ErasedSeat[]): void {
+    this.lobby.forget([...new Set(seats.map(({ player }) => player))])
+    for (const { battle } of seats) {
+      this.replays.forget(battle)
+      this.charts.forget(battle)
+      this.#streams.get(battle)?.fail(new LasthitError('unavailable', 'The battle has changed.'))
+      this.#streams.delete(battle)
+    }
+  }
+
   #start(id: string): SpectatorStream {
     if (this.#loading >= MAX_LOADING)
       throw new LasthitError('rate_limited', 'This node is loading too many battles. Try again.')
     this.#loading++
-    const stream = new SpectatorStream(this.#parts, id, {
+    const stream: SpectatorStream = new SpectatorStream(this.#parts, id, {
       onLoaded: () => this.#loading--,
-      onOver: () => this.#streams.delete(id),
+      onOver: () => this.#streams.get(id) === stream && this.#streams.delete(id),
     })
     this.#streams.set(id, stream)
     return stream

@@ -46,6 +46,11 @@ export class Listing {
     this.#summaries = new DelayedSummaries(parts.settings.spectatorDelayMs)
   }
 
+  forget(players: readonly string[]): void {
+    this.#names.clear()
+    this.#standings.forget(players)
+  }
+
   async read(search: Search): Promise<Listed> {
     const until = horizon(this.#parts)
     const { rows, partial } = await this.#readRows(search, until)

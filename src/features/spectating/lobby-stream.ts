@@ -5,7 +5,7 @@ import { Audience, shareFeedMessage, type Viewer } from './audience.js'
 import type { Listed } from './listing.js'
 import type { FeedParts } from './parts.js'
 
-const REFRESH_MS = 1000
+export const REFRESH_MS = 1000
 
 /** One list of battles. Every page is cut from one reading, so the stores work no more for a crowd than for one. */
 export class LobbyStream {

@@ -22,6 +22,10 @@ export class Lobby {
     this.#listing = new Listing(parts)
   }
 
+  forget(players: readonly string[]): void {
+    this.#listing.forget(players)
+  }
+
   /** Returns the function that leaves. */
   enter(filter: LobbyFilter, page: number, viewer: Viewer): () => void {
     const { search: text = '', by, fought = false } = filter

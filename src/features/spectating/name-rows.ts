@@ -1,3 +1,4 @@
+import { readErasedPlayers } from '../../battle/erasure/erased-players.js'
 import { namesIn } from '../../protocol/names.js'
 import type { Shard } from '../../store/mysql/shard.js'
 
@@ -8,6 +9,7 @@ export async function readNames(shard: Shard, id: string, finalView: unknown): P
   )
   const names = namesIn(finalView)
   for (const { player_id, name } of rows) if (name !== null) names.set(player_id, name)
+  for (const player of await readErasedPlayers(shard, id)) names.delete(player)
   return names
 }
 

@@ -1,7 +1,6 @@
 import pLimit from 'p-limit'
 import { readVerdict } from '../../battle/closing/outcome-rows.js'
-import { namesIn } from '../../protocol/names.js'
-import { readName } from './name-rows.js'
+import { readName, readNames } from './name-rows.js'
 import type { FeedParts } from './parts.js'
 
 const READS_AT_ONCE = 4
@@ -39,6 +38,10 @@ export class Names {
     return name
   }
 
+  clear(): void {
+    this.#known.clear()
+  }
+
   async #read(player: string, battle?: string): Promise<string | null | undefined> {
     const { shards, homeOf } = this.#parts
     if (battle === undefined) {
@@ -49,6 +52,8 @@ export class Names {
     if (homeOf(battle).outages.stalledSince !== null) return null
     const shard = shards.of(battle)
     const row = await readName(shard, player, battle)
-    return row?.name ?? namesIn((await readVerdict(shard, battle))?.state).get(player)
+    return (
+      row?.name ?? (await readNames(shard, battle, (await readVerdict(shard, battle))?.state)).get(player)
+    )
   }
 }

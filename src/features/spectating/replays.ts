@@ -15,12 +15,12 @@ export class Replays extends SharedAnswers {
 
 async function makeReplay(parts: FeedParts, id: string): Promise<Answer<never>> {
   const shard = parts.shards.of(id)
-  const { definition, verdict, pruned } = await readBattle(shard, id)
+  const { definition, verdict, pruned, erased } = await readBattle(shard, id)
   const heldBack = parts.settings.spectatorDelayMs > 0 && (verdict?.end.stamp ?? 0) > horizon(parts)
   if (!verdict || heldBack)
     throw new LasthitError('battle_not_ended', 'A battle has a replay once it has ended.')
   if (verdict.outcome.reason === 'void') throw new LasthitError('battle_void', 'A void battle has no replay.')
-  if (pruned) throw prunedError()
+  if (pruned || erased.length > 0) throw prunedError()
   const battle = { rules: parts.rules.pinnedBy(definition), definition, verdict, log: readLog(shard, id, 0) }
   const json = await parts.runaways.unlessGivenUp(id, () => buildReplay(battle, parts.slicer))
   return { json, goodForMs: Number.POSITIVE_INFINITY }

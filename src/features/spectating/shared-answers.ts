@@ -56,6 +56,10 @@ export class SharedAnswers<T = never> {
     return kept.packed
   }
 
+  forget(id: string): void {
+    this.#kept.delete(id)
+  }
+
   #start(id: string, progress?: T): Kept<T> {
     if (this.#limit.pendingCount >= MAX_WAITING)
       throw new LasthitError('rate_limited', `This node is making too many ${this.#name}. Try again.`)

@@ -1,5 +1,6 @@
 import { readBattle } from '../../battle/battle-rows.js'
 import { readVerdict } from '../../battle/closing/outcome-rows.js'
+import { anonymousVerdict } from '../../battle/erasure/erased-players.js'
 import { foldStored } from '../../battle/log/log-rows.js'
 import { finalFold } from '../../engine/final-fold.js'
 import { Fold } from '../../engine/fold.js'
@@ -73,8 +74,10 @@ class DelayedFold {
   }
 
   async #load(): Promise<Fold> {
-    const { definition, verdict } = await readBattle(this.#shard, this.#id)
-    if (verdict && verdict.end.stamp <= horizon(this.#parts)) return finalFold(definition, verdict)
+    const stored = await readBattle(this.#shard, this.#id)
+    const { definition, verdict } = stored
+    if (verdict && verdict.end.stamp <= horizon(this.#parts))
+      return finalFold(definition, anonymousVerdict(this.#parts.rules, stored, verdict))
     const rules = this.#parts.rules.pinnedBy(definition)
     const saved = await this.#shard.use((db) =>
       db
@@ -83,9 +86,11 @@ class DelayedFold {
         .where('battle_id', '=', this.#id)
         .executeTakeFirst(),
     )
-    return orPark(() => {
+    const fold = orPark(() => {
       const restored = saved && new Fold(rules, definition, saved.state)
       return restored && restored.state.stamp <= horizon(this.#parts) ? restored : new Fold(rules, definition)
     })
+    fold.erased = stored.erased
+    return fold
   }
 }

@@ -47,6 +47,11 @@ export class SpectatorStream {
     this.#leftAt = performance.now()
   }
 
+  /** Sends everyone away. Their clients come back to a new stream. */
+  fail(error: unknown): void {
+    for (const viewer of [...this.#early.keys(), ...this.#plain, ...this.#detailed]) viewer.fail(error)
+  }
+
   /** A beat starts only when the last has reached everyone, so a busy node sends fewer and fuller ticks. */
   async #run({ onLoaded, onOver }: StreamListener): Promise<void> {
     // Apart from the beats, since a beat waits for a store that hangs.
@@ -63,7 +68,7 @@ export class SpectatorStream {
       onOver()
     } catch (error) {
       onOver()
-      for (const viewer of [...this.#early.keys(), ...this.#plain, ...this.#detailed]) viewer.fail(error)
+      this.fail(error)
     } finally {
       clearInterval(timer)
     }

@@ -1,3 +1,4 @@
+import { unnamed } from '../../engine/anonymous.js'
 import type { EventRanking } from '../../protocol/feed.js'
 import { Lag } from './lag.js'
 import type { Names } from './names.js'
@@ -39,6 +40,14 @@ export class Standings {
     })
   }
 
+  /** The boards are replaced, so that a read which is under way is never shown. */
+  forget(players: readonly string[]): void {
+    for (const [event, { lag, shown }] of this.#boards) {
+      const clean = shown && { ...shown, players: unnamed(shown.players, players) }
+      this.#boards.set(event, { lag, shown: clean, reading: false })
+    }
+  }
+
   async #read(event: string, board: Board): Promise<void> {
     const { rankings } = this.#parts
     board.reading = true
@@ -47,17 +56,12 @@ export class Standings {
         rankings.top(event, 'players', TOP_PLAYERS),
         rankings.top(event, 'guilds', TOP_GUILDS),
       ])
-      const named = players.ranks.map(async ({ rank, id, total }) => ({
-        rank,
-        id,
-        name: await this.#names.of(id),
-        total,
-      }))
-      board.shown = board.lag.pass({
-        event,
-        players: await Promise.all(named),
-        guilds: guilds.ranks.map(({ rank, id, total }) => ({ rank, id, name: id, total })),
-      })
+      const byIds = ({ ranks }: typeof players): EventRanking['players'] =>
+        ranks.map(({ rank, id, total }) => ({ rank, id, name: id, total }))
+      // Names are added after the delay, so that it holds none back.
+      const due = board.lag.pass({ event, players: byIds(players), guilds: byIds(guilds) })
+      const named = due?.players.map(async (row) => ({ ...row, name: await this.#names.of(row.id) }))
+      board.shown = due && { ...due, players: await Promise.all(named ?? []) }
     } finally {
       board.reading = false
     }

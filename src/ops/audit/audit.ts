@@ -7,6 +7,7 @@ import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
 import { readPulse } from '../../store/timeline/pulse-row.js'
 import { auditBooks } from './books.js'
+import { auditErasures } from './erasures.js'
 import { auditEvents } from './events.js'
 import { GrantAudit } from './grants.js'
 import { auditGuilds } from './guilds.js'
@@ -72,6 +73,7 @@ export async function auditShards(
     const behind = (await shard.use(readPulse))?.behind
     if (behind) report.breaches.push(`shard ${shard.index} went back in time: ${behind}`)
     await auditJobs(shards, shard, report)
+    await auditErasures(shards, shard, report)
     await auditBooks(shard, report)
     await auditHolds(shards, shard, report)
     await auditPlacement(shards, shard, report)

@@ -67,7 +67,7 @@ export function isoOf(epochMs: number): string {
 export async function readHistory(
   shard: Shard,
   book: RuleBook,
-  { definition, pruned }: StoredBattle,
+  { definition, pruned, erased }: StoredBattle,
   player?: string,
 ): Promise<History> {
   const none = { fault: null, segments: 0, fold: null, counted: 0, refused: 0, last: null, late: null }
@@ -83,6 +83,11 @@ export async function readHistory(
   }
   if (rules) history.fold = await foldPlayer(shard, rules, definition, history, player).catch(noteFault)
   else history.log = 'rules_unavailable'
+  // A studio's rules may have put another player's name or stats in an answer.
+  if (erased.length > 0 && history.last) {
+    const { result: _, error, ...action } = history.last
+    history.last = { ...action, error: error && { code: error.code } }
+  }
 
   // Orders need no rules, and a void may follow the fault, so this reads on past any damage.
   const orderIds = new Set<string>()

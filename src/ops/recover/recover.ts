@@ -2,6 +2,7 @@ import type { Shard } from '../../store/mysql/shard.js'
 import type { Pulse } from '../../store/timeline/pulse-row.js'
 import { closeShard, examineShards, renameShard, reopenShard } from './closed-shards.js'
 import { lostCopies } from './copies.js'
+import { undoneErasures } from './erasures.js'
 import { forgottenCloses, outdatedRanks } from './events.js'
 import { lostGrants } from './grants.js'
 import { halfMemberships, undecidedChanges } from './guilds.js'
@@ -29,6 +30,7 @@ const STEPS: readonly RepairStep[] = [
   forgottenCloses,
   outdatedRanks,
   lostRankRewards,
+  undoneErasures,
   lostTime,
 ]
 

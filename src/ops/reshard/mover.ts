@@ -7,6 +7,7 @@ import { checkIdentity, OPEN_NOTICE, readIdentity } from '../../store/mysql/iden
 import { barrier, type Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { findUsers, inUse } from '../../store/mysql/users.js'
+import { copyErasures } from './erasures.js'
 import type { Journal, Move } from './journal.js'
 import { noticeOf, type Say, transfersOf } from './plan.js'
 import { deleteRows } from './raw.js'
@@ -116,12 +117,14 @@ export class Mover {
     // Two URLs may lead to one database.
     checkIdentity(shard.name, { ...identity, notice: null }, shard.index, after)
     for (const table of Object.keys(this.#move.owners)) await createLike(table, old[0] as Shard, shard)
+    await copyErasures(old, shard)
   }
 
   async #release(shard: Shard): Promise<void> {
     if ((await shard.use(readIdentity))?.notice !== noticeOf(this.#move)) return
     for (const table of Object.keys(this.#move.owners))
       if (await hasRows(shard, table)) await deleteRows(shard, table)
+    await deleteRows(shard, 'lasthit_erasures')
     await deleteRows(shard, 'lasthit_shard')
   }
 

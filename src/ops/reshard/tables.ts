@@ -15,6 +15,7 @@ const LOCAL_TABLES = [
   'lasthit_shard',
   'lasthit_barrier',
   'lasthit_catalog',
+  'lasthit_erasures',
   'lasthit_losses',
   'lasthit_maintenance',
   'lasthit_nodes',

@@ -64,14 +64,21 @@ async function mark(shard: Shard, id: string, pruned: number): Promise<void> {
 }
 
 async function deleteLog(shard: Shard, id: string): Promise<void> {
-  for (const table of ['lasthit_segments', 'lasthit_sightings'] as const) {
-    for (let deleted = ROWS_PER_DELETE; deleted === ROWS_PER_DELETE; ) {
-      const { numDeletedRows } = await shard.use((db) =>
-        db.deleteFrom(table).where('battle_id', '=', id).limit(ROWS_PER_DELETE).executeTakeFirstOrThrow(),
-      )
-      deleted = Number(numDeletedRows)
-    }
-  }
+  await deleteRowsOf(shard, 'lasthit_segments', id)
+  await deleteRowsOf(shard, 'lasthit_sightings', id)
   await dropCheckpoint(shard, id)
   await shard.use((db) => removeKinds(db, id, [COMPACT]))
+}
+
+export async function deleteRowsOf(
+  shard: Shard,
+  table: 'lasthit_segments' | 'lasthit_sightings',
+  id: string,
+): Promise<void> {
+  for (let deleted = ROWS_PER_DELETE; deleted === ROWS_PER_DELETE; ) {
+    const { numDeletedRows } = await shard.use((db) =>
+      db.deleteFrom(table).where('battle_id', '=', id).limit(ROWS_PER_DELETE).executeTakeFirstOrThrow(),
+    )
+    deleted = Number(numDeletedRows)
+  }
 }

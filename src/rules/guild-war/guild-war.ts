@@ -1,3 +1,4 @@
+import { anonymizeFighter } from '../combat/anonymize.js'
 import { configuredCosts } from '../combat/costs.js'
 import {
   type ModeOptions,
@@ -117,6 +118,7 @@ export function createGuildWar<Stats = unknown>(
     },
     view: viewGuildWar,
     privateView: viewCooldowns,
+    anonymize: anonymizeFighter,
     liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: (state, _, battle) => judgeWar(state, battle),
     // The engine does the same, except for a log of format 1.

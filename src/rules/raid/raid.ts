@@ -1,3 +1,4 @@
+import { anonymizeFighter } from '../combat/anonymize.js'
 import { configuredCosts } from '../combat/costs.js'
 import {
   type ModeOptions,
@@ -109,6 +110,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     },
     view: viewRaid,
     privateView: viewCooldowns,
+    anonymize: anonymizeFighter,
     liveRanking: ({ field }, battle) => rank(field, battle),
     outcome: ({ killer, field }, _, battle) => ({
       winner: killer,

@@ -11,6 +11,7 @@ import { lobby } from './010-lobby.js'
 import { events } from './011-events.js'
 import { eventLosses } from './012-event-losses.js'
 import { staff } from './013-staff.js'
+import { erasure } from './015-erasure.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -31,4 +32,5 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '011-events': events,
   '012-event-losses': eventLosses,
   '013-staff': staff,
+  '015-erasure': erasure,
 }

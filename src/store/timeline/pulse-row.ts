@@ -24,6 +24,8 @@ declare module '../mysql/tables.js' {
       /** How it was found to have lost commits. It is closed until `recover` clears this. */
       behind: string | null
       recovered_at: number
+      /** Counts the announcements of erasures. */
+      erasures: number
     }
   }
 }
