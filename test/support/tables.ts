@@ -119,6 +119,20 @@ export function tablesOf(fleet: Fleet) {
     },
     openBattles: () =>
       fleet.everywhere("SELECT id, status FROM lasthit_battles WHERE status IN ('open', 'parked')"),
+    /** Every shard knows that the player is erased, and has marked no battle. */
+    recordErasure: (player) =>
+      fleet.everywhere('INSERT INTO lasthit_erasures VALUES (?, ?, NULL)', [player, Date.now()]),
+    /** Has the jobs of erasures run now, as if their battles had ended a minute ago. */
+    async skipErasureWaits() {
+      const minuteAgo = Date.now() - 60_000
+      const marked = 'SELECT battle_id FROM lasthit_erased_battles'
+      for (const { battle_id } of await fleet.everywhere(`${marked} WHERE stage = 'marked'`))
+        await set('outcomes', 'battle_id', battle_id, `closed_at = LEAST(closed_at, ${minuteAgo})`)
+      for (const { owner_id, kind, claim } of await jobs(['erase-player', 'erase-battle'])) {
+        const query = 'UPDATE lasthit_jobs SET run_at = 1 WHERE owner_id = ? AND kind = ? AND claim IS NULL'
+        if (claim === null) await at(owner_id, query, [owner_id, kind])
+      }
+    },
     retireLog: (battle) => set('outcomes', 'battle_id', battle, 'pruned = 1'),
     ageOutcome: (battle, ms) => set('outcomes', 'battle_id', battle, `closed_at = closed_at - ${ms}`),
     async ageCreation(battle, ms) {

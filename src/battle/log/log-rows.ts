@@ -82,12 +82,15 @@ export async function foldFromCheckpoint(shard: Shard, rules: Rules, definition:
 
 /** A battle keeps only its latest checkpoint. One too large to save is left out, and the log stands in for it. */
 export async function saveCheckpoint(shard: Shard, id: string, checkpoint: Checkpoint): Promise<void> {
-  const row = { battle_id: id, ...checkpoint }
-  await checkFitsPacket(shard, row.state, 'a checkpoint')
+  const { position, hash, state } = checkpoint
+  await checkFitsPacket(shard, state, 'a checkpoint')
   await shard.use((db) =>
     db
       .insertInto('lasthit_checkpoints')
-      .values(row)
+      .columns(['battle_id', 'position', 'hash', 'state'])
+      // A node that was frozen must not bring back what an erasure has deleted.
+      .expression(sql`SELECT ${id}, ${position}, ${hash}, ${state} FROM DUAL
+        WHERE NOT EXISTS (SELECT 1 FROM lasthit_outcomes WHERE battle_id = ${id} AND pruned > 0)`)
       .onDuplicateKeyUpdate({
         hash: sql`IF(VALUES(position) >= position, VALUES(hash), hash)`,
         state: sql`IF(VALUES(position) >= position, VALUES(state), state)`,

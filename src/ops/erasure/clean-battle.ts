@@ -15,7 +15,7 @@ import type { Shards } from '../../store/mysql/shards.js'
 import { deleteRowsOf } from '../retention/jobs.js'
 import { onEveryShard } from './erase-player.js'
 
-/** For the last resends to get their answers from the log, and for its last checkpoint to be written. */
+/** For the last resends to get their answers from the log. */
 const AFTER_END_MS = 10_000
 /** Whoever was reading the log, or the outcome's former parts, may finish. */
 const FOR_READERS = { againInMs: 5000 }
