@@ -134,7 +134,7 @@ test('a player who used every feature vanishes from all that is shown and then f
     expect.arrayContaining(['/v1/battles', '/v1/battles/{id}', '/v1/players/{id}/explain']),
   )
   for (const node of [0, 1])
-    expect(await feedsWith(traces, battles, node)).toEqual(['lobby', 'replay', 'search', 'watch'])
+    await expect.poll(() => feedsWith(traces, battles, node)).toEqual(['lobby', 'replay', 'search', 'watch'])
   const books = async () => ({
     ledgers: [await callsOn(fleet).ledger(id), await callsOn(fleet).ledger('bob')],
     awards: await Promise.all(ended.map(async (battle) => (await fleet.battle(battle)).awards)),
