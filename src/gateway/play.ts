@@ -1,17 +1,21 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Battles } from '../battle/battles.js'
 import type { Client } from '../battle/connections/connections.js'
 import type { LiveBattle } from '../battle/live-battle.js'
 import type { BattleParts } from '../battle/parts.js'
 import { BYTES_PER_COMMAND } from '../engine/usage.js'
 import { LasthitError } from '../protocol/errors.js'
-import type { Outgoing } from '../protocol/frame.js'
+import { encodeMessage, type Outgoing } from '../protocol/frame.js'
 import { MAX_IN_FLIGHT } from '../protocol/limits.js'
 import type { ActMessage, JoinMessage } from '../protocol/messages.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Settings } from '../runtime/settings.js'
+import { isUnavailable } from '../store/mysql/errors.js'
 import type { Peer, Session } from './peer.js'
 import type { PlayerLimits } from './player-limits.js'
 import type { Ticket, Tickets } from './tickets.js'
+
+const ASK_AGAIN_MS = 250
 
 export interface PlayParts {
   readonly battles: Battles
@@ -107,7 +111,18 @@ export class PlaySession implements Session, Client {
   async #isErased({ fold }: LiveBattle, { sub, name, stats }: Ticket): Promise<boolean> {
     if (fold.ended || (name === undefined && stats === undefined) || (fold.nameOf(sub) ?? sub) !== sub)
       return false
-    return this.#parts.homeOf(this.#battleId).erasures.isErased(sub)
+    const { erasures } = this.#parts.homeOf(this.#battleId)
+    // In an outage a newcomer waits, like those who are in the battle.
+    for (let waiting = false; !this.#peer.gone; waiting = true) {
+      const erased = await erasures.isErased(sub).catch((error) => {
+        if (!isUnavailable(error)) throw error
+      })
+      const failed = erased === undefined
+      if (failed !== waiting) this.#peer.send([encodeMessage({ type: 'waiting', waiting: failed })])
+      if (!failed) return erased
+      await sleep(ASK_AGAIN_MS)
+    }
+    return true
   }
 
   #release(): void {

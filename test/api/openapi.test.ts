@@ -65,6 +65,8 @@ async function callPlayerOperations() {
   await call('GET', '/v1/guilds/{id}', 'g')
   await call('DELETE', '/v1/guilds/{id}/members/{player}', ['g', player])
   await call('DELETE', '/v1/guilds/{id}', 'g')
+  await call('POST', '/v1/players/{id}/erasure', player, { reason: 'a test' })
+  await call('GET', '/v1/players/{id}/erasure', player)
 }
 
 async function callEventOperations() {
