@@ -3,7 +3,12 @@ import { startFleet } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
 
 /** These name players, but live on a guild's or a battle's shard. */
-const NOT_PLAYERS = ['lasthit_guild_members', 'lasthit_participants', 'lasthit_sightings']
+const NOT_PLAYERS = [
+  'lasthit_erased_battles',
+  'lasthit_guild_members',
+  'lasthit_participants',
+  'lasthit_sightings',
+]
 
 test('each index of a player’s table begins with the player ID', async () => {
   const fleet = await startFleet({ nodes: 0, stores: await freshStores({ shards: 1 }) })
