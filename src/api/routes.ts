@@ -1,6 +1,9 @@
 import { catalogRoutes } from '../features/catalog/routes.js'
+import { compensationRoutes } from '../features/compensation/routes.js'
+import { correctionRoutes } from '../features/corrections/routes.js'
 import { eventRoutes } from '../features/events/routes.js'
 import { guildRoutes } from '../features/guilds/routes.js'
+import { uploadTurns } from '../features/spreadsheets/uploads.js'
 import { staffRoutes } from '../ops/staff/routes.js'
 import type { Route } from '../protocol/route.js'
 import { battleRoutes } from './battle-routes.js'
@@ -14,9 +17,12 @@ import { supportRoutes } from './support-routes.js'
 
 /** The whole API. `lasthit schema` lists it with no services, so only a handler may call on one. */
 export function apiRoutes(services: Services): Route[] {
+  const uploads = uploadTurns()
   return withSchemaRoutes([
     ...battleRoutes(services),
-    ...catalogRoutes(services),
+    ...catalogRoutes(services, uploads),
+    ...correctionRoutes(services),
+    ...compensationRoutes(services, uploads),
     ...playerRoutes(services),
     ...guildRoutes(services),
     ...postingRoutes(services),

@@ -1,28 +1,20 @@
-import pLimit from 'p-limit'
 import { z } from 'zod'
 import { backlogSchema, reportBacklog } from '../ops/backlog/report.js'
 import { explainPlayer, explainQuerySchema, explanationSchema } from '../ops/explain/explain.js'
 import { replayBattle, replaySchema } from '../ops/explain/replay.js'
 import { reportHealth } from '../ops/health.js'
-import { LasthitError } from '../protocol/errors.js'
 import { healthSchema } from '../protocol/health.js'
 import { type Route, route } from '../protocol/route.js'
 import { idSchema } from '../protocol/values.js'
+import { takingTurns } from '../runtime/turns.js'
 import type { Services } from './services.js'
-
-const CONCURRENCY = 2
-const MAX_WAITING = 32
 
 export function supportRoutes(services: Services): Route[] {
   const { shards, rules, queue } = services
   const params = z.object({ id: idSchema })
   // These fold whole logs, on a node that has live battles to serve.
-  const limit = pLimit(CONCURRENCY)
-  const inTurn = async <T>(work: () => Promise<T>): Promise<{ body: T }> => {
-    if (limit.pendingCount >= MAX_WAITING)
-      throw new LasthitError('rate_limited', 'Too many explanations and replays are waiting on this node.')
-    return { body: await limit(work) }
-  }
+  const takeTurn = takingTurns('explanations and replays', { atOnce: 2, waiting: 32 })
+  const inTurn = async <T>(work: () => Promise<T>): Promise<{ body: T }> => ({ body: await takeTurn(work) })
   return [
     route({
       method: 'GET',

@@ -7,7 +7,7 @@ import { pull, readBase, readWorkingCopy, writeBase } from '../features/catalog/
 import { describeFault } from '../features/spreadsheets/fault.js'
 import { withShards } from '../offline.js'
 import { LasthitError } from '../protocol/errors.js'
-import { idSchema } from '../protocol/values.js'
+import { authorOption } from './author.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
 import { type EncodingFlag, encodingOption } from './encoding.js'
 
@@ -38,12 +38,7 @@ export function catalogCommand(): Command {
       'the revision that these files started from (default: in revision.txt)',
       parseRevision,
     )
-    .option(
-      '--by <name>',
-      'who publishes',
-      parseAuthor,
-      process.env.USER || process.env.USERNAME || 'unknown',
-    )
+    .addOption(authorOption('who publishes'))
     .action(publish)
   add('pull', 'write the published files into the folder')
     .option('--revision <revision>', 'an older one, to look at or to publish again', parseRevision)
@@ -64,18 +59,13 @@ function parseRevision(text: string): number {
   return Number(text)
 }
 
-function parseAuthor(text: string): string {
-  if (!idSchema.safeParse(text).success) throw new InvalidArgumentError('It must have 1 to 128 bytes.')
-  return text
-}
-
 async function withRevisions<T>(flags: Flags, work: (revisions: Revisions) => Promise<T>): Promise<T> {
   return withShards(await loadConfig(flags), (shards) => work(new Revisions(shards)))
 }
 
 async function readChecked(dir: string, flags: Flags): Promise<Catalog> {
   const rules = new RuleBook((await loadConfig(flags)).rules)
-  const { catalog, faults, notes } = checkCatalog(await readWorkingCopy(dir, flags.encoding), rules)
+  const { catalog, faults, notes } = await checkCatalog(await readWorkingCopy(dir, flags.encoding), rules)
   for (const note of notes) console.error(`Note: ${describeFault(note)}`)
   if (catalog) return catalog
   const count = faults.length === 1 ? '1 fault' : `${faults.length} faults`

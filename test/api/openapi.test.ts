@@ -9,6 +9,7 @@ import { messageOf } from '../../src/features/webhooks/event.js'
 import { withShards } from '../../src/offline.js'
 import { eventOn, FLAT_WAR, HOUR_MS, iso } from '../events/support.js'
 import { playRaid } from '../ledger/calls.js'
+import { catalogFiles, csvOf, uploadOf, win } from '../planners/support.js'
 import { callerWith } from '../staff/support.js'
 import { bell, paidInFull, parkedBattle } from '../support/desk.js'
 import { API_KEY, ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
@@ -35,11 +36,11 @@ const refOf = ({ content }) => `openapi${content['application/json'].schema.$ref
 const checked = new Set()
 
 /** Makes a request, and checks both it and its reply against the document. Returns the status. */
-async function call(method, template, ids, body = undefined) {
+async function call(method, template, ids, body = undefined, query = '') {
   const operation = documents.openapi.paths[template][method.toLowerCase()]
   if (body) expect(faultIn(refOf(operation.requestBody), body)).toBeNull()
   const values = [ids].flat()
-  const path = template.replace(/{\w+}/g, () => values.shift())
+  const path = template.replace(/{\w+}/g, () => values.shift()) + query
   const reply = await fleet.api(method, path, body, { headers: { 'idempotency-key': uniqueId() } })
   const described = operation.responses[reply.status < 300 ? reply.status : 'default']
   expect(faultIn(refOf(described), reply.body), `${method} ${template}`).toBeNull()
@@ -87,6 +88,31 @@ async function callEventOperations() {
   }
 }
 
+async function callPlannerOperations() {
+  const catalog = '/v1/catalog/revisions'
+  for (const amount of [1000, 1]) {
+    const upload = { files: catalogFiles(`prize,gem,${amount}`) }
+    await call('POST', '/v1/catalog/preview', [], upload)
+    const { from, digest } = (await fleet.api('POST', '/v1/catalog/preview', upload)).body
+    await call('POST', catalog, [], { ...upload, from, digest })
+    await win(fleet, uniqueId('p'))
+  }
+  await call('GET', `${catalog}/{revision}/correction-preview`, 1, undefined, '?right=2')
+  await call('PUT', `${catalog}/{revision}/corrections/{number}`, [1, 1], { right: 2, reason: 'a test' })
+  for (const path of ['', '/{revision}', '/{revision}/corrections/{number}'])
+    await call('GET', catalog + path, [1, 1])
+  for (const path of ['correction-preview.csv', 'corrections/{number}/differences.csv']) {
+    expect(await csvOf(fleet, `${catalog}/1/${path.replace('{number}', '1')}?right=2`)).toMatch(/^player,/)
+    checked.add(documents.openapi.paths[`${catalog}/{revision}/${path}`].get.operationId)
+  }
+  const [batch, file] = ['/v1/compensations/{batch}', uploadOf('gifts.csv', 'player,item,amount\nann,gem,1')]
+  await call('POST', `${batch}/preview`, 'sorry', { file })
+  const { digest } = (await fleet.api('POST', '/v1/compensations/sorry/preview', { file })).body
+  await call('POST', `${batch}/runs`, 'sorry', { file, digest })
+  await call('GET', `${batch}/runs/{digest}`, ['sorry', digest])
+  for (const path of ['compensations', 'corrections']) await call('GET', `/v1/${path}`, [])
+}
+
 async function callStaffOperations() {
   await call('POST', '/v1/staff-keys', [], { name: 'mika', role: 'support' })
   await call('DELETE', '/v1/staff-keys/{name}', 'mika')
@@ -122,6 +148,7 @@ test('real requests, replies, errors and webhooks of every operation fit the Ope
   expect(await call('GET', '/v1/battles/{id}', 'none')).toBe(404)
   await callPlayerOperations()
   await callEventOperations()
+  await callPlannerOperations()
   await callStaffOperations()
   for (const path of ['catalog', 'jobs', ...Object.keys(documents).map((name) => `schemas/${name}`)])
     await call('GET', `/v1/${path}`, [])

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { canonicalJson } from '../../protocol/json.js'
 import { idSchema } from '../../protocol/values.js'
+import { TimeSlicer } from '../../runtime/time-slicer.js'
 import type { Fault, Place } from '../spreadsheets/fault.js'
 import { columnKey } from '../spreadsheets/header.js'
 import { type Fields, fieldsOf } from './fields.js'
@@ -18,12 +19,22 @@ export class Tables {
   readonly #used = new Set<string>()
   readonly #idSchema = z.object({ id: idSchema })
   readonly #idFields = fieldsOf(this.#idSchema)
+  readonly #slicer = new TimeSlicer()
 
-  constructor(name: string, sheet: Sheet | undefined, findings: Findings) {
+  private constructor(name: string, sheet: Sheet | undefined, findings: Findings) {
     this.#name = name
     this.#sheet = sheet
     this.#findings = findings
-    if (sheet) for (const row of sheet.rows) this.#file(sheet, row)
+  }
+
+  static async of(name: string, sheet: Sheet | undefined, findings: Findings): Promise<Tables> {
+    const tables = new Tables(name, sheet, findings)
+    if (!sheet) return tables
+    for (const row of sheet.rows) {
+      await tables.#slicer.pause()
+      tables.#file(sheet, row)
+    }
+    return tables
   }
 
   /** The list that a boss names at `from`, or nothing once it is reported that there is none. */
@@ -60,15 +71,16 @@ export class Tables {
   }
 
   /** Checks the lists that no boss has read against `schema`, and returns a note about each. */
-  checkUnused(schema: z.ZodArray<z.ZodType>): Fault[] {
+  async checkUnused(schema: z.ZodArray<z.ZodType>): Promise<Fault[]> {
     const fields = fieldsOf(schema.element)
-    return [...this.#rows.keys()]
-      .filter((id) => !this.#used.has(id))
-      .map((id) => {
-        const { error } = schema.safeParse(this.read(id, fields, {}), { reportInput: true })
-        this.#findings.addIssues(error?.issues ?? [], (path) => this.locate(id, path))
-        return { ...this.locate(id, []), message: `no boss uses ${JSON.stringify(id)}` }
-      })
+    const notes: Fault[] = []
+    for (const id of [...this.#rows.keys()].filter((id) => !this.#used.has(id))) {
+      await this.#slicer.pause()
+      const { error } = schema.safeParse(this.read(id, fields, {}), { reportInput: true })
+      this.#findings.addIssues(error?.issues ?? [], (path) => this.locate(id, path))
+      notes.push({ ...this.locate(id, []), message: `no boss uses ${JSON.stringify(id)}` })
+    }
+    return notes
   }
 
   #file(sheet: Sheet, row: SheetRow): void {

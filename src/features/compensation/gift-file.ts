@@ -2,6 +2,7 @@ import type { z } from 'zod'
 import { reasonSchema } from '../../ledger/entries.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { idSchema, itemSchema, parseOrThrow } from '../../protocol/values.js'
+import { TimeSlicer } from '../../runtime/time-slicer.js'
 import type { ShardMap } from '../../store/mysql/shard-map.js'
 import { readInteger } from '../spreadsheets/cells.js'
 import type { Fault } from '../spreadsheets/fault.js'
@@ -43,7 +44,9 @@ export async function readGifts(file: SourceFile, map: ShardMap, reason: string)
     return text
   }
 
+  const slicer = new TimeSlicer()
   for (const { row, cells } of table.rows) {
+    await slicer.pause()
     const read = <T>(column: string, parse: (text: string) => T, fallback?: string): T | undefined => {
       if (damagedCells.has(`${row} ${column}`)) return undefined
       const text = cells.get(column) ?? fallback

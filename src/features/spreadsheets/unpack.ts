@@ -5,10 +5,9 @@ import type { WorkBook } from '@e965/xlsx'
 import AdmZip from 'adm-zip'
 import { UnreadableFile } from './grid.js'
 
-const MAX_UNPACKED_MIB = 32
 const MAX_PARTS = 1000
 const MAX_HEAP_MIB = 512
-const MAX_JSON_MIB = 64
+const JSON_MIB_PER_UNPACKED_MIB = 2
 const MAX_PARSE_MS = 60_000
 /** Leaves out pictures, and the parts that would make SheetJS read the file as another format. */
 const PART = /^(\[Content_Types\]\.xml|(_rels|docProps|xl)\/.*\.(xml|rels))$/
@@ -31,10 +30,10 @@ const damaged = (): UnreadableFile =>
  * Parses in a process with limits of its own, since a few bytes of XML can ask for billions of cells.
  * A thread that runs out of memory can take its whole process with it.
  */
-export async function unpackWorkbook(bytes: Uint8Array): Promise<WorkBook> {
+export async function unpackWorkbook(bytes: Uint8Array, maxUnpackedMib: number): Promise<WorkBook> {
   let checked: Buffer
   try {
-    checked = repack(bytes)
+    checked = repack(bytes, maxUnpackedMib)
   } catch (error) {
     throw error instanceof UnreadableFile ? error : damaged()
   }
@@ -42,7 +41,7 @@ export async function unpackWorkbook(bytes: Uint8Array): Promise<WorkBook> {
   const parsing = promisify(execFile)(
     process.execPath,
     [`--max-old-space-size=${MAX_HEAP_MIB}`, '--eval', PARSER, library],
-    { timeout: MAX_PARSE_MS, maxBuffer: MAX_JSON_MIB * 2 ** 20 },
+    { timeout: MAX_PARSE_MS, maxBuffer: JSON_MIB_PER_UNPACKED_MIB * maxUnpackedMib * 2 ** 20 },
   )
   // If it ends before it has read all, its exit says why.
   parsing.child.stdin?.on('error', () => {}).end(checked)
@@ -54,12 +53,12 @@ export async function unpackWorkbook(bytes: Uint8Array): Promise<WorkBook> {
 }
 
 /** SheetJS checks neither sizes nor checksums, so it gets only parts that have passed both, uncompressed. */
-function repack(bytes: Uint8Array): Buffer {
+function repack(bytes: Uint8Array, maxMib: number): Buffer {
   const source = new AdmZip(Buffer.from(bytes))
   if (source.getEntryCount() > MAX_PARTS) throw tooLarge(`has more than ${MAX_PARTS} parts`)
   const parts = source.getEntries().filter(({ entryName, header }) => PART.test(entryName) && header.size > 0)
   const size = parts.reduce((sum, { header }) => sum + Math.max(header.size, header.compressedSize), 0)
-  if (size > MAX_UNPACKED_MIB * 2 ** 20) throw tooLarge(`unpacks to more than ${MAX_UNPACKED_MIB} MiB`)
+  if (size > maxMib * 2 ** 20) throw tooLarge(`unpacks to more than ${maxMib} MiB`)
   const checked = new AdmZip()
   for (const part of parts) checked.addFile(part.entryName, part.getData()).header.method = STORED
   return checked.toBuffer()

@@ -3,6 +3,9 @@ import { LasthitError } from '../../protocol/errors.js'
 
 export const BUCKETS = 4096
 
+/** Owns the jobs of the whole fleet. No ID is empty, and its place is the first shard however many are added. */
+export const FLEET = ''
+
 /** Puts a player's, guild's or battle's ID in a bucket, a whole number below 4096. It must never change. */
 export type ShardOf = (id: string) => number
 
@@ -38,6 +41,7 @@ export class ShardMap {
   }
 
   indexOf(id: string): number {
+    if (id === FLEET) return 0
     const bucket = this.#shardOf(id)
     const owner = this.#owners[bucket]
     if (owner !== undefined) return owner
