@@ -7,6 +7,7 @@ import { uploadTurns } from '../features/spreadsheets/uploads.js'
 import { staffRoutes } from '../ops/staff/routes.js'
 import type { Route } from '../protocol/route.js'
 import { battleRoutes } from './battle-routes.js'
+import { erasureRoutes } from './erasure-routes.js'
 import { operatorRoutes } from './operator-routes.js'
 import { playerRoutes } from './player-routes.js'
 import { postingRoutes } from './posting-routes.js'
@@ -28,6 +29,7 @@ export function apiRoutes(services: Services): Route[] {
     ...eventRoutes(services),
     ...operatorRoutes(services),
     ...supportRoutes(services),
+    ...erasureRoutes(services),
     ...staffRoutes(services),
   ])
 }

@@ -8,6 +8,7 @@ import { NOW_MS } from '../../store/mysql/tables.js'
 import { readPulse } from '../../store/timeline/pulse-row.js'
 import { auditBooks } from './books.js'
 import { auditCorrections } from './corrections.js'
+import { auditErasures } from './erasures.js'
 import { auditEvents } from './events.js'
 import { GrantAudit } from './grants.js'
 import { auditGuilds } from './guilds.js'
@@ -74,6 +75,7 @@ export async function auditShards(
     const behind = (await shard.use(readPulse))?.behind
     if (behind) report.breaches.push(`shard ${shard.index} went back in time: ${behind}`)
     await auditJobs(shards, shard, report)
+    await auditErasures(shards, shard, report)
     await auditBooks(shard, report)
     await auditCorrections(shard, report)
     await auditHolds(shards, shard, report)

@@ -3,6 +3,7 @@ import type { Pulse } from '../../store/timeline/pulse-row.js'
 import { closeShard, examineShards, renameShard, reopenShard } from './closed-shards.js'
 import { lostCopies } from './copies.js'
 import { lostCorrections } from './corrections.js'
+import { undoneErasures } from './erasures.js'
 import { forgottenCloses, outdatedRanks } from './events.js'
 import { lostGrants } from './grants.js'
 import { halfMemberships, undecidedChanges } from './guilds.js'
@@ -32,6 +33,7 @@ const STEPS: readonly RepairStep[] = [
   forgottenCloses,
   outdatedRanks,
   lostRankRewards,
+  undoneErasures,
   doubtfulKeys,
   outdatedMaintenance,
   lostTime,

@@ -15,6 +15,7 @@ const LOCAL_TABLES = [
   'lasthit_shard',
   'lasthit_barrier',
   'lasthit_catalog',
+  'lasthit_erasures',
   'lasthit_corrections',
   'lasthit_gift_parts',
   'lasthit_gift_runs',
