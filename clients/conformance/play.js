@@ -3,11 +3,14 @@ import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { readdirSync, readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { Unpackr } from 'msgpackr'
 import { WebSocketServer } from 'ws'
 
 const FOLDER = new URL('transcripts/', import.meta.url)
 const COMPACT = 'lasthit.compact.v2'
 const QUIET_MS = 600
+const ACTION_SLOTS = 16
+const messagePack = new Unpackr({ useRecords: false, int64AsType: 'number' })
 
 export function readTranscripts() {
   return readdirSync(FOLDER).map((name) => ({
@@ -26,9 +29,9 @@ export async function playTranscript({ open, steps }, driver, patienceMs = 15_00
   const links = []
   server.on('connection', (socket, { url }) => {
     const frames = []
-    socket.on('message', (data, binary) => frames.push(binary ? null : `${data}`))
+    socket.on('message', (data, binary) => frames.push(binary ? data : `${data}`))
     socket.on('error', () => {})
-    links.push({ socket, url, frames })
+    links.push({ socket, url, frames, slots: new Map() })
   })
   await once(server, 'listening')
   const id = randomUUID()
@@ -67,9 +70,20 @@ function stepsOn({ links, call, patienceMs, compact }) {
     }
   }
 
+  function binaryAct(data) {
+    assert(compact, 'the client sent a binary frame')
+    const [seq, slot, action] = messagePack.unpack(data)
+    assert(Number.isInteger(slot) && slot >= 0 && slot < ACTION_SLOTS, `there is no slot ${slot}`)
+    if (action !== undefined) link.slots.set(slot, action)
+    assert(link.slots.has(slot), `this connection has put no action in slot ${slot}`)
+    return { type: 'act', seq, action: link.slots.get(slot) }
+  }
+
   async function nextFrame() {
     await eventually(() => assert(link.frames.length > 0, 'the client sent nothing'))
-    const frame = JSON.parse(link.frames.shift() ?? assert.fail('the client sent a binary frame'))
+    const data = link.frames.shift()
+    if (typeof data !== 'string') return binaryAct(data)
+    const frame = JSON.parse(data)
     if (compact && Array.isArray(frame)) return { type: 'act', seq: frame[0], action: frame[1] }
     return frame
   }

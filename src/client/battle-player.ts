@@ -39,7 +39,6 @@ export class BattlePlayer<
   readonly #session = [Date.now(), Math.random(), Math.random()].map((part) => part.toString(36)).join('-')
   readonly #queued: Pending<Result>[] = []
   readonly #sent = new Map<number, Pending<Result>>()
-  readonly #json: boolean
   #attempt = 0
   #nextSeq = 0
   /** The last that the log is known to have. Those answered after the end never reach it. */
@@ -49,7 +48,6 @@ export class BattlePlayer<
 
   constructor(options: BattleOptions) {
     super(options, '/v1/play')
-    this.#json = options.encoding === 'json'
   }
 
   /** It may be called before `ready`, and while reconnecting. It rejects only if no answer can be had any more. */
@@ -90,7 +88,7 @@ export class BattlePlayer<
         this.#nextSeq = message.lastSeq + 1
       }
       this.#loggedSeq = message.lastSeq
-      for (const [seq, pending] of this.#sent) this.#send(seq, pending)
+      for (const [seq, { action }] of this.#sent) this.socket.sendAct(seq, action)
     } else if (message.type === 'ack') {
       const { type: _, ...ack } = message
       if (ack.error?.code !== 'battle_over') this.#loggedSeq = Math.max(this.#loggedSeq, ack.seq)
@@ -120,12 +118,8 @@ export class BattlePlayer<
       const pending = this.#queued.shift()
       if (!pending) return
       this.#sent.set(this.#nextSeq, pending)
-      this.#send(this.#nextSeq++, pending)
+      this.socket.sendAct(this.#nextSeq++, pending.action)
     }
-  }
-
-  #send(seq: number, { action }: Pending<Result>): void {
-    this.socket.send(this.#json ? `{"type":"act","seq":${seq},"action":${action}}` : `[${seq},${action}]`)
   }
 
   #rejectSent(why: LasthitError): void {

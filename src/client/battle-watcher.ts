@@ -1,10 +1,10 @@
-import { decodeCompactTick } from '../protocol/compact.js'
 import { LasthitError } from '../protocol/errors.js'
-import type { FeedMessage, RosterEntry, ShownReward } from '../protocol/feed.js'
+import type { RosterEntry, ShownReward } from '../protocol/feed.js'
 import type { Json } from '../protocol/json.js'
 import type { ClientMessage, Clock, Outcome, ServerMessage } from '../protocol/messages.js'
 import { applyChanges, applyPatch } from '../protocol/patch.js'
 import type { Item } from '../protocol/values.js'
+import type { Incoming } from './codec.js'
 import { deferred } from './deferred.js'
 import { Emitter } from './emitter.js'
 import { OverdueTimer } from './overdue-timer.js'
@@ -33,6 +33,8 @@ export interface BattleEvents<View, PrivateView = Json> {
   rewards: readonly ShownReward[]
   /** For a spectator with `details`. */
   roster: readonly RosterEntry[]
+  /** For a spectator with `details`: how many actions the players have sent, each second that it grows. */
+  acted: number
   /** The server refused for good, and the client has closed. */
   error: LasthitError
 }
@@ -154,14 +156,15 @@ export class BattleWatcher<View = Json, PrivateView = Json> extends Emitter<Batt
     this.#setStatus('closed')
   }
 
-  #receive(message: ServerMessage | FeedMessage | Uint8Array): void {
-    if (message instanceof Uint8Array) this.#onCompactTick(message)
+  #receive(message: Incoming): void {
+    if (message.type === 'ticked') this.#show(message.position, message.timeMs, message.state)
     else if (message.type === 'watching') {
       this.delayMs = message.delayMs
       this.event = message.event
     } else if (message.type === 'roster') this.#setRoster(message.players)
     else if (message.type === 'rosterPatch')
       this.#setRoster(applyPatch(this.roster, message.patch) as RosterEntry[])
+    else if (message.type === 'acted') this.emit('acted', message.actions)
     else if (message.type === 'rewards') this.#setRewards(message.rewards)
     else if (message.type === 'paid') {
       const paid = new Set(message.players)
@@ -184,11 +187,6 @@ export class BattleWatcher<View = Json, PrivateView = Json> extends Emitter<Batt
   #setRewards(rewards: readonly ShownReward[]): void {
     this.rewards = rewards
     this.emit('rewards', rewards)
-  }
-
-  #onCompactTick(frame: Uint8Array): void {
-    const [position, timeMs, patch] = decodeCompactTick(frame)
-    this.#show(position, timeMs, applyPatch(this.#state, patch))
   }
 
   #show(position: number, timeMs: number, state: Json): void {

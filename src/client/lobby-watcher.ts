@@ -45,7 +45,6 @@ export class LobbyWatcher extends Emitter<LobbyEvents> {
     this.#socket = new ReconnectingSocket(options, `/v1/lobby?${query}`, {
       join: (token) => ({ type: 'join', token }),
       onMessage: (message) => {
-        if (message instanceof Uint8Array) return
         if (message.type === 'leagues') this.leagues = message.leagues
         if (message.type !== 'lobby') return
         this.lobby = message

@@ -1,8 +1,8 @@
 import { SUBPROTOCOLS } from '../protocol/compact.js'
 import { isRetryable, LasthitError } from '../protocol/errors.js'
-import type { FeedMessage } from '../protocol/feed.js'
 import { HEARTBEAT_MS } from '../protocol/limits.js'
-import type { ClientMessage, ServerMessage } from '../protocol/messages.js'
+import type { ClientMessage } from '../protocol/messages.js'
+import { Codec, type Incoming } from './codec.js'
 
 const FIRST_RETRY_MS = 250
 const MAX_RETRY_MS = 5000
@@ -14,7 +14,7 @@ export interface SocketOptions {
   readonly url: string | readonly string[]
   /** A function is called for each connection, so that a ticket never expires in mid-battle. */
   readonly ticket?: string | (() => string | Promise<string>)
-  /** `json` makes ticks readable in a browser's tools, and several times larger. */
+  /** `json` makes frames readable in a browser's tools, and several times larger. */
   readonly encoding?: 'compact' | 'json'
   /** How long the server may be silent before the connection is given up for a new one. */
   readonly silenceMs?: number
@@ -23,7 +23,7 @@ export interface SocketOptions {
 export interface SocketListener {
   /** The first message of each connection. */
   join(token: string | undefined): ClientMessage
-  onMessage(message: ServerMessage | FeedMessage | Uint8Array): void
+  onMessage(message: Incoming): void
   /** The connection is lost, and another will follow. `why` is the server's reason, if it gave one. */
   onDown(why: LasthitError | null): void
   /** The server refused for good. */
@@ -36,6 +36,7 @@ export class ReconnectingSocket {
   readonly #path: string
   readonly #listener: SocketListener
   #socket: WebSocket | null = null
+  #codec = new Codec('')
   #timer: ReturnType<typeof setTimeout> | undefined
   #connections = 0
   #failures = 0
@@ -50,8 +51,9 @@ export class ReconnectingSocket {
     queueMicrotask(() => void this.#connect())
   }
 
-  send(text: string): void {
-    this.#socket?.send(text)
+  /** `action` is JSON text. */
+  sendAct(seq: number, action: string): void {
+    this.#socket?.send(this.#codec.encodeAct(seq, action))
   }
 
   close(): void {
@@ -75,7 +77,7 @@ export class ReconnectingSocket {
     const urls = [url].flat()
     const base = urls[this.#connections++ % urls.length]?.replace(/^http/, 'ws').replace(/\/$/, '')
     try {
-      this.#adopt(new Socket(`${base}${this.#path}`, encoding === 'json' ? [] : SUBPROTOCOLS), token)
+      this.#adopt(new Socket(`${base}${this.#path}`, encoding === 'json' ? [] : [...SUBPROTOCOLS]), token)
     } catch (error) {
       this.#refuse(new LasthitError('bad_url', `Can't connect to ${base}: ${(error as Error).message}`))
     }
@@ -110,15 +112,18 @@ export class ReconnectingSocket {
     }
     this.#socket = socket
     socket.binaryType = 'arraybuffer'
-    socket.onopen = () => socket.send(JSON.stringify(this.#listener.join(token)))
+    socket.onopen = () => {
+      this.#codec = new Codec(socket.protocol)
+      socket.send(JSON.stringify(this.#listener.join(token)))
+    }
     socket.onmessage = ({ data }) => {
       heardAt = performance.now()
-      if (typeof data !== 'string') return this.#listener.onMessage(new Uint8Array(data))
-      const message: ServerMessage | FeedMessage = JSON.parse(data)
-      if (message.type === 'error')
-        refusal = new LasthitError(message.code, message.message, { reason: message.reason })
-      else this.#failures = this.#expiredTickets = 0
-      this.#listener.onMessage(message)
+      for (const message of this.#codec.decode(data)) {
+        if (message.type === 'error')
+          refusal = new LasthitError(message.code, message.message, { reason: message.reason })
+        else this.#failures = this.#expiredTickets = 0
+        this.#listener.onMessage(message)
+      }
     }
     // A close always follows.
     socket.onerror = () => {}

@@ -26,6 +26,7 @@ export const summarySchema = z.object({
   teams: z.array(z.object({ id: z.string(), ...bar, score: z.number().optional() })),
   players: z.int(),
   online: z.int(),
+  actions: z.int().optional().describe('How many its players have sent, refused ones included.'),
   clock: clockSchema,
   endsAt: z.iso.datetime().nullable().describe('When it times out; null while paused.'),
 })
@@ -33,6 +34,10 @@ export type Summary = z.infer<typeof summarySchema>
 
 export function clockOf({ state }: Fold): Clock {
   return { timeMs: state.nowMs, deadlineMs: state.deadlineMs, paused: state.paused }
+}
+
+export function countActions({ state }: Fold): number {
+  return state.seats.reduce((sum, { lastSeq }) => sum + lastSeq, 0)
 }
 
 /** The view as clients get it. It throws for one that JSON can't hold. */
@@ -58,6 +63,7 @@ export function summarize(fold: Fold, view: unknown = fold.view()): Summary {
     ...highlightsSchema.parse({ ...(view as object) }),
     players: seats.filter(({ player }) => player.joined).length,
     online: fold.ended ? 0 : seats.filter(({ player }) => player.online).length,
+    actions: countActions(fold),
     clock: clockOf(fold),
     endsAt: paused ? null : new Date(zeroStamp + deadlineMs).toISOString(),
   }

@@ -1,19 +1,14 @@
-import { COMPACT_V1 } from '../protocol/compact.js'
+import type { Subprotocol } from '../protocol/compact.js'
 import { closeCodeOf, closesSocket } from '../protocol/error-codes.js'
 import { type ErrorReason, isStoreFault, LasthitError } from '../protocol/errors.js'
 import { encodeMessage, type Outgoing } from '../protocol/frame.js'
-import { nestsDeeperThan, wellFormedJson } from '../protocol/json.js'
-import { HEARTBEAT_MS, MAX_ACT_BYTES, MAX_FRAME_BYTES, MAX_JSON_DEPTH } from '../protocol/limits.js'
-import {
-  type ActMessage,
-  type ClientMessage,
-  clientMessageSchema,
-  type JoinMessage,
-} from '../protocol/messages.js'
-import { parseOrThrow } from '../protocol/values.js'
+import { HEARTBEAT_MS } from '../protocol/limits.js'
+import type { ActMessage, JoinMessage } from '../protocol/messages.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Tasks } from '../runtime/tasks.js'
 import { Bucket } from './bucket.js'
+import { FrameDecoder } from './frame-decoder.js'
+import { FrameEncoder } from './frame-encoder.js'
 import type { Socket, SocketListener } from './transports/transport.js'
 
 /** What a connection is for. A throw from `join` or `act` closes it with that error. */
@@ -38,34 +33,14 @@ const ADMIT_MS = 30_000
 
 const HEARTBEAT = encodeMessage({ type: 'heartbeat' })
 
-function decode(data: Buffer, binary: boolean, compact: boolean): ClientMessage {
-  if (data.length > MAX_FRAME_BYTES)
-    throw new LasthitError('too_large', `A frame may have ${MAX_FRAME_BYTES} bytes.`)
-  if (binary) throw new LasthitError('bad_frame', 'Send JSON in text frames.')
-  let json: unknown
-  try {
-    json = JSON.parse(data.toString())
-  } catch {
-    throw new LasthitError('bad_frame', 'The frame is not JSON.')
-  }
-  // Each level takes two brackets, so most acts are too short to need a look.
-  if (data.length > 2 * MAX_JSON_DEPTH && nestsDeeperThan(json, MAX_JSON_DEPTH))
-    throw new LasthitError('too_large', `JSON may nest ${MAX_JSON_DEPTH} deep.`)
-  if (compact && Array.isArray(json)) json = { type: 'act', seq: json[0], action: json[1] }
-  const message = parseOrThrow(clientMessageSchema, json, 'bad_message')
-  if (message.type === 'act' && data.length > MAX_ACT_BYTES) {
-    throw new LasthitError('too_large', `An act may have ${MAX_ACT_BYTES} bytes.`)
-  }
-  return message
-}
-
 /** One connection, whatever it is for: its frames, its one join, its heartbeats and how it closes. */
 export class Peer implements SocketListener {
-  readonly compact: boolean
+  readonly subprotocol: Subprotocol
   readonly openedAt = performance.now()
   session: Session | null = null
   readonly #socket: Socket
-  readonly #v1: boolean
+  readonly #decoder: FrameDecoder
+  readonly #encoder: FrameEncoder
   readonly #parts: PeerParts
   readonly #onGone: (peer: Peer) => void
   readonly #controlFrames = new Bucket(CONTROL_FRAMES_PER_SECOND, CONTROL_FRAME_BURST)
@@ -75,10 +50,11 @@ export class Peer implements SocketListener {
   #sent = false
   #quietSince = this.openedAt
 
-  constructor(socket: Socket, subprotocol: string, parts: PeerParts, onGone: (peer: Peer) => void) {
+  constructor(socket: Socket, subprotocol: Subprotocol, parts: PeerParts, onGone: (peer: Peer) => void) {
     this.#socket = socket
-    this.compact = subprotocol !== ''
-    this.#v1 = subprotocol === COMPACT_V1
+    this.subprotocol = subprotocol
+    this.#decoder = new FrameDecoder(subprotocol)
+    this.#encoder = new FrameEncoder(subprotocol)
     this.#parts = parts
     this.#onGone = onGone
   }
@@ -94,13 +70,14 @@ export class Peer implements SocketListener {
 
   send(frames: readonly Outgoing[]): void {
     this.#sent = true
-    if (!this.#socket.send(frames.map(this.#adapt))) this.#parts.metrics.drops.inc({ code: 'slow_reader' })
+    if (!this.#socket.send(this.#encoder.encode(frames)))
+      this.#parts.metrics.drops.inc({ code: 'slow_reader' })
   }
 
   drop(code: string, message: string, reason?: ErrorReason): void {
     if (this.#gone) return
     this.#parts.metrics.drops.inc({ code: closesSocket(code) ? code : 'refused_by_rules' })
-    this.#socket.send([this.#adapt(encodeMessage({ type: 'error', code, message, reason }))])
+    this.#socket.send(this.#encoder.encode([encodeMessage({ type: 'error', code, message, reason })]))
     // A close reason holds 123 bytes, and a mode's own code can be any text.
     this.#socket.close(closeCodeOf(code), code.slice(0, 30))
     this.onClose()
@@ -121,7 +98,7 @@ export class Peer implements SocketListener {
   onMessage(data: Buffer, binary: boolean): void {
     if (this.#gone) return
     try {
-      const message = decode(data, binary, this.compact)
+      const message = this.#decoder.decode(data, binary)
       if (this.#joinSeen !== (message.type === 'act')) {
         throw new LasthitError('bad_message', 'A connection sends one join, before anything else.')
       }
@@ -158,11 +135,6 @@ export class Peer implements SocketListener {
     if (!this.#sent && now - this.#quietSince > HEARTBEAT_MS - 1000) this.send([HEARTBEAT])
     if (this.#sent) this.#quietSince = now
     this.#sent = false
-  }
-
-  readonly #adapt = (frame: Outgoing): Outgoing => {
-    if (typeof frame === 'string') return wellFormedJson(frame)
-    return (this.#v1 && frame.forV1) || frame
   }
 
   async #join(message: JoinMessage): Promise<void> {

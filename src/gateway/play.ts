@@ -2,6 +2,7 @@ import type { Battles } from '../battle/battles.js'
 import type { Client } from '../battle/connections/connections.js'
 import type { LiveBattle } from '../battle/live-battle.js'
 import { BYTES_PER_COMMAND } from '../engine/usage.js'
+import type { Subprotocol } from '../protocol/compact.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Outgoing } from '../protocol/frame.js'
 import { MAX_IN_FLIGHT } from '../protocol/limits.js'
@@ -42,8 +43,8 @@ export class PlaySession implements Session, Client {
     this.#parts = parts
   }
 
-  get compact(): boolean {
-    return this.#peer.compact
+  get subprotocol(): Subprotocol {
+    return this.#peer.subprotocol
   }
 
   async join({ token, session, attempt }: JoinMessage): Promise<void> {

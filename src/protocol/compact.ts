@@ -1,46 +1,49 @@
 import { Packr } from 'msgpackr'
-import type { Patch } from './patch.js'
+import type { Json } from './json.js'
 
-/** A client that asks for this subprotocol gets binary ticks, and may send an act as `[seq, action]`. */
-export const COMPACT_SUBPROTOCOL = 'lasthit.compact.v2'
-/** The same, except that an integer past 32 bits is a float64. Its clients can't read an int64. */
+/** Ticks, acks and acts in MessagePack. */
+export const COMPACT_V2 = 'lasthit.compact.v2'
+/** Ticks in MessagePack, with an integer past 32 bits as a float64, and acts as the text `[seq, action]`. */
 export const COMPACT_V1 = 'lasthit.compact.v1'
 /** The better first. */
-export const SUBPROTOCOLS = [COMPACT_SUBPROTOCOL, COMPACT_V1]
+export const SUBPROTOCOLS = [COMPACT_V2, COMPACT_V1] as const
+/** How many actions a connection can keep on the server, to send them again by number. */
+export const ACTION_SLOTS = 16
 
-export type CompactTick = readonly [position: number, timeMs: number, patch: Patch]
+/** Empty for plain JSON. */
+export type Subprotocol = (typeof SUBPROTOCOLS)[number] | ''
 
 const messagePack = new Packr({ useRecords: false, variableMapSize: true, int64AsType: 'number' })
 
-/** Empty if the client offers none that a node speaks. */
-export function chooseSubprotocol(offered: readonly string[]): string {
+export function chooseSubprotocol(offered: readonly string[]): Subprotocol {
   return SUBPROTOCOLS.find((name) => offered.includes(name)) ?? ''
 }
 
-export function encodeCompactTick(tick: CompactTick): Uint8Array {
-  return messagePack.pack(hasWideInteger(tick) ? widen(tick) : tick)
+export function encodeCompact(frame: readonly Json[]): Uint8Array {
+  return messagePack.pack(adapt(frame))
 }
 
-/** Undefined for most ticks, which both versions write alike. */
-export function encodeCompactV1(tick: CompactTick): Uint8Array | undefined {
-  return hasWideInteger(tick) ? messagePack.pack(tick) : undefined
+export function encodeCompactV1(frame: readonly Json[]): Uint8Array {
+  return messagePack.pack(frame)
 }
 
-export function decodeCompactTick(frame: Uint8Array): CompactTick {
+/** Only for frames from a node. */
+export function decodeCompact(frame: Uint8Array): Json[] {
   return messagePack.unpack(frame)
 }
 
-function hasWideInteger(value: unknown): boolean {
+/** msgpackr writes an int64 only for a BigInt, and takes an object with the key `constructor` for a class. */
+function needsAdapting(value: unknown): boolean {
   if (typeof value === 'number')
     return (value >= 2 ** 32 || value < -(2 ** 31)) && Number.isSafeInteger(value)
   if (typeof value !== 'object' || value === null) return false
-  return (Array.isArray(value) ? value : Object.values(value)).some(hasWideInteger)
+  if (Array.isArray(value)) return value.some(needsAdapting)
+  return value.constructor !== Object || Object.values(value).some(needsAdapting)
 }
 
-/** msgpackr writes an int64 only for a BigInt. */
-function widen(value: unknown): unknown {
-  if (!hasWideInteger(value)) return value
+function adapt(value: unknown): unknown {
+  if (!needsAdapting(value)) return value
   if (typeof value === 'number') return BigInt(value)
-  if (Array.isArray(value)) return value.map(widen)
-  return Object.fromEntries(Object.entries(value as object).map(([key, child]) => [key, widen(child)]))
+  if (Array.isArray(value)) return value.map(adapt)
+  return new Map(Object.entries(value as object).map(([key, child]) => [key, adapt(child)]))
 }

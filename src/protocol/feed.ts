@@ -29,6 +29,7 @@ const figuresSchema = z.object({
   teams: z.array(z.object({ id: z.string(), ...bar, score: z.number().optional() })),
   players: z.int(),
   online: z.int(),
+  actions: z.int().optional(),
   clock: clockSchema,
 })
 
@@ -60,6 +61,7 @@ export const feedMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('watching'), delayMs: z.int(), event: z.string().nullable() }),
   z.object({ type: z.literal('roster'), players: z.array(rosterEntrySchema) }),
   z.object({ type: z.literal('rosterPatch'), patch: z.unknown() as z.ZodType<Patch> }),
+  z.object({ type: z.literal('acted'), actions: z.int().describe('How many the players have sent in all.') }),
   z.object({ type: z.literal('rewards'), rewards: z.array(rewardSchema) }),
   z.object({ type: z.literal('paid'), players: z.array(z.string()) }),
   z.object({

@@ -29,6 +29,11 @@ export class Mirror {
   }
 }
 
+/** The patch from one parsed value to the next. It uses `before` up. */
+export function patchBetween(before: Json, after: Json): Patch {
+  return diff([before], [after]) ?? []
+}
+
 function copy(value: unknown): Json {
   if (typeof value === 'string') return value.toWellFormed()
   if (typeof value === 'boolean') return value
@@ -94,16 +99,21 @@ function shallowCopy(value: unknown): Container {
 
 /** The state after the patch. It shares whatever did not change with `state`, which stays as it was. */
 export function applyPatch(state: Json, patch: Patch): Json {
-  const apply = (target: Json, steps: Patch): Container => {
-    const result = shallowCopy(target)
-    for (const [key, value, applies] of stepsOf(target, steps)) {
-      if (!applies) result[key] = value
-      else if (typeof value === 'number') result[key] = (result[key] as number) + value
-      else result[key] = apply(result[key] as Json, value as Patch)
-    }
-    return result
+  return applyToArray([state], patch)[0] as Json
+}
+
+export function applyToArray(array: readonly Json[], patch: Patch): Json[] {
+  return apply(array, patch) as unknown as Json[]
+}
+
+function apply(target: Json, patch: Patch): Container {
+  const result = shallowCopy(target)
+  for (const [key, value, applies] of stepsOf(target, patch)) {
+    if (!applies) result[key] = value
+    else if (typeof value === 'number') result[key] = (result[key] as number) + value
+    else result[key] = apply(result[key] as Json, value as Patch)
   }
-  return apply([state], patch)[0] as Json
+  return result
 }
 
 /** The same patch in the fixed shape that JSON clients get. `state` is the state after it. */

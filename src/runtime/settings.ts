@@ -73,6 +73,7 @@ export const settingsSchema = z.object({
   connectionsPerPlayer: count(16).describe('One player’s sockets on one node.'),
   joinTimeoutMs: count(10_000).describe('How long a new socket has to send `join`.'),
   sendBufferBytes: count(1024 * 1024).describe('Unsent bytes at which a socket is cut.'),
+  compressJson: flag.default(true).describe('Accept `permessage-deflate` from JSON clients.'),
   drainMs: whole
     .min(0)
     .max(15_000)

@@ -1,7 +1,7 @@
 import { afterAll, describe, test } from 'vitest'
 import { startDriver } from '../../clients/conformance/driver.js'
 import { playTranscript, readTranscripts } from '../../clients/conformance/play.js'
-import { encodeCompactTick } from '../../src/protocol/compact.js'
+import { encodeCompact } from '../../src/protocol/compact.js'
 import { feedMessageSchema } from '../../src/protocol/feed.js'
 import { serverMessageSchema } from '../../src/protocol/messages.js'
 
@@ -20,9 +20,9 @@ describe.concurrent('the conformance transcripts', () => {
     expect(steps.filter(({ send }) => send && !known.safeParse(send).success)).toEqual([
       { send: { type: 'novel' } },
     ])
-    const ticks = steps.flatMap(({ sendBinary }) => sendBinary ?? [])
-    expect(ticks.map(({ means }) => Buffer.from(encodeCompactTick(means)).toString('hex'))).toEqual(
-      ticks.map(({ hex }) => hex),
+    const frames = steps.flatMap(({ sendBinary }) => sendBinary ?? [])
+    expect(frames.map(({ means }) => Buffer.from(encodeCompact(means)).toString('hex'))).toEqual(
+      frames.map(({ hex }) => hex),
     )
   })
 

@@ -36,6 +36,21 @@ const derby = defineRules({
   },
 })
 
+/** Its HP falls by itself. */
+const candle = defineRules({
+  ...derby,
+  name: 'candle',
+  setup(battle) {
+    battle.schedule(0, 'burn')
+    return { anglers: [], hp: 100_000 }
+  },
+  timer(state, _timer, battle) {
+    state.hp--
+    battle.schedule(battle.nowMs + 1000, 'burn')
+  },
+  view: ({ hp }) => ({ name: 'Candle', hp, maxHp: 100_000 }),
+})
+
 /**
  * Two public nodes behind the example balancer, and two that want a ticket behind another. The stores and the
  * browser's network each pass through a proxy that can freeze them.
@@ -49,6 +64,7 @@ export async function startSite() {
     pinata,
     clanBoss,
     derby,
+    candle,
     faultyRaid,
     lookalike,
     createRaid({ name: 'dragon-hunt', version: 1 }),

@@ -167,6 +167,21 @@ test('the wall passes over empty and paused battles, leaves one that is paused, 
   await screens.see(title, 'First')
 })
 
+test('the wall leaves a battle whose HP only a timer lowers, for one in which a player acts', async ({
+  site: { fleet },
+  screens,
+}) => {
+  const [candle, raid] = [
+    await fleet.create({ rules: 'candle' }),
+    await fleet.create(flatRaid({ name: 'Fought' })),
+  ]
+  await fleet.player(candle, 'idler')
+  await screens.open('follow')
+  await screens.see(title, 'Candle')
+  await (await fleet.player(raid, 'ann')).act(ATTACK)
+  await screens.see(title, 'Fought')
+})
+
 test('says what is wrong with an unknown battle, a parked one, a void one and a pruned replay', async ({
   site: { fleet },
   screens,

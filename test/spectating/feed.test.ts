@@ -7,7 +7,7 @@ test('spectators who come and go can start only so many loads at a time', async 
   const settings = { spectatorTickMs: 50, spectatorDelayMs: 0 }
   const feed = new Feed({ settings, shards: { all: [] }, battles: { open: () => load.promise } } as never)
   const failures = []
-  const visit = (id) => feed.watch(id, { compact: false, send() {}, fail: (error) => failures.push(error) })
+  const visit = (id) => feed.watch(id, { subprotocol: '', send() {}, fail: (error) => failures.push(error) })
   for (let index = 0; index < MAX_LOADING; index++) visit(`b${index}`)()
   expect(() => visit('one more')).toThrow(expect.objectContaining({ code: 'rate_limited' }))
 

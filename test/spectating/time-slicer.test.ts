@@ -7,7 +7,7 @@ test('writes to a crowd leave turns of the event loop for other work, and skip w
   const turnsOfWrites = []
   let turn = 0
   const slowViewer = () => ({
-    compact: false,
+    subprotocol: '',
     fail() {},
     send() {
       for (const until = performance.now() + 1.1; performance.now() < until; );

@@ -20,6 +20,8 @@ namespace Lasthit
         readonly ReconnectingSocket socket;
         Clock clock = new Clock(0, 0, true);
         long clockAtMs;
+        // The battle time of State, which a compact tick adds to.
+        long shownAtMs;
         bool waiting;
 
         internal BattleClient(BattleOptions options, string path, string moreQuery = "")
@@ -104,7 +106,7 @@ namespace Lasthit
         /// <summary>The game's code runs between messages, so it may act or dispose from any handler.</summary>
         internal void Later(Action callback) => callbacks.Enqueue(callback);
 
-        internal void Send(string text) => socket.Send(text);
+        internal void SendAct(long seq, string actionJson) => socket.SendAct(seq, actionJson);
 
         internal virtual JObject JoinMessage(string token) => new JObject { { "type", "join" }, { "token", token } };
 
@@ -158,7 +160,12 @@ namespace Lasthit
             while (callbacks.Count > 0) callbacks.Dequeue()();
         }
 
-        void OnCompactTick(JToken tick) => Show((long)tick[0], (long)tick[1], Patches.Apply(State, tick[2]));
+        void OnCompactTick(JToken patch)
+        {
+            var shown = new JArray { State, Position, shownAtMs };
+            Patches.ApplyTo(shown, (JArray)patch);
+            Show((long)shown[1], (long)shown[2], Json.Take(shown, 0));
+        }
 
         void OnDown(LasthitException why)
         {
@@ -176,6 +183,7 @@ namespace Lasthit
         void Show(long position, long timeMs, JToken state)
         {
             Position = position;
+            shownAtMs = timeMs;
             State = state;
             SetClock(new Clock(timeMs, clock.DeadlineMs, clock.Paused));
             Later(() => StateChanged?.Invoke(state));

@@ -28,7 +28,7 @@ namespace Lasthit
         /// <summary>Called on the game's thread for each connection. If it fails, the client tries again.</summary>
         public Func<Task<string>> GetTicket { get; set; }
 
-        /// <summary>JSON ticks are readable in a proxy, and several times larger than compact ones.</summary>
+        /// <summary>JSON ticks, acts and acks are readable in a proxy, and several times larger than compact ones.</summary>
         public bool JsonTicks { get; set; }
 
         /// <summary>For a spectator: also get the roster, and notice within seconds when the server goes quiet.</summary>

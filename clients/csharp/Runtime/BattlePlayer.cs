@@ -16,7 +16,6 @@ namespace Lasthit
         readonly string session = Guid.NewGuid().ToString("N");
         readonly Queue<Pending> queued = new Queue<Pending>();
         readonly SortedDictionary<long, Pending> sent = new SortedDictionary<long, Pending>();
-        readonly bool json;
         long attempt;
         long nextSeq;
         // The last that the log is known to have. Those answered after the end never reach it.
@@ -24,10 +23,7 @@ namespace Lasthit
         bool granted;
         LasthitException closedBy;
 
-        public BattlePlayer(BattleOptions options) : base(options, "/v1/play")
-        {
-            json = options.JsonTicks;
-        }
+        public BattlePlayer(BattleOptions options) : base(options, "/v1/play") { }
 
         /// <summary>The player's rewards are in their inventory. It is raised once.</summary>
         public event Action<Grant> Granted;
@@ -118,7 +114,7 @@ namespace Lasthit
                 foreach (var pending in waiting) sent.Add(nextSeq++, pending);
             }
             loggedSeq = lastSeq;
-            foreach (var entry in sent) SendAct(entry.Key, entry.Value);
+            foreach (var entry in sent) SendAct(entry.Key, entry.Value.Action);
         }
 
         void Answer(Ack ack)
@@ -141,13 +137,8 @@ namespace Lasthit
             {
                 var pending = queued.Dequeue();
                 sent.Add(nextSeq, pending);
-                SendAct(nextSeq++, pending);
+                SendAct(nextSeq++, pending.Action);
             }
-        }
-
-        void SendAct(long seq, Pending pending)
-        {
-            Send(json ? "{\"type\":\"act\",\"seq\":" + seq + ",\"action\":" + pending.Action + "}" : "[" + seq + "," + pending.Action + "]");
         }
 
         void FailSent(LasthitException why)

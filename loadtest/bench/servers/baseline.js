@@ -3,7 +3,7 @@ import { Hono } from 'hono'
 import { Tickets } from '../../../dist/gateway/tickets.js'
 import { listenUws } from '../../../dist/gateway/transports/uws.js'
 import { listenWs } from '../../../dist/gateway/transports/ws.js'
-import { encodeCompactTick } from '../../../dist/protocol/compact.js'
+import { encodeCompactV1 } from '../../../dist/protocol/compact.js'
 import { SharedFrame } from '../../../dist/protocol/frame.js'
 import { TICK_MS } from '../../../dist/protocol/limits.js'
 import { Mirror } from '../../../dist/protocol/patch.js'
@@ -23,7 +23,7 @@ function openRoom(game) {
   setInterval(() => {
     const patch = mirror.update(game.view())
     if (patch.length === 0) return
-    const frames = [new SharedFrame(encodeCompactTick([++position, game.battle.nowMs, patch]), true)]
+    const frames = [new SharedFrame(encodeCompactV1([++position, game.battle.nowMs, patch]), true)]
     for (const socket of sockets) socket.send(frames)
   }, TICK_MS)
   return { game, mirror, sockets }

@@ -1,6 +1,7 @@
 import type { Fold, PrivateViewOf } from '../../engine/fold.js'
 import type { Reply } from '../../engine/replies.js'
 import type { Verdict } from '../../engine/verdict.js'
+import type { Subprotocol } from '../../protocol/compact.js'
 import { encodeMessage, type Outgoing, shareMessage } from '../../protocol/frame.js'
 import { TICK_MS } from '../../protocol/limits.js'
 import type { FoldReader } from '../log/fold-reader.js'
@@ -15,7 +16,7 @@ const LAST_TICK_WAIT_MS = 750
 /** A player's connection, as a battle sees it. */
 export interface Client {
   readonly player: string
-  readonly compact: boolean
+  readonly subprotocol: Subprotocol
   /** Writes the frames together. `acks` of them answer actions. */
   send(frames: readonly Outgoing[], acks: number): void
   /** `joined` has been sent, so actions may follow. */
@@ -80,7 +81,7 @@ export class Connections {
     const connection = this.#byLink.get(reply.link)
     if (!connection) return
     if (reply.type === 'ack') {
-      this.#queue(connection, `{"type":"ack","seq":${reply.seq},${reply.answer}}`)
+      this.#queue(connection, reply)
       connection.acks++
     } else if (reply.type === 'joined') {
       connection.greeting = { lastSeq: reply.lastSeq, resumed: reply.resumed }
@@ -167,7 +168,7 @@ export class Connections {
       const { client, greeting } = connection
       const own = connection.privateView?.take()
       if (connection.stage !== 'joining') {
-        for (const frame of tick(client.compact)) this.#queue(connection, frame)
+        for (const frame of tick(client.subprotocol)) this.#queue(connection, frame)
         if (own) this.#queue(connection, `{"type":"private","view":${own}}`)
       } else if (greeting) {
         const { rules } = this.#fold.definition

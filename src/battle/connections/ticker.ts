@@ -1,17 +1,26 @@
 import type { Fold } from '../../engine/fold.js'
 import { clockOf } from '../../engine/summary.js'
-import { type SharedFrame, shareCompactTick, shareMessage } from '../../protocol/frame.js'
+import {
+  COMPACT_V1,
+  COMPACT_V2,
+  encodeCompact,
+  encodeCompactV1,
+  type Subprotocol,
+} from '../../protocol/compact.js'
+import { SharedFrame, shareMessage } from '../../protocol/frame.js'
 import type { Clock } from '../../protocol/messages.js'
 import { changesOf, Mirror } from '../../protocol/patch.js'
 
-/** The frames that bring a client up to date, in either encoding. Ask for them before the next tick. */
-export type Tick = (compact: boolean) => readonly SharedFrame[]
+/** The frames that bring a client up to date, in its encoding. Ask for them before the next tick. */
+export type Tick = (subprotocol: Subprotocol) => readonly SharedFrame[]
 
 /** The state of a battle as a group of clients has it, and the ticks that move them on. */
 export class Ticker {
   readonly #mirror = new Mirror(null)
   #position = -1
   #clock: Clock | null = null
+  /** Whether every client has that position and time. After a change with no tick, only newcomers do. */
+  #inStep = false
   #zeroStamp = 0
   #snapshot: string | null = null
 
@@ -23,6 +32,7 @@ export class Ticker {
   next(fold: Fold, view: unknown): Tick {
     const patch = this.isBehind(fold) ? this.#mirror.update(view) : []
     const { position } = fold
+    const positionStep = position - this.#position
     const clock = clockOf(fold)
     const before = this.#clock
     const rest: SharedFrame[] = []
@@ -36,21 +46,24 @@ export class Ticker {
     this.#zeroStamp = zeroStamp
     this.#position = position
     this.#clock = clock
-    if (patch.length === 0) return () => rest
-    this.#snapshot = null
     const { timeMs } = clock
-    let binary: SharedFrame[] | undefined
-    let json: SharedFrame[] | undefined
-    return (compact) => {
-      if (compact) {
-        binary ??= [shareCompactTick([position, timeMs, patch]), ...rest]
-        return binary
-      }
-      json ??= [
-        shareMessage({ type: 'tick', position, timeMs, changes: changesOf(this.#mirror.state, patch) }),
-        ...rest,
-      ]
-      return json
+    if (patch.length === 0) {
+      if (positionStep !== 0 || timeMs !== before?.timeMs) this.#inStep = false
+      return () => rest
+    }
+    this.#snapshot = null
+    const times =
+      this.#inStep && before ? [1, positionStep, 2, timeMs - before.timeMs] : [~1, position, ~2, timeMs]
+    this.#inStep = true
+    const encode = (subprotocol: Subprotocol): SharedFrame => {
+      if (subprotocol === COMPACT_V2) return new SharedFrame(encodeCompact([...patch, ...times]), true)
+      if (subprotocol === COMPACT_V1) return new SharedFrame(encodeCompactV1([position, timeMs, patch]), true)
+      return shareMessage({ type: 'tick', position, timeMs, changes: changesOf(this.#mirror.state, patch) })
+    }
+    const made: Partial<Record<Subprotocol, SharedFrame[]>> = {}
+    return (subprotocol) => {
+      made[subprotocol] ??= [encode(subprotocol), ...rest]
+      return made[subprotocol]
     }
   }
 

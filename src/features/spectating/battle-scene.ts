@@ -1,7 +1,7 @@
 import { type Tick, Ticker } from '../../battle/connections/ticker.js'
 import type { Fold } from '../../engine/fold.js'
 import { finalRoster } from '../../engine/roster.js'
-import { clockOf } from '../../engine/summary.js'
+import { clockOf, countActions } from '../../engine/summary.js'
 import type { Verdict } from '../../engine/verdict.js'
 import type { RosterEntry } from '../../protocol/feed.js'
 import { SharedFrame, shareMessage } from '../../protocol/frame.js'
@@ -38,6 +38,8 @@ export class BattleScene {
   #welcome: SharedFrame[] | null = null
   #ending: { outcome: Outcome; payments: Payments } | null = null
   #waiting = false
+  #actions = 0
+  #toldActions: number | null = null
 
   constructor(parts: FeedParts, id: string) {
     this.#parts = parts
@@ -59,6 +61,8 @@ export class BattleScene {
     const roster = this.#roster.next(fold.roster())
     this.#shown = { rules, event, clock: clockOf(fold), zeroStamp: paused || fold.ended ? null : zeroStamp }
     this.#welcome = null
+    this.#actions = countActions(fold)
+    this.#toldActions ??= this.#actions
     return { roster, frames: this.#ticker.next(fold, view) }
   }
 
@@ -95,6 +99,13 @@ export class BattleScene {
       type: 'clock',
       clock: clockAt(this.#parts, { id: this.#id, clock, zeroStamp }, horizon(this.#parts)),
     })
+  }
+
+  /** Says that players have acted since the last call, if they have. */
+  takeActivity(): SharedFrame[] {
+    if (this.#actions === this.#toldActions) return []
+    this.#toldActions = this.#actions
+    return [shareFeedMessage({ type: 'acted', actions: this.#actions })]
   }
 
   greeting(details: boolean): SharedFrame[] {

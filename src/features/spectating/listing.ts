@@ -1,6 +1,6 @@
 import type { Summary } from '../../engine/summary.js'
+import type { ActivityTracker } from '../../protocol/activity.js'
 import type { Figures, LobbyBattle, LobbyPage } from '../../protocol/feed.js'
-import type { HitTracker } from '../../protocol/hits.js'
 import { MAX_LIVE, MAX_RECENT } from '../../protocol/lobby.js'
 import type { Work } from '../../store/mysql/shard.js'
 import { DelayedSummaries } from './delayed-summaries.js'
@@ -21,15 +21,15 @@ interface ShownRow extends LobbyRow {
   readonly shown: Summary | null
 }
 
-/** Those where hits land come first, so that full but idle ones can't push them off a page. */
-function sortByFighting(rows: ShownRow[], hits: HitTracker): void {
+/** Those where players act come first, so that full but idle ones can't push them off a page. */
+function sortByFighting(rows: ShownRow[], activity: ActivityTracker): void {
   const now = performance.now()
-  hits.observe(
+  activity.observe(
     rows.map(({ id, shown }) => ({ id, figures: shown })),
     now,
   )
-  const hit = ({ id }: ShownRow): number => Number(hits.isRecent(id, now))
-  rows.sort((a, b) => hit(b) - hit(a) || (b.shown?.online ?? 0) - (a.shown?.online ?? 0))
+  const fought = ({ id }: ShownRow): number => Number(activity.isRecent(id, now))
+  rows.sort((a, b) => fought(b) - fought(a) || (b.shown?.online ?? 0) - (a.shown?.online ?? 0))
 }
 
 /** Reads all that the lobby shows, and holds back what is newer than the delay. */
@@ -50,7 +50,7 @@ export class Listing {
     const until = horizon(this.#parts)
     const { rows, partial } = await this.#readRows(search, until)
     const open = rows.filter((row) => !row.outcome).sort((a, b) => b.startsAt - a.startsAt)
-    if (search.fought) sortByFighting(open, search.hits)
+    if (search.fought) sortByFighting(open, search.activity)
     const started = open.filter((row) => row.startsAt <= until)
     const upcoming = open.filter((row) => row.startsAt > until).reverse()
     const kept = Math.min(upcoming.length, PLACES_FOR_UPCOMING)
@@ -112,7 +112,7 @@ export class Listing {
   }
 
   #figuresOf({ id, outcome, parked }: LobbyRow, summary: Summary, until: number): Figures {
-    const { name, hp, maxHp, teams, players, online, clock, endsAt } = summary
+    const { name, hp, maxHp, teams, players, online, actions, clock, endsAt } = summary
     const zeroStamp = outcome || parked || endsAt === null ? null : Date.parse(endsAt) - clock.deadlineMs
     return {
       name,
@@ -121,6 +121,7 @@ export class Listing {
       teams,
       players,
       online,
+      actions,
       clock: clockAt(this.#parts, { id, clock, zeroStamp }, until),
     }
   }

@@ -1,6 +1,6 @@
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import type { Summary } from '../../engine/summary.js'
-import { HitTracker } from '../../protocol/hits.js'
+import { ActivityTracker } from '../../protocol/activity.js'
 import type { LobbyFilter, SearchField } from '../../protocol/lobby.js'
 import type { Db } from '../../store/mysql/tables.js'
 
@@ -27,7 +27,7 @@ function matches(column: string | RawBuilder<unknown>, pattern: string): RawBuil
  * functions fail on a name that was cut through an emoji.
  */
 export class Search {
-  readonly hits = new HitTracker()
+  readonly activity = new ActivityTracker()
   readonly #filter: LobbyFilter
   readonly #text: string
 

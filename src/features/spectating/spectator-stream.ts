@@ -110,7 +110,7 @@ export class SpectatorStream {
     const change = scene.setWaiting(this.#waitsForStore)
     if (change) void this.#tell(change)
     else if (this.#detailed.size > 0) {
-      const frames = [scene.clockFrame()]
+      const frames = [scene.clockFrame(), ...scene.takeActivity()]
       void this.#detailed.tell(this.#parts.slicer, () => frames)
     }
   }
@@ -121,7 +121,7 @@ export class SpectatorStream {
     const { roster = [], frames } = change
     await Promise.all([
       this.#plain.tell(slicer, frames),
-      this.#detailed.tell(slicer, (compact) => [...roster, ...frames(compact)]),
+      this.#detailed.tell(slicer, (subprotocol) => [...roster, ...frames(subprotocol)]),
     ])
   }
 

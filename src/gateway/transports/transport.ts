@@ -1,4 +1,5 @@
-import type { Outgoing } from '../../protocol/frame.js'
+import type { Subprotocol } from '../../protocol/compact.js'
+import type { Frame } from '../../protocol/frame.js'
 
 /**
  * A transport gives up on a frame this large without reading it. Frames between `MAX_FRAME_BYTES` and this are
@@ -18,7 +19,7 @@ export const IDLE_SECONDS = 32
 /** One WebSocket. Both methods do nothing once it is closed. */
 export interface Socket {
   /** Writes the frames at once. If its peer has left too much unread, it cuts the connection and returns false. */
-  send(frames: readonly Outgoing[]): boolean
+  send(frames: readonly Frame[]): boolean
   close(code: number, reason: string): void
 }
 
@@ -33,8 +34,7 @@ export interface SocketListener {
 export interface Upgrade {
   /** The path and the query. */
   readonly url: string
-  /** The one that was agreed on, or empty. */
-  readonly subprotocol: string
+  readonly subprotocol: Subprotocol
 }
 
 export type Fetch = (request: Request) => Response | Promise<Response>
@@ -43,6 +43,7 @@ export interface Site {
   readonly host: string
   readonly port: number
   readonly sendBufferBytes: number
+  readonly compressJson: boolean
   readonly fetch: Fetch
   accept(socket: Socket, upgrade: Upgrade): SocketListener
 }

@@ -1,8 +1,9 @@
 import type * as Uws from 'uWebSockets.js'
 import { chooseSubprotocol } from '../../protocol/compact.js'
 import { LasthitError } from '../../protocol/errors.js'
-import type { Outgoing } from '../../protocol/frame.js'
+import type { Frame } from '../../protocol/frame.js'
 import { waitUntil } from '../../runtime/deadline.js'
+import { COMPRESS_FROM_BYTES, compresses } from './compression.js'
 import {
   FINISH_REQUESTS_MS,
   IDLE_SECONDS,
@@ -38,7 +39,7 @@ class UwsSocket implements Socket {
     this.#limitBytes = limitBytes
   }
 
-  send(frames: readonly Outgoing[]): boolean {
+  send(frames: readonly Frame[]): boolean {
     if (!this.open) return true
     // Asking costs a native call, so it is done only when the buffer could have passed the limit.
     if (this.#mostBufferedBytes > this.#limitBytes) this.#mostBufferedBytes = this.#native.getBufferedAmount()
@@ -51,12 +52,13 @@ class UwsSocket implements Socket {
     return true
   }
 
-  #write(frames: readonly Outgoing[]): void {
+  #write(frames: readonly Frame[]): void {
     for (const frame of frames) {
       const isText = typeof frame === 'string'
       // A UTF-16 unit takes at most three bytes.
       this.#mostBufferedBytes += MAX_HEADER_BYTES + (isText ? frame.length * 3 : frame.payload.length)
-      if (isText) this.#native.send(frame)
+      // uWebSockets.js would compress a shared frame again for each socket, so those go as they are.
+      if (isText) this.#native.send(frame, false, frame.length >= COMPRESS_FROM_BYTES)
       else this.#native.send(frame.payload, frame.binary)
     }
   }
@@ -90,12 +92,15 @@ export async function listenUws(site: Site): Promise<Listening> {
     idleTimeout: IDLE_SECONDS,
     // Past its own limit uWebSockets.js drops messages silently, so `send` keeps the limit instead.
     maxBackpressure: 0,
+    compression: uws.SHARED_COMPRESSOR,
     upgrade(response, request, context): void {
       const offered = request.getHeader('sec-websocket-protocol').split(',')
       const subprotocol = chooseSubprotocol(offered.map((name) => name.trim()))
       const upgrade = { url: `${request.getUrl()}?${request.getQuery() ?? ''}`, subprotocol }
       const key = request.getHeader('sec-websocket-key')
-      response.upgrade<Attached>({ upgrade }, key, subprotocol, '', context)
+      const offer = request.getHeader('sec-websocket-extensions')
+      const extensions = compresses(site, subprotocol, offer) ? offer : ''
+      response.upgrade<Attached>({ upgrade }, key, subprotocol, extensions, context)
     },
     open(native): void {
       const attached = native.getUserData()

@@ -5,9 +5,10 @@ import { getRequestListener } from '@hono/node-server'
 import * as ws from 'ws'
 import { chooseSubprotocol } from '../../protocol/compact.js'
 import { LasthitError } from '../../protocol/errors.js'
-import type { Outgoing } from '../../protocol/frame.js'
+import type { Frame } from '../../protocol/frame.js'
 import { waitUntil } from '../../runtime/deadline.js'
 import { refuseMalformed } from '../http-head.js'
+import { compresses } from './compression.js'
 import {
   FINISH_REQUESTS_MS,
   IDLE_SECONDS,
@@ -18,6 +19,7 @@ import {
   type Site,
   type Socket,
 } from './transport.js'
+import { SharedCompressor, wireOf } from './ws-frames.js'
 
 /**
  * Node hands every offer of an upgrade to the WebSocket server, such as the h2c that Java's HttpClient sends. This
@@ -46,35 +48,22 @@ const HTTP_OPTIONS = {
   keepAliveTimeout: 65_000,
 }
 
-// ws exports its framing but does not type it.
-const { Sender } = ws as unknown as { Sender: { frame(data: Uint8Array, options: object): Uint8Array[] } }
-
-function frameOf(payload: Uint8Array, binary: boolean): Uint8Array {
-  return Buffer.concat(
-    Sender.frame(payload, { fin: true, opcode: binary ? 2 : 1, mask: false, readOnly: true, rsv1: false }),
-  )
-}
-
-function wireOf(frame: Outgoing): Uint8Array {
-  if (typeof frame === 'string') return frameOf(Buffer.from(frame), false)
-  frame.wire ??= frameOf(frame.payload, frame.binary)
-  return frame.wire
-}
-
 class WsSocket implements Socket {
   heard = true
   readonly webSocket: ws.WebSocket
   readonly #stream: TcpSocket
   readonly #limitBytes: number
+  readonly #wireOf: typeof wireOf
 
-  constructor(webSocket: ws.WebSocket, stream: TcpSocket, limitBytes: number) {
+  constructor(webSocket: ws.WebSocket, stream: TcpSocket, limitBytes: number, toWire: typeof wireOf) {
     this.webSocket = webSocket
     this.#stream = stream
     this.#limitBytes = limitBytes
+    this.#wireOf = toWire
   }
 
-  /** Writes past ws, so that a shared frame is built once. That is safe while open and without compression. */
-  send(frames: readonly Outgoing[]): boolean {
+  /** Writes past ws, so that a shared frame is built once. That is safe while open, as ws queues no message. */
+  send(frames: readonly Frame[]): boolean {
     if (this.#stream.destroyed || this.webSocket.readyState !== ws.WebSocket.OPEN) return true
     if (this.#stream.writableLength > this.#limitBytes) {
       // A reset also frees what the kernel holds for this peer.
@@ -82,7 +71,7 @@ class WsSocket implements Socket {
       return false
     }
     this.#stream.write(
-      frames.length === 1 ? wireOf(frames[0] as Outgoing) : Buffer.concat(frames.map(wireOf)),
+      frames.length === 1 ? this.#wireOf(frames[0] as Frame) : Buffer.concat(frames.map(this.#wireOf)),
     )
     return true
   }
@@ -121,12 +110,21 @@ export async function listenWs(site: Site): Promise<Listening> {
     closeTimeout: 2000,
     handleProtocols: (offered: Set<string>) => chooseSubprotocol([...offered]) || false,
   }
-  const upgrader = new ws.WebSocketServer(options)
+  const plain = new ws.WebSocketServer(options)
+  const deflating = new ws.WebSocketServer({
+    ...options,
+    perMessageDeflate: { clientNoContextTakeover: true },
+  })
+  const compressor = new SharedCompressor()
   http.on('upgrade', (request, stream, head) => {
+    const { 'sec-websocket-protocol': offered = '', 'sec-websocket-extensions': offer } = request.headers
+    const subprotocol = chooseSubprotocol(offered.split(',').map((name) => name.trim()))
+    const upgrader = compresses(site, subprotocol, offer) ? deflating : plain
     upgrader.handleUpgrade(request, stream, head, (webSocket) => {
-      const socket = new WsSocket(webSocket, request.socket, site.sendBufferBytes)
+      const toWire = upgrader === deflating ? compressor.forSocket() : wireOf
+      const socket = new WsSocket(webSocket, request.socket, site.sendBufferBytes, toWire)
       sockets.add(socket)
-      const listener = site.accept(socket, { url: request.url ?? '', subprotocol: webSocket.protocol })
+      const listener = site.accept(socket, { url: request.url ?? '', subprotocol })
       webSocket.on('message', (data, binary) => {
         socket.heard = true
         listener.onMessage(data as Buffer, binary)

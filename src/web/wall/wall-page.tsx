@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { useCallback, useEffect, useState } from 'preact/hooks'
 import { type LobbyBattle, LobbyWatcher } from '../../client/index.js'
-import { HitTracker } from '../../protocol/hits.js'
+import { ActivityTracker } from '../../protocol/activity.js'
 import { SERVER } from '../address.js'
 import { BattlePage } from '../battle/battle-page.js'
 import { LobbyPage } from '../lobby/lobby-page.js'
@@ -12,16 +12,16 @@ import type { Lull } from './use-lull.js'
 /** Shows a battle that is being fought, stays for its ending, and moves on. With no fight it shows the lobby. */
 export function WallPage({ ticket }: { ticket?: string }): VNode {
   const { watcher, refusal } = useWatcher(() => new LobbyWatcher({ url: SERVER, ticket, fought: true }))
-  const [hits] = useState(() => new HitTracker())
+  const [activity] = useState(() => new ActivityTracker())
   const [shown, setShown] = useState<{ battle: LobbyBattle; lull: Lull } | null>(null)
   useEffect(
-    () => watcher.on('lobby', ({ battles }) => hits.observe(battles, performance.now())),
-    [watcher, hits],
+    () => watcher.on('lobby', ({ battles }) => activity.observe(battles, performance.now())),
+    [watcher, activity],
   )
   // The battle's own feed says when to leave, since busier battles can push it off the list.
   const onLull = useCallback((lull: Lull) => setShown((before) => before && { ...before, lull }), [])
 
-  const next = chooseFight(watcher.lobby?.battles ?? [], shown?.battle ?? null, hits)
+  const next = chooseFight(watcher.lobby?.battles ?? [], shown?.battle ?? null, activity)
   useEffect(() => {
     if (shown?.lull === null) return
     if (next) setShown({ battle: next, lull: null })

@@ -8,6 +8,9 @@ namespace Lasthit
         /// <summary>Sends a text frame, after those before it. It is called only after Opened.</summary>
         void Send(string text);
 
+        /// <summary>The same, for a binary frame.</summary>
+        void Send(byte[] bytes);
+
         /// <summary>The oldest event that has not been taken, or null.</summary>
         SocketEvent Receive();
     }

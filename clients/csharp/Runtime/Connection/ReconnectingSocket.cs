@@ -24,6 +24,7 @@ namespace Lasthit
         readonly Random random = new Random(Guid.NewGuid().GetHashCode());
         Task<string> ticket;
         ISocket socket;
+        CompactCodec codec;
         LasthitException refusal;
         DateTime steppedAt = DateTime.UtcNow;
         long heardAtMs;
@@ -41,7 +42,11 @@ namespace Lasthit
 
         public long QuietMs => Monotonic.NowMs - heardAtMs;
 
-        public void Send(string text) => socket?.Send(text);
+        public void SendAct(long seq, string actionJson)
+        {
+            if (options.JsonTicks) socket?.Send("{\"type\":\"act\",\"seq\":" + seq + ",\"action\":" + actionJson + "}");
+            else socket?.Send(codec.Act(seq, actionJson));
+        }
 
         public void Close()
         {
@@ -98,6 +103,7 @@ namespace Lasthit
                 return;
             }
             heardAtMs = Monotonic.NowMs;
+            codec = new CompactCodec();
             socket = options.OpenSocket(url, options.JsonTicks ? null : CompactSubprotocol);
         }
 
@@ -113,7 +119,7 @@ namespace Lasthit
         {
             try
             {
-                if (frame.Kind == SocketEventKind.Binary) Tick(MessagePackReader.Read(frame.Bytes));
+                if (frame.Kind == SocketEventKind.Binary) OnCompact(MessagePackReader.Read(frame.Bytes));
                 else OnMessage((JObject)Json.Parse(frame.Text));
             }
             catch (Exception error)
@@ -121,6 +127,12 @@ namespace Lasthit
                 // The state may be half patched, and a new connection brings all of it.
                 Retry(new LasthitException("bad_frame", "The server's frame can't be read.", null, error));
             }
+        }
+
+        void OnCompact(JToken frame)
+        {
+            if (frame[0] is JArray) foreach (var patch in frame) OnMessage(codec.NextAck(patch));
+            else Tick(frame);
         }
 
         void OnMessage(JObject message)

@@ -28,7 +28,9 @@ namespace Lasthit
             Task.Run(() => Run(url));
         }
 
-        public void Send(string text) => sending = SendAfter(sending, text);
+        public void Send(string text) => sending = SendAfter(sending, Encoding.UTF8.GetBytes(text), WebSocketMessageType.Text);
+
+        public void Send(byte[] bytes) => sending = SendAfter(sending, bytes, WebSocketMessageType.Binary);
 
         public SocketEvent Receive()
         {
@@ -80,13 +82,12 @@ namespace Lasthit
         }
 
         /// <summary>A ClientWebSocket takes one send at a time.</summary>
-        async Task SendAfter(Task earlier, string text)
+        async Task SendAfter(Task earlier, byte[] bytes, WebSocketMessageType type)
         {
             await earlier.ConfigureAwait(false);
             try
             {
-                var bytes = new ArraySegment<byte>(Encoding.UTF8.GetBytes(text));
-                await socket.SendAsync(bytes, WebSocketMessageType.Text, true, stop.Token).ConfigureAwait(false);
+                await socket.SendAsync(new ArraySegment<byte>(bytes), type, true, stop.Token).ConfigureAwait(false);
             }
             catch (Exception)
             {

@@ -4,7 +4,7 @@ using Newtonsoft.Json.Linq;
 
 namespace Lasthit
 {
-    /// <summary>Reads the part of MessagePack that a compact tick uses.</summary>
+    /// <summary>Reads the part of MessagePack that a node writes.</summary>
     sealed class MessagePackReader
     {
         const int MaxDepth = 128;
@@ -42,7 +42,7 @@ namespace Lasthit
                 case 0xd9: case 0xda: case 0xdb: return Text((int)BigEndian(1 << (head - 0xd9)));
                 case 0xdc: case 0xdd: return List(BigEndian(2 << (head - 0xdc)), depth);
                 case 0xde: case 0xdf: return Map(BigEndian(2 << (head - 0xde)), depth);
-                default: throw new FormatException($"A tick has no MessagePack type 0x{head:x2}.");
+                default: throw new FormatException($"A frame has no MessagePack type 0x{head:x2}.");
             }
         }
 

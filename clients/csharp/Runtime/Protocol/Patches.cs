@@ -32,7 +32,7 @@ namespace Lasthit
             return state;
         }
 
-        static void ApplyTo(JToken target, JArray patch)
+        public static void ApplyTo(JToken target, JArray patch)
         {
             for (var at = 0; at < patch.Count; at += 2)
             {
