@@ -41,7 +41,7 @@ const candle = defineRules({
   ...derby,
   name: 'candle',
   setup(battle) {
-    battle.schedule(0, 'burn')
+    battle.schedule(battle.nowMs + 1000, 'burn')
     return { anglers: [], hp: 100_000 }
   },
   timer(state, _timer, battle) {

@@ -11,7 +11,7 @@ const candle = defineRules({
   config: z.object({ durationMs: z.int().default(600_000) }),
   action: z.unknown(),
   setup(battle) {
-    battle.schedule(0, 'burn')
+    battle.schedule(battle.nowMs + 300, 'burn')
     return { hp: 100_000 }
   },
   act: () => null,
