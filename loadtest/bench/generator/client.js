@@ -94,7 +94,7 @@ export class Client {
   /** What does not fit in the protocol's window waits here, and its wait counts as latency. */
   #send() {
     while (this.#sent - this.acks < Math.min(this.dueTimes.length, MAX_IN_FLIGHT)) {
-      this.socket.send(this.#wire.attack(++this.#sent))
+      this.socket.send(this.#wire.attack(++this.#sent, this.socket.protocol))
     }
   }
 }

@@ -22,6 +22,8 @@ function frameOf(opcode, payload) {
  * server does, and would be what is measured. Here a frame is a range of a shared buffer, and no object.
  */
 export class LightSocket {
+  /** The subprotocol that the server chose. */
+  protocol
   #tcp
   #listener
   #upgraded = false
@@ -99,6 +101,7 @@ export class LightSocket {
     if (end < 0) return 0
     const status = bytes.toString('latin1', 0, bytes.indexOf('\r\n'))
     this.#upgraded = status.includes(' 101 ')
+    this.protocol = /^sec-websocket-protocol: (\S+)/im.exec(bytes.toString('latin1', 0, end))?.[1]
     if (this.#upgraded) this.#listener.onOpen()
     else this.#lose(status)
     return end + 4
