@@ -62,13 +62,18 @@ function diff(old: unknown, next: unknown): Patch | null {
     const before = (old as Container)[key]
     const after = (next as Container)[key] ?? null
     if (before === after) continue
+    const step = stepBetween(before, after)
+    if (step !== null) {
+      ;(old as Container)[key] = after
+      patch.push(slot, step)
+      continue
+    }
     const inner = diff(before, after)
     if (inner === null) {
       const value = copy(after)
       if (value === before) continue
-      const step = stepBetween(before, value)
       ;(old as Container)[key] = value
-      patch.push(step === null ? ~slot : slot, step ?? value)
+      patch.push(~slot, value)
     } else if (inner.length > 0) patch.push(slot, inner)
   }
   return patch
@@ -81,15 +86,16 @@ function stepBetween(before: unknown, after: unknown): number | null {
   return Number.isSafeInteger(step) ? step : null
 }
 
-function* stepsOf(
+function forEachStep(
   target: Json,
   patch: Patch,
-): Generator<[key: string | number, value: Json, applies: boolean]> {
+  visit: (key: string | number, value: Json, applies: boolean) => void,
+): void {
   const keys = Array.isArray(target) ? undefined : Object.keys(target as Container)
   for (let at = 0; at < patch.length; at += 2) {
     const slot = patch[at] as number
     const index = slot < 0 ? ~slot : slot
-    yield [keys?.[index] ?? index, patch[at + 1] as Json, slot >= 0]
+    visit(keys?.[index] ?? index, patch[at + 1] as Json, slot >= 0)
   }
 }
 
@@ -108,11 +114,11 @@ export function applyToArray(array: readonly Json[], patch: Patch): Json[] {
 
 function apply(target: Json, patch: Patch): Container {
   const result = shallowCopy(target)
-  for (const [key, value, applies] of stepsOf(target, patch)) {
+  forEachStep(target, patch, (key, value, applies) => {
     if (!applies) result[key] = value
     else if (typeof value === 'number') result[key] = (result[key] as number) + value
     else result[key] = apply(result[key] as Json, value as Patch)
-  }
+  })
   return result
 }
 
@@ -120,12 +126,12 @@ function apply(target: Json, patch: Patch): Container {
 export function changesOf(state: Json, patch: Patch): Change[] {
   const changes: Change[] = []
   const walk = (target: Json, steps: Patch, parent: string | null): void => {
-    for (const [key, value, applies] of stepsOf(target, steps)) {
+    forEachStep(target, steps, (key, value, applies) => {
       const path = parent === null ? '' : `${parent}/${`${key}`.replaceAll('~', '~0').replaceAll('/', '~1')}`
       const now = (target as Container)[key] as Json
       if (applies && Array.isArray(value)) walk(now, value, path)
       else changes.push({ path, json: JSON.stringify(now) })
-    }
+    })
   }
   walk([state], patch, null)
   return changes
