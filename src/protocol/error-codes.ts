@@ -11,7 +11,7 @@ export interface ErrorCode {
 
 /** Every code that Lasthit gives. `npm run docs` makes the manual's page of errors from it. */
 export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
-  bad_frame: { close: 4400, meaning: 'The frame is not JSON, or the MessagePack of an act' },
+  bad_frame: { close: 4400, meaning: 'The frame is malformed' },
   bad_message: { close: 4400, meaning: 'An unknown or misplaced message, or a wrong URL' },
   bad_seq: { close: 4400, meaning: 'A `seq` skips ahead, is over 32 behind, or belongs to another session' },
   unauthorized: {
