@@ -11,8 +11,9 @@ const ACT_SHAPE = `A binary act is [seq, slot, action] or [seq, slot], with a se
 /** Turns one connection's frames into messages, or throws what is wrong with them. */
 export class FrameDecoder {
   readonly #subprotocol: Subprotocol
-  /** As JSON, which is smaller than the objects, and gives each act its own. */
+  /** As JSON, since a kilobyte of it can take twenty as objects. */
   readonly #slots: string[] = []
+  #latest: { readonly slot: number; readonly action: Json } | undefined
 
   constructor(subprotocol: Subprotocol) {
     this.#subprotocol = subprotocol
@@ -47,17 +48,24 @@ export class FrameDecoder {
     const [seq, slot, action]: readonly Json[] = Array.isArray(frame) && frame.length <= 3 ? frame : []
     if (!isBetween(seq, 1, Number.MAX_SAFE_INTEGER) || !isBetween(slot, 0, ACTION_SLOTS - 1))
       throw new LasthitError('bad_message', ACT_SHAPE)
-    if (action !== undefined) {
-      const json = JSON.stringify(action)
-      // The log keeps it as JSON, which can be six times the size.
-      checkActSize(Buffer.byteLength(json))
-      this.#slots[slot] = json
-      return { type: 'act', seq, action }
-    }
-    const kept = this.#slots[slot]
-    if (kept === undefined)
+    if (action !== undefined) this.#keep(slot, action)
+    else if (slot !== this.#latest?.slot) this.#recall(slot)
+    return { type: 'act', seq, action: this.#latest?.action ?? null }
+  }
+
+  #keep(slot: number, action: Json): void {
+    const json = JSON.stringify(action)
+    // The log keeps it as JSON, which can be six times the size.
+    checkActSize(Buffer.byteLength(json))
+    this.#slots[slot] = json
+    this.#latest = { slot, action }
+  }
+
+  #recall(slot: number): void {
+    const json = this.#slots[slot]
+    if (json === undefined)
       throw new LasthitError('bad_message', `This connection has put no action in slot ${slot}.`)
-    return { type: 'act', seq, action: JSON.parse(kept) }
+    this.#latest = { slot, action: JSON.parse(json) }
   }
 }
 
