@@ -2,7 +2,10 @@ import { once } from 'node:events'
 import { afterAll, beforeAll, describe, test } from 'vitest'
 import { WebSocket } from 'ws'
 import { Codec } from '../../src/client/codec.js'
+import { MAX_PAYLOAD_BYTES } from '../../src/gateway/transports/transport.js'
 import { COMPACT_V1, COMPACT_V2 } from '../../src/protocol/compact.js'
+import { closeCodeOf } from '../../src/protocol/error-codes.js'
+import { MAX_FRAME_BYTES } from '../../src/protocol/limits.js'
 import { applyChanges } from '../../src/protocol/patch.js'
 import { raid } from '../../src/rules/index.js'
 import { type Fleet, flatRaid, startFleet } from '../support/fleet.js'
@@ -86,6 +89,17 @@ describe.concurrent.for(TRANSPORTS)('over %s', (transport) => {
     expect(plain.tcp.bytesRead).toBeGreaterThan(4 * TEXT_BYTES)
     // Its second and third ticks refer back to the one before.
     if (transport === 'ws') expect(players[0].tcp.bytesRead).toBeLessThan(1.5 * TEXT_BYTES)
+  })
+
+  test('a compressed frame is held to the limits by its size once inflated', async ({ expect }) => {
+    const battle = await fleet.create()
+    const [large, huge] = [await play(battle, 'large', { node }), await play(battle, 'huge', { node })]
+    const closes = [large, huge].map(({ socket }) => once(socket, 'close'))
+    large.act('a'.repeat(MAX_FRAME_BYTES))
+    huge.act('a'.repeat(MAX_PAYLOAD_BYTES))
+    const [[largeCode]] = await Promise.all(closes)
+    expect([largeCode, large.acks, huge.acks]).toEqual([closeCodeOf('too_large'), [], []])
+    expect(huge.tcp.bytesWritten).toBeLessThan(MAX_FRAME_BYTES)
   })
 
   test('nothing is compressed for a compact client, or one that limits the server', async ({ expect }) => {

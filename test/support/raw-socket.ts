@@ -11,7 +11,7 @@ export class RawSocket {
   #waiters = new Set<() => void>()
 
   static async open(url) {
-    const client = new RawSocket(new WebSocket(url.replace(/^http/, 'ws')))
+    const client = new RawSocket(new WebSocket(url.replace(/^http/, 'ws'), { perMessageDeflate: false }))
     await once(client.socket, 'open')
     return client
   }
