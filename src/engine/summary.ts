@@ -32,8 +32,10 @@ export const summarySchema = z.object({
 })
 export type Summary = z.infer<typeof summarySchema>
 
-export function clockOf({ state }: Fold): Clock {
-  return { timeMs: state.nowMs, deadlineMs: state.deadlineMs, paused: state.paused }
+export function clockOf({ state, ended }: Fold): Clock {
+  const clock = { timeMs: state.nowMs, deadlineMs: state.deadlineMs, paused: state.paused }
+  if (ended || !state.pausedFor.includes('maintenance')) return clock
+  return { ...clock, maintenance: { message: state.maintenanceMessage ?? null } }
 }
 
 export function countActions({ state }: Fold): number {

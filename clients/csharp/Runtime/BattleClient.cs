@@ -73,7 +73,7 @@ namespace Lasthit
             get
             {
                 var passedMs = clock.Paused || Outcome != null || StandsStill ? 0 : Monotonic.NowMs - clockAtMs;
-                return new Clock(Math.Min(clock.DeadlineMs, clock.TimeMs + passedMs), clock.DeadlineMs, clock.Paused);
+                return clock.At(Math.Min(clock.DeadlineMs, clock.TimeMs + passedMs));
             }
         }
 
@@ -185,7 +185,7 @@ namespace Lasthit
             Position = position;
             shownAtMs = timeMs;
             State = state;
-            SetClock(new Clock(timeMs, clock.DeadlineMs, clock.Paused));
+            SetClock(clock.At(timeMs));
             Later(() => StateChanged?.Invoke(state));
         }
 
