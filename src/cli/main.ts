@@ -5,6 +5,7 @@ import { LasthitError } from '../protocol/errors.js'
 import { auditCommand } from './audit.js'
 import { catalogCommand } from './catalog.js'
 import { compensateCommand } from './compensate.js'
+import { correctCommand } from './correct.js'
 import { devCommand } from './dev.js'
 import { explainCommand } from './explain.js'
 import { migrateCommand } from './migrate.js'
@@ -26,6 +27,7 @@ for (const command of [
   tokenCommand,
   compensateCommand,
   catalogCommand,
+  correctCommand,
   auditCommand,
   recoverCommand,
   reshardCommand,

@@ -13,6 +13,7 @@ export const SOURCE_KINDS = [
   ...REQUEST_KINDS,
   'reversal',
   'compensation',
+  'correction',
   'rank',
   'guild_rank',
 ] as const
@@ -21,7 +22,7 @@ export type SourceKind = (typeof SOURCE_KINDS)[number]
 /** What one source, such as a battle, adds to or takes from one player. */
 export interface Posting {
   readonly player: string
-  /** The ID is a battle's (also for a cost or a refund), an idempotency key, the number of the entry reversed, a batch's name, or an event's. */
+  /** The ID is a battle's (also for a cost, a refund or a correction), an idempotency key, the number of the entry reversed, a batch's name, or an event's. */
   readonly source: { readonly kind: SourceKind; readonly id: string }
   /** Tells apart one source's postings to a player. A refund has the same as its cost. */
   readonly firstIndex?: number

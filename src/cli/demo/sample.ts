@@ -18,7 +18,7 @@ export interface SampleRaid {
 /** The sample's first raid. The sample is published for it, unless the developer has published a catalog. */
 export function sampleRaid(options: ServerOptions): Promise<SampleRaid> {
   return withShards(options, async (shards, rules) => {
-    const { catalog, faults } = checkCatalog(await readFolder(SAMPLE_DIR), rules)
+    const { catalog, faults } = await checkCatalog(await readFolder(SAMPLE_DIR), rules)
     const boss = catalog?.bosses.find((one) => one.rules === 'raid')
     if (!catalog || !boss) {
       const lines = [`The demo needs a raid from ${SAMPLE_DIR}.`, ...faults.map(describeFault)]

@@ -84,15 +84,24 @@ export class Revisions {
   }
 
   async filesOf(revision: number): Promise<{ files: CatalogFile[]; digest: string }> {
+    const { text, digest } = await this.#read(revision, 'files')
+    return { files: JSON.parse(text), digest }
+  }
+
+  async bossesOf(revision: number): Promise<Boss[]> {
+    return JSON.parse((await this.#read(revision, 'bosses')).text)
+  }
+
+  async #read(revision: number, column: 'files' | 'bosses'): Promise<{ text: string; digest: string }> {
     const row = await this.#shard.read((db) =>
       db
         .selectFrom('lasthit_catalog')
-        .select(['files', 'digest'])
+        .select([`${column} as text`, 'digest'])
         .where('revision', '=', revision)
         .executeTakeFirst(),
     )
     if (!row) throw new LasthitError('revision_not_found', `There is no revision ${revision}.`)
-    return { files: JSON.parse(row.files), digest: row.digest }
+    return row
   }
 
   /** The same files again store nothing, so a publish whose answer was lost can be repeated. */

@@ -63,7 +63,7 @@ export class BattleScene {
     this.#welcome = null
     this.#actions = countActions(fold)
     this.#toldActions ??= this.#actions
-    return { roster, frames: this.#ticker.next(fold, view) }
+    return { roster, frames: this.#ticker.next(fold, fold.forOutsiders(view)) }
   }
 
   setWaiting(waiting: boolean): Change | null {

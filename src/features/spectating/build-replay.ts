@@ -10,10 +10,10 @@ import type { Verdict } from '../../engine/verdict.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { ReplayBody } from '../../protocol/feed.js'
 import type { Rules } from '../../rules/rules.js'
+import type { TimeSlicer } from '../../runtime/time-slicer.js'
 import { countingDown, LAST_ACTIONS, type ReadSegment } from './last-actions.js'
 import { type Moment, ReplayFrames } from './replay-frames.js'
 import { timeAfter } from './segments.js'
-import type { TimeSlicer } from './time-slicer.js'
 
 /** So many frames are spread over a battle's time, and so many over its log. Most battles get the same from both. */
 export const SPREAD_FRAMES = 600

@@ -1,8 +1,8 @@
 import type { Battles } from '../../battle/battles.js'
 import type { BattleParts } from '../../battle/parts.js'
 import type { Settings } from '../../runtime/settings.js'
+import type { TimeSlicer } from '../../runtime/time-slicer.js'
 import type { EventBoards } from '../events/boards/event-boards.js'
-import type { TimeSlicer } from './time-slicer.js'
 
 /** What everything that a node shows to spectators is made from. */
 export interface FeedParts extends Pick<BattleParts, 'shards' | 'homeOf' | 'rules' | 'runaways' | 'tasks'> {

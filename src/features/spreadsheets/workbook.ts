@@ -1,11 +1,13 @@
 import type { CellObject, WorkSheet } from '@e965/xlsx'
+import { TimeSlicer } from '../../runtime/time-slicer.js'
 import { RETYPE } from './damage.js'
-import { type Grid, letters, UnreadableFile } from './grid.js'
+import { type Grid, letters, type SourceFile, UnreadableFile } from './grid.js'
 import { findHeader } from './header.js'
 import { unpackWorkbook } from './unpack.js'
 
+const MAX_UNPACKED_MIB = 32
 /** For all sheets together, with the empty cells between those that are filled. */
-const MAX_CELLS = 2_000_000
+const CELLS_PER_MIB = 62_500
 /** Excel's own precision. More would show the binary noise of a formula's result. */
 const DIGITS = 15
 const NUMBER = new Intl.NumberFormat('en-US', { useGrouping: false, maximumSignificantDigits: DIGITS })
@@ -13,36 +15,42 @@ const NUMBER = new Intl.NumberFormat('en-US', { useGrouping: false, maximumSigni
 type CountCells = (cells: number) => void
 
 /** Reads the one visible sheet of an .xlsx file that has the required titles, or else the closest. */
-export async function readWorkbook(bytes: Uint8Array, required: readonly string[]): Promise<Grid> {
-  const { SheetNames, Sheets, Workbook } = await unpackWorkbook(bytes)
+export async function readWorkbook(
+  { bytes, maxUnpackedMib = MAX_UNPACKED_MIB }: SourceFile,
+  required: readonly string[],
+): Promise<Grid> {
+  const { SheetNames, Sheets, Workbook } = await unpackWorkbook(bytes, maxUnpackedMib)
+  const maxCells = CELLS_PER_MIB * maxUnpackedMib
   let total = 0
   const count: CountCells = (cells) => {
     total += cells
-    if (total <= MAX_CELLS) return
-    throw new UnreadableFile({ message: `spans more than ${MAX_CELLS} cells. Delete any stray ones far out` })
+    if (total <= maxCells) return
+    throw new UnreadableFile({ message: `spans more than ${maxCells} cells. Delete any stray ones far out` })
   }
-  const sheets = SheetNames.filter((_, index) => !Workbook?.Sheets?.[index]?.Hidden)
-    .map((name) => {
-      const sheet = Sheets[name]
-      if (!sheet) throw new UnreadableFile({ message: `its sheet ${name} is damaged. Save it again` })
-      const grid = gridOf(sheet, count)
-      return { name, grid, lacks: findHeader(grid.records, required).missing.length }
-    })
-    .sort((a, b) => a.lacks - b.lacks)
+  const sheets: { name: string; grid: Grid; lacks: number }[] = []
+  for (const name of SheetNames.filter((_, index) => !Workbook?.Sheets?.[index]?.Hidden)) {
+    const sheet = Sheets[name]
+    if (!sheet) throw new UnreadableFile({ message: `its sheet ${name} is damaged. Save it again` })
+    const grid = await gridOf(sheet, count)
+    sheets.push({ name, grid, lacks: findHeader(grid.records, required).missing.length })
+  }
+  sheets.sort((a, b) => a.lacks - b.lacks)
   const tables = sheets.filter(({ lacks }) => lacks === 0).map(({ name }) => name)
   if (tables.length > 1)
     throw new UnreadableFile({ message: `has a table on each of ${tables.join(', ')}. Hide all but one` })
   return sheets[0]?.grid ?? { records: [], decimalMark: '.' }
 }
 
-function gridOf(sheet: WorkSheet, count: CountCells): Grid {
+async function gridOf(sheet: WorkSheet, count: CountCells): Promise<Grid> {
+  const slicer = new TimeSlicer()
   const flaws = new Map<string, string>()
   const filled: { row: number; column: number; text: string }[] = []
   let [height, width] = [0, 0]
-  for (const [address, cell] of Object.entries(sheet)) {
+  for (const address of Object.keys(sheet)) {
+    await slicer.pause()
     const [, name, digits] = /^([A-Z]+)(\d+)$/.exec(address) ?? []
     if (!name) continue
-    const { text, flaw } = readCell(cell)
+    const { text, flaw } = readCell(sheet[address])
     if (!text) continue
     if (flaw) flaws.set(address, flaw)
     const row = Number(digits)

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { Audience } from '../../src/features/spectating/audience.js'
-import { TimeSlicer } from '../../src/features/spectating/time-slicer.js'
+import { TimeSlicer } from '../../src/runtime/time-slicer.js'
 
 test('writes to a crowd leave turns of the event loop for other work, and skip whoever has left', async () => {
   const turnsOfWrites = []
