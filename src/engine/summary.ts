@@ -26,6 +26,7 @@ export const summarySchema = z.object({
   teams: z.array(z.object({ id: z.string(), ...bar, score: z.number().optional() })),
   players: z.int(),
   online: z.int(),
+  actions: z.int().optional().describe('How many its players have sent, refused ones included.'),
   clock: clockSchema,
   endsAt: z.iso.datetime().nullable().describe('When it times out; null while paused.'),
 })
@@ -35,6 +36,10 @@ export function clockOf({ state, ended }: Fold): Clock {
   const clock = { timeMs: state.nowMs, deadlineMs: state.deadlineMs, paused: state.paused }
   if (ended || !state.pausedFor.includes('maintenance')) return clock
   return { ...clock, maintenance: { message: state.maintenanceMessage ?? null } }
+}
+
+export function countActions({ state }: Fold): number {
+  return state.seats.reduce((sum, { lastSeq }) => sum + lastSeq, 0)
 }
 
 /** The view as clients get it. It throws for one that JSON can't hold. */
@@ -60,6 +65,7 @@ export function summarize(fold: Fold, view: unknown = fold.view()): Summary {
     ...highlightsSchema.parse({ ...(fold.forOutsiders(view) as object) }),
     players: seats.filter(({ player }) => player.joined).length,
     online: fold.ended ? 0 : seats.filter(({ player }) => player.online).length,
+    actions: countActions(fold),
     clock: clockOf(fold),
     endsAt: paused ? null : new Date(zeroStamp + deadlineMs).toISOString(),
   }
