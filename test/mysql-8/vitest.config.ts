@@ -6,7 +6,8 @@ export default defineConfig({
   test: {
     ...base.test,
     include: [
-      'test/{api,audit,battle,costs,events,guilds,format-1,jobs,ledger,ops,rankings,recover,reshard,store,webhooks}/*.test.ts',
+      'test/{api,audit,battle,costs,erasure,events,format-1,guilds,jobs,ledger}/*.test.ts',
+      'test/{ops,planners,rankings,recover,reshard,staff,store,webhooks}/*.test.ts',
       'test/{catalog/revisions,cli/compensate,embedding/hooks,faults/payout,spectating/lobby,spectating/search}.test.ts',
       'test/{fleet/shard-outage,fleet/store-logins,runtime/metrics}.test.ts',
     ],
