@@ -11,7 +11,7 @@ declare module '../store/mysql/tables.js' {
       id: number
       /** Null outside maintenance. */
       since: number | null
-      /** Battles that start at this time or later are left alone. Null covers all. */
+      /** Battles that are scheduled for this time or later are left alone. Null covers all. */
       starts_before: number | null
       message: string | null
     }
@@ -51,9 +51,10 @@ export async function lockBeginning(
     // MariaDB lacks FOR SHARE.
     .modifyEnd(sql`LOCK IN SHARE MODE`)
     .executeTakeFirstOrThrow()
-  return { createdAt: now, ...(covers(row, startsAt ?? now) && { maintenance: { message: row.message } }) }
+  return { createdAt: now, ...(covers(row, startsAt) && { maintenance: { message: row.message } }) }
 }
 
-function covers({ since, starts_before }: MaintenanceRow, startsAt: number): boolean {
-  return since !== null && (starts_before === null || startsAt < starts_before)
+/** A battle that is not scheduled is covered however long the maintenance lasts. */
+function covers({ since, starts_before }: MaintenanceRow, startsAt: number | null): boolean {
+  return since !== null && (starts_before === null || startsAt === null || startsAt < starts_before)
 }

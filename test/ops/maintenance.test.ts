@@ -70,6 +70,15 @@ test('a battle created during it is paused from its first moment, and is played 
   expect(await fleet.breaches()).toEqual([])
 })
 
+test('it holds for battles that are not scheduled when it has run past startsBefore', async () => {
+  const startsBefore = inHours(-1)
+  await order('pause', { startsBefore })
+  const battle = await fleet.create()
+  expect((await fleet.battle(battle)).clock.maintenance).toEqual({ message: null })
+  await order('pause', { startsBefore, message })
+  expect((await fleet.battle(battle)).clock.maintenance).toEqual({ message })
+})
+
 test('a battle whose creation is under way when it begins is paused too', async () => {
   const id = idOn(fleet, 0)
   const isRunning = async (start) => {

@@ -97,7 +97,13 @@ async function listUnended(shard: Shard, startsBefore: number | null): Promise<s
         .selectFrom('lasthit_battles')
         .select('id')
         .where('status', 'in', ['open', 'parked'])
-        .where('starts_at', '<', startsBefore ?? Number.MAX_SAFE_INTEGER)
+        .where((eb) =>
+          eb('starts_at', '<', startsBefore ?? Number.MAX_SAFE_INTEGER).or(
+            'starts_at',
+            '=',
+            eb.ref('created_at'),
+          ),
+        )
         .orderBy('due_at')
         .execute(),
     SCAN_MS,
