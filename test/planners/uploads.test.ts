@@ -124,6 +124,18 @@ describe('an uploaded compensation', () => {
     expect(await paid(batch)).toEqual(['first,gem,1', 'stuck,gem,2'])
   })
 
+  test('pays again what a shard has lost of it, and no more', async () => {
+    const [batch, file] = [uniqueId(), gifts('kept,gem,1', 'lost,gem,2')]
+    const { digest } = (await post(`compensations/${batch}/preview`, { file })).body
+    await post(`compensations/${batch}/runs`, { file, digest })
+    await untilOver(batch, digest)
+    for (const table of ['ledger', 'balances', 'players'])
+      await fleet.tables.damage(`DELETE FROM lasthit_${table} WHERE player_id = 'lost'`)
+    expect((await post(`compensations/${batch}/runs`, { file, digest })).status).toBe(202)
+    expect(await untilOver(batch, digest)).toMatchObject({ status: 'paid' })
+    expect(await paid(batch)).toEqual(['kept,gem,1', 'lost,gem,2'])
+  })
+
   test('is refused past the limits of size', async () => {
     const preview = (file) => post('compensations/large/preview', { file })
     const faultsOf = async (file) => (await preview(file)).body.faults.map(describeFault)

@@ -48,11 +48,12 @@ export function compensationRoutes(
       statuses: { 202: 'Stored, and nodes will pay it', 200: 'It is being paid, or is paid' },
       logDetails: ({ body: { digest } }) => ({ digest }),
       async handle({ params: { batch }, body, actor }) {
+        const wasPaid = await runs.isPaid(body.digest)
         const reviewed = await review(batch, body)
         const { digest, faults } = reviewed.preview
         if (digest === null) throw faultyUpload('bad_file', faults)
         checkPreviewed(digest, body.digest)
-        const started = await runs.start(batch, digest, reviewed, actor.name)
+        const started = await runs.start(batch, digest, reviewed, { by: actor.name, wasPaid })
         queue.wake(runs.shard, [GIFT_JOB])
         return { status: started ? 202 : 200, body: await runs.read(batch, digest) }
       },

@@ -32,8 +32,24 @@ export class GiftRuns {
     return this.#shards.of(FLEET)
   }
 
-  /** Stores the gifts with the job that pays them. False if they are being paid, or are paid. */
-  async start(name: string, digest: string, { gifts, batch }: Review, by: string): Promise<boolean> {
+  async isPaid(digest: string): Promise<boolean> {
+    const row = await this.shard.read((db) =>
+      db.selectFrom('lasthit_gift_runs').select('status').where('digest', '=', digest).executeTakeFirst(),
+    )
+    return row?.status === 'paid'
+  }
+
+  /**
+   * Stores the gifts with the job that pays them. False if they are being paid, or are paid. If the run `wasPaid`
+   * before a review that finds gifts owed, a shard has lost those, and it runs again.
+   */
+  async start(
+    name: string,
+    digest: string,
+    { gifts, batch, preview }: Review,
+    { by, wasPaid }: { by: string; wasPaid: boolean },
+  ): Promise<boolean> {
+    const isLost = wasPaid && preview.toPay.length > 0
     const packed = (await promisify(deflate)(JSON.stringify(gifts))).toString('base64')
     const progress = { status: 'paying', players_done: 0, faults: '[]', fault_count: 0 } as const
     const run = {
@@ -49,7 +65,7 @@ export class GiftRuns {
         await db
           .deleteFrom('lasthit_gift_runs')
           .where('digest', '=', digest)
-          .where('status', '=', 'incomplete')
+          .where('status', 'in', isLost ? ['incomplete', 'paid'] : ['incomplete'])
           .execute()
         await db.insertInto('lasthit_gift_runs').values(run).execute()
         for (const [part, body] of cutIntoParts(Buffer.from(packed)).entries())
