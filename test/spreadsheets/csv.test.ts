@@ -32,6 +32,14 @@ describe('a table', () => {
       expect(cellsOf(await read(file, 'shift_jis'))).toEqual([{ id: '竜①', maxhp: '5' }])
   })
 
+  test.each([
+    ['épée', 'windows-1252'],
+    ['あい', 'shift_jis'],
+  ])('with %s in UTF-8 is refused when %s is named', async (id, encoding) => {
+    const { faults } = await read(`id,maxHp\n${id},5`, encoding)
+    expect(faults.map(describeFault)).toEqual([expect.stringContaining(`is UTF-8, not ${encoding}`)])
+  })
+
   test('numbers its rows as a spreadsheet does', async () => {
     const { rows } = await read('Title\nid,maxHp\n"two\nlines",1\n\nb,2\n')
     expect(rows.map(({ row }) => row)).toEqual([3, 5])

@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer'
+import { isAscii, isUtf8 } from 'node:buffer'
 import { Readable } from 'node:stream'
 import { legacyHookDecode } from '@exodus/bytes/encoding.js'
 import { CsvError, Parser } from 'csv-parse'
@@ -53,6 +53,11 @@ async function* inSteps(text: string): AsyncGenerator<Buffer> {
 
 function decode({ bytes, encoding = 'UTF-8' }: SourceFile): string {
   const text = legacyHookDecode(bytes, encoding)
+  // Most encodings would take these bytes, and make other IDs of them.
+  if (isUtf8(bytes) && !isAscii(bytes) && text !== new TextDecoder().decode(bytes))
+    throw new UnreadableFile({
+      message: `is UTF-8, not ${encoding}. Name no encoding, or save it as "CSV UTF-8"`,
+    })
   // U+FFFD stands for bytes that could not be decoded, unless the file itself spells it out.
   const bad = text.search(isUtf8(bytes) ? /\0/ : /[\0\uFFFD]/)
   if (bad < 0) return text
