@@ -1,13 +1,23 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { withShards } from '../../src/offline.js'
+import { cleanBattle } from '../../src/ops/erasure/clean-battle.js'
 import { compactLog } from '../../src/ops/retention/compact-log.js'
+import { raid } from '../../src/rules/index.js'
 import { corrections } from '../../src/store/migrations/014-corrections.js'
+import { erase, erasureOf, untilErased } from '../erasure/support.js'
 import { bell } from '../support/desk.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
 import { catalogFiles, correctionsOf, csvOf, heldBy, hit, publish, uploadOf, win } from './support.js'
 
 let fleet: Fleet
 const unpayable = new Set()
+
+/** Its rewards need the state, and so the log. */
+const stateful = {
+  ...raid,
+  name: 'stateful',
+  rewards: (state, result, battle) => raid.rewards(state, { ...result, winner: state.killer }, battle),
+}
 
 /** Keeps `gold` in a table of the studio's. */
 async function onGrant({ player, source, items }, transaction) {
@@ -21,7 +31,7 @@ async function onGrant({ player, source, items }, transaction) {
 }
 
 beforeAll(async () => {
-  fleet = await startFleet({ options: { onGrant, externalItems: ['gold'], rules: [bell] } })
+  fleet = await startFleet({ options: { onGrant, externalItems: ['gold'], rules: [bell, stateful] } })
   await fleet.everywhere('CREATE TABLE purses (player VARCHAR(64) PRIMARY KEY, gold BIGINT)')
 })
 afterAll(async () => {
@@ -187,6 +197,33 @@ test('lists the battles that it can’t correct, and is done with those that are
     [pruned]: expect.stringMatching(/^its log is pruned, and /),
   })
   expect(await heldBy(fleet, player)).toEqual({ gem: 150 })
+})
+
+test('an erasure keeps a battle’s log until the others in it are corrected', async () => {
+  const [erased, winner] = players(2)
+  const files = (amount) => [
+    uploadOf('bosses.csv', 'id,rules,hp,variance,critChance,rewards.winner\noni,stateful,200,0,0,prize'),
+    uploadOf('rewards.csv', `id,item,amount\nprize,gem,${amount}`),
+  ]
+  const correction = correctionsOf(fleet, await publish(fleet, files(900)))
+  const battle = await fleet.create({ catalog: 'oni' })
+  await correction.start(await publish(fleet, files(9)))
+  unpayable.add(winner)
+  await hit(fleet, battle, erased, winner)
+  await correction.until(({ status }) => status === 'correcting')
+  await fleet.tables.untilNoJobs(['settle', 'copy-outcome'], battle)
+  await erase(fleet, erased)
+  await fleet.tables.skipErasureWaits()
+  const settings = { keepLogsMs: 0, spectatorDelayMs: 0 }
+  await withShards({ ...fleet.settings, rules: [stateful] }, (shards, rules) =>
+    cleanBattle({ shards, rules, settings }, shards.of(battle), battle),
+  )
+  expect(await erasureOf(fleet, erased)).toMatchObject({ battles: 1, replays: 1 })
+
+  unpayable.clear()
+  await fleet.tables.retryNow('pay')
+  await untilErased(fleet, erased)
+  expect(await heldBy(fleet, winner)).toEqual({ gem: 9 })
 })
 
 test('the audit finds a record that disagrees with the ledger', async () => {

@@ -7,6 +7,7 @@ import { dropCheckpoint } from '../../battle/log/log-rows.js'
 import type { RuleBook } from '../../engine/rule-book.js'
 import { summarizeEnd } from '../../engine/summary.js'
 import type { Verdict } from '../../engine/verdict.js'
+import { latestCorrection } from '../../features/corrections/correction.js'
 import type { Settings } from '../../runtime/settings.js'
 import type { JobResult } from '../../store/jobs/job.js'
 import { hasJob } from '../../store/jobs/job-rows.js'
@@ -39,7 +40,7 @@ export async function cleanBattle(parts: CleaningParts, shard: Shard, id: string
   if (!verdict || !shown) return LATER
   const waitMs = AFTER_END_MS + parts.settings.spectatorDelayMs - closedAgoMs
   if (waitMs > 0) return { againInMs: waitMs }
-  if (await isInUse(shard, id)) return LATER
+  if (await isInUse(parts.shards, stored)) return LATER
   if (erased.length === 0) return deleteRest(parts, shard, stored, verdict)
   await shard.transaction(async (db) => {
     if (!(await replaceVerdict(db, id, verdict, shown))) return
@@ -73,16 +74,22 @@ async function cleanSummary(
   )
 }
 
-/** Settling a void battle reads its log, and a copy that is under way would be made from the former outcome. */
-async function isInUse(shard: Shard, id: string): Promise<boolean> {
-  const { status, busy } = await shard.use((db) =>
+/**
+ * Settling a void battle reads its log, and so does a correction of its rewards. A copy that is under way would be
+ * made from the former outcome.
+ */
+async function isInUse(shards: Shards, { definition, pruned }: StoredBattle): Promise<boolean> {
+  const { id, catalog } = definition
+  const { status, corrected, busy } = await shards.of(id).use((db) =>
     db
       .selectFrom('lasthit_battles')
-      .select(['status', hasJob('id', [JOBS.settle, JOBS.copy]).as('busy')])
+      .select(['status', 'corrected', hasJob('id', [JOBS.settle, JOBS.copy]).as('busy')])
       .where('id', '=', id)
       .executeTakeFirstOrThrow(),
   )
-  return status !== 'ended' || Boolean(busy)
+  if (status !== 'ended' || busy) return true
+  if (!catalog || pruned) return false
+  return corrected < ((await latestCorrection(shards, catalog.revision))?.number ?? 0)
 }
 
 async function deleteRest(
