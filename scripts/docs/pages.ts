@@ -33,11 +33,16 @@ function errorsPage(): string {
   const plain = (place: ErrorCode['in']): string =>
     table(
       ['Code', 'Meaning'],
-      codes.filter(([, error]) => error.in === place).map(([code, { meaning }]) => [`\`${code}\``, meaning]),
+      codes
+        .filter(([, error]) => error.in === place && !(place === 'command' && error.http))
+        .map(([code, { meaning }]) => [`\`${code}\``, meaning]),
     )
-  const numbered = codes
-    .filter(([, { close, http }]) => close ?? http)
+  const onSockets = codes
+    .filter(([, { close }]) => close)
     .map(([code, { close, http, meaning }]) => [`\`${code}\``, close, http, meaning])
+  const httpOnly = codes
+    .filter(([, { close, http }]) => http && !close)
+    .map(([code, { http, meaning }]) => [`\`${code}\``, http, meaning])
   return `<!-- Made by \`npm run docs\` from src/protocol/error-codes.ts. -->
 # Error codes
 
@@ -51,7 +56,11 @@ after any other. A mode that refuses a player closes with 4403 and a code of its
 An HTTP error is \`{"error": {"code", "message"}}\`. After a 500 or 503 a write may have happened:
 [send it again](api.md#retries).
 
-${table(['Code', 'Close', 'HTTP', 'Meaning'], numbered)}
+${table(['Code', 'Close', 'HTTP', 'Meaning'], onSockets)}
+
+## HTTP only
+
+${table(['Code', 'HTTP', 'Meaning'], httpOnly)}
 
 ## Acks
 
@@ -64,6 +73,8 @@ ${plain('ack')}
 ${plain('client')}
 
 ## Commands and start-up
+
+A command can also give the codes above.
 
 ${plain('command')}
 `
