@@ -8,7 +8,8 @@ if (!existsSync('node_modules/typescript')) {
 
 rmSync('dist', { recursive: true, force: true })
 execSync('npx tsc', { stdio: 'inherit' })
-execSync('npx vite build src/web --logLevel warn', { stdio: 'inherit' })
+for (const site of ['src/web', 'src/web/console'])
+  execSync(`npx vite build ${site} --logLevel warn`, { stdio: 'inherit' })
 for (const file of readdirSync('src', { recursive: true }))
   if (file.endsWith('.lua')) cpSync(`src/${file}`, `dist/${file}`)
 chmodSync('dist/cli/main.js', 0o755)

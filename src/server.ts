@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import type { Hono } from 'hono'
 import { createApp } from './api/app.js'
+import { consoleSite } from './api/console-site.js'
 import { apiRoutes } from './api/routes.js'
 import type { Services } from './api/services.js'
 import { spectatorSite } from './api/spectator-site.js'
@@ -227,7 +228,7 @@ async function listen(
     if (gateway.draining) throw new LasthitError('draining', 'This node is stopping.')
     await checkStores(services)
   }
-  const open = spectatorSite(spectators, devSite?.(services))
+  const open = spectatorSite(spectators, devSite?.(services)).route('/', consoleSite())
   const app = createApp(services, apiRoutes(services), open, checkReady)
 
   const transport = settings.transport === 'uws' ? listenUws : listenWs

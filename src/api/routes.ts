@@ -4,6 +4,7 @@ import { guildRoutes } from '../features/guilds/routes.js'
 import { staffRoutes } from '../ops/staff/routes.js'
 import type { Route } from '../protocol/route.js'
 import { battleRoutes } from './battle-routes.js'
+import { lookupRoutes } from './lookup-routes.js'
 import { operatorRoutes } from './operator-routes.js'
 import { playerRoutes } from './player-routes.js'
 import { postingRoutes } from './posting-routes.js'
@@ -20,6 +21,7 @@ export function apiRoutes(services: Services): Route[] {
     ...guildRoutes(services),
     ...postingRoutes(services),
     ...eventRoutes(services),
+    ...lookupRoutes(services),
     ...operatorRoutes(services),
     ...supportRoutes(services),
     ...staffRoutes(services),

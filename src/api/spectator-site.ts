@@ -1,45 +1,17 @@
-import { readFile } from 'node:fs/promises'
 import { type Context, Hono } from 'hono'
 import { cors } from 'hono/cors'
-import { etag } from 'hono/etag'
 import { battleIn } from '../gateway/gateway.js'
 import type { Spectators } from '../gateway/spectators.js'
 import { statusOf } from '../protocol/error-codes.js'
 import { LasthitError } from '../protocol/errors.js'
-
-// The same folder whether this file runs from src/ or from dist/.
-const BUILT = new URL('../../dist/web/', import.meta.url)
-
-const FILES = [
-  { path: '/', name: 'index.html', type: 'text/html' },
-  { path: '/dashboard.js', name: 'dashboard.js', type: 'text/javascript' },
-  { path: '/dashboard.css', name: 'dashboard.css', type: 'text/css' },
-  { path: '/icon.svg', name: 'icon.svg', type: 'image/svg+xml' },
-]
-
-const PAGE_HEADERS = {
-  'content-security-policy':
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
-  'x-content-type-options': 'nosniff',
-  'referrer-policy': 'no-referrer',
-  'cache-control': 'no-cache',
-}
+import { serveBuilt } from './built-files.js'
 
 /** What spectators fetch over HTTP. It takes their tickets, and never the API key. */
 export function spectatorSite(spectators: Spectators, devSite?: Hono): Hono {
   const site = new Hono()
   if (devSite) site.route('/', devSite)
-  for (const { path, name, type } of FILES) {
-    let content: string | undefined
-    site.get(path, etag(), async (context) => {
-      content ??= await readFile(new URL(name, BUILT), 'utf8').catch(() => {
-        throw new LasthitError('not_found', 'The dashboard is not built. Run: npm run build')
-      })
-      const marked = devSite && path === '/' ? content.replace('<body', '<body data-dev') : content
-      return context.body(marked, 200, { ...PAGE_HEADERS, 'content-type': `${type}; charset=utf-8` })
-    })
-  }
+  serveBuilt(site, '/', 'index.html', (page) => (devSite ? page.replace('<body', '<body data-dev') : page))
+  for (const file of ['dashboard.js', 'dashboard.css', 'icon.svg']) serveBuilt(site, `/${file}`, file)
   const { replays, charts } = spectators.feed
   for (const [name, source] of Object.entries({ replay: replays, chart: charts })) {
     // Any origin may ask, as with the sockets: a ticket is sent by hand, and never as a cookie.

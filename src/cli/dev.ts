@@ -9,6 +9,7 @@ import { type Server, startNode } from '../server.js'
 import { printAudit } from './audit.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
 import { runDemo } from './demo/demo.js'
+import { renewDevKey } from './dev-key.js'
 import { devSite, LOOPBACK } from './dev-site.js'
 import { type Stack, startStack } from './stack/index.js'
 import { aborted, stopSignal } from './stop-signal.js'
@@ -49,6 +50,8 @@ async function runDev(flags: Flags, signal: AbortSignal): Promise<void> {
     const server = await listen(options)
     try {
       await introduce(server, options, flags.dir)
+      if (!flags.once)
+        console.log(`Its console is at ${server.url}/console#key=${await renewDevKey(options)}`)
       if (flags.demo) await runDemo({ url: server.url, options, once: flags.once ?? false, signal })
       if (!flags.once) await aborted(signal)
     } finally {

@@ -4,7 +4,7 @@ import { summarySchema } from '../../engine/summary.js'
 import { outcomeSchema } from '../../protocol/messages.js'
 import { isUnavailable } from '../../store/mysql/errors.js'
 import type { Shards } from '../../store/mysql/shards.js'
-import { type Db, NOW_MS } from '../../store/mysql/tables.js'
+import { type Db, NOW_MS, type Tables } from '../../store/mysql/tables.js'
 import { IS_OVERDUE } from '../battle-rows.js'
 import { statusSchema } from '../describe.js'
 import { tagsIn } from './listing-rows.js'
@@ -12,6 +12,13 @@ import { tagsIn } from './listing-rows.js'
 export type Status = z.infer<typeof statusSchema>
 
 const STATUS = sql<Status>`CASE WHEN status != 'open' THEN status WHEN starts_at > ${NOW_MS} THEN 'scheduled' ELSE 'active' END`
+
+const STORED = [
+  ...(['id', 'rules', 'version', 'event', 'host', 'tags', 'free_seats', 'created_at', 'starts_at'] as const),
+  ...(['summary', 'parked_reason', 'outcome'] as const),
+]
+const COLUMNS = [...STORED, STATUS.as('shown'), IS_OVERDUE.as('overdue')]
+type Row = Pick<Tables['lasthit_battles'], (typeof STORED)[number]> & { shown: Status; overdue: number }
 
 export const pageQuerySchema = z.strictObject({
   status: z
@@ -109,36 +116,34 @@ export async function searchShard(
   const rows = await db
     .selectFrom(page.as('page'))
     .innerJoin('lasthit_battles', 'id', 'battle_id')
-    .select(['sort_key', 'id', 'rules', 'version', 'event', 'host', 'tags', 'free_seats', 'created_at'])
-    .select([
-      'starts_at',
-      'summary',
-      'parked_reason',
-      'outcome',
-      STATUS.as('shown'),
-      IS_OVERDUE.as('overdue'),
-    ])
+    .select(['sort_key', ...COLUMNS])
     .execute()
-  return rows.map((row) => ({
-    key: row.sort_key,
-    id: Buffer.from(row.id),
-    listing: {
-      id: row.id,
-      rules: row.rules,
-      version: row.version,
-      event: row.event,
-      host: row.host,
-      tags: tagsIn(row.tags),
-      freeSeats: row.shown === 'scheduled' || row.shown === 'active' ? row.free_seats : 0,
-      status: row.shown,
-      createdAt: new Date(row.created_at).toISOString(),
-      startsAt: new Date(row.starts_at).toISOString(),
-      ...JSON.parse(row.summary),
-      overdue: Boolean(row.overdue),
-      parkedReason: row.parked_reason,
-      outcome: row.outcome === null ? null : JSON.parse(row.outcome),
-    },
-  }))
+  return rows.map((row) => ({ key: row.sort_key, id: Buffer.from(row.id), listing: listingOf(row) }))
+}
+
+/** Those of these battles that one shard has. */
+export async function readListings(db: Db, ids: readonly string[]): Promise<Listing[]> {
+  const rows = await db.selectFrom('lasthit_battles').select(COLUMNS).where('id', 'in', ids).execute()
+  return rows.map(listingOf)
+}
+
+function listingOf(row: Row): Listing {
+  return {
+    id: row.id,
+    rules: row.rules,
+    version: row.version,
+    event: row.event,
+    host: row.host,
+    tags: tagsIn(row.tags),
+    freeSeats: row.shown === 'scheduled' || row.shown === 'active' ? row.free_seats : 0,
+    status: row.shown,
+    createdAt: new Date(row.created_at).toISOString(),
+    startsAt: new Date(row.starts_at).toISOString(),
+    ...JSON.parse(row.summary),
+    overdue: Boolean(row.overdue),
+    parkedReason: row.parked_reason,
+    outcome: row.outcome === null ? null : JSON.parse(row.outcome),
+  }
 }
 
 function selectRange(

@@ -61,6 +61,26 @@ export class Search {
     return rows.map((row) => row.guild_id)
   }
 
+  /** The players of these battles who are found by name or ID, the shortest names first. */
+  readPlayers(
+    db: Db,
+    battles: readonly string[],
+    limit: number,
+  ): Promise<{ id: string; name: string | null }[]> {
+    const pattern = escaped(this.#text)
+    return db
+      .selectFrom('lasthit_sightings')
+      .select(['player_id as id', 'name'])
+      .distinct()
+      .where('battle_id', 'in', battles)
+      .where('name', 'is not', null)
+      .where((eb) => eb.or([matches('name', pattern), matches('player_id', pattern)]))
+      .orderBy(sql`LENGTH(name)`)
+      .orderBy('player_id')
+      .limit(limit)
+      .execute()
+  }
+
   /** A player who was seated by `until` and is searched for, an exact match first; else null. */
   player(until: number | null): RawBuilder<string | null> {
     if (!this.#looksAt('player')) return sql`NULL`

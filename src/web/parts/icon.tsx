@@ -20,6 +20,12 @@ const PATHS = {
   key: 'M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11.5 12.5 20 4M16 8l3 3',
   swords: 'M4 4l13 13M20 4 7 17M14 19l5-5M10 19l-5-5M17 17l3 3M7 17l-3 3',
   people: 'M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM4 21c1-7 15-7 16 0',
+  flag: 'M5 21V4h14l-3 4.5 3 4.5H5',
+  table: 'M3 5h18v14H3zM3 10h18M10 5v14',
+  gift: 'M4 9h16v12H4zM12 9v12M12 9C5 9 7 0 12 8c5-8 7 1 0 1',
+  pulse: 'M2 12h5l3-8 4 16 3-8h5',
+  list: 'M4 6h16M4 12h16M4 18h10',
+  download: 'M12 4v11M7 11l5 5 5-5M5 20h14',
 }
 
 export type IconName = keyof typeof PATHS
