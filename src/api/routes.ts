@@ -5,6 +5,7 @@ import { staffRoutes } from '../ops/staff/routes.js'
 import type { Route } from '../protocol/route.js'
 import { battleRoutes } from './battle-routes.js'
 import { lookupRoutes } from './lookup-routes.js'
+import { erasureRoutes } from './erasure-routes.js'
 import { operatorRoutes } from './operator-routes.js'
 import { playerRoutes } from './player-routes.js'
 import { postingRoutes } from './posting-routes.js'
@@ -24,6 +25,7 @@ export function apiRoutes(services: Services): Route[] {
     ...lookupRoutes(services),
     ...operatorRoutes(services),
     ...supportRoutes(services),
+    ...erasureRoutes(services),
     ...staffRoutes(services),
   ])
 }
