@@ -23,6 +23,8 @@ import type { BattleParts, ShardParts } from './battle/parts.js'
 import { Runaways } from './battle/runaways.js'
 import { RuleBook } from './engine/rule-book.js'
 import { Revisions } from './features/catalog/revisions.js'
+import { giftJob } from './features/compensation/job.js'
+import { correctionJob } from './features/corrections/job.js'
 import { EventBoards } from './features/events/boards/event-boards.js'
 import { EventDirectory } from './features/events/directory.js'
 import { eventJobs } from './features/events/jobs.js'
@@ -210,6 +212,8 @@ async function openServices(
     webhookJob(parts, endpoint),
     ...eventJobs(eventParts, endpoint),
     ...erasureJobs({ shards, rules, settings }),
+    giftJob(parts, onGrant),
+    correctionJob({ shards, rules, ...studio }),
     ...retentionJobs(settings.keepLogsMs),
   ])
   shutdown.add(() => queue.stop())

@@ -81,6 +81,7 @@ export async function insertBattle(
     host,
     tags: JSON.stringify(tags),
     free_seats: freeSeats,
+    catalog_revision: definition.catalog?.revision ?? null,
   } as const
   await db.insertInto('lasthit_battles').values(row).execute()
   await insertListings(db, row)

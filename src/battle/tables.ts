@@ -26,6 +26,10 @@ declare module '../store/mysql/tables.js' {
       tags: string | null
       /** As of `position`. It means nothing unless the status is `open`. */
       free_seats: number
+      catalog_revision: number | null
+      /** The number of the latest correction of that revision that is done with the battle, and why it skipped it. */
+      corrected: Generated<number>
+      skipped_why: string | null
     }
     /** A battle in one list. An empty `tag`, `event` or `rules` is for lists that do not filter by it. */
     lasthit_listings: {

@@ -1,9 +1,9 @@
 import { readFile, stat } from 'node:fs/promises'
 import { Command } from 'commander'
 import { z } from 'zod'
-import { Batch, type Preview } from '../features/compensation/batch.js'
-import { readGifts } from '../features/compensation/gift-file.js'
-import { describeFault, type Fault } from '../features/spreadsheets/fault.js'
+import { reviewGifts } from '../features/compensation/review.js'
+import type { GiftPreview } from '../features/compensation/schemas.js'
+import { byRow, describeFault, type Fault } from '../features/spreadsheets/fault.js'
 import { reasonSchema } from '../ledger/entries.js'
 import { withShards } from '../offline.js'
 import { LasthitError } from '../protocol/errors.js'
@@ -14,7 +14,6 @@ import { printLines } from './print.js'
 
 const MAX_FILE_MIB = 32
 const PROGRESS_MS = 1000
-const STRANGERS_SHOWN = 5
 
 const namesSchema = z.object({ batch: idSchema, reason: reasonSchema.optional() })
 
@@ -35,7 +34,7 @@ export function compensateCommand(): Command {
 }
 
 async function compensate(file: string, flags: Flags): Promise<void> {
-  const { batch: name, reason = name } = parseOrThrow(namesSchema, flags, 'bad_option')
+  const { batch: name, reason } = parseOrThrow(namesSchema, flags, 'bad_option')
   if ((await stat(file)).size > MAX_FILE_MIB * 2 ** 20) {
     throw new LasthitError(
       'too_large',
@@ -46,23 +45,19 @@ async function compensate(file: string, flags: Flags): Promise<void> {
   const options = await loadConfig(flags)
   const refuse = (faults: Fault[], outcome: string): void => {
     if (faults.length === 0) return
-    const inOrder = faults.sort((a, b) => (a.row ?? 0) - (b.row ?? 0))
     printLines(
-      inOrder.map((fault) => describeFault({ file, ...fault })),
+      byRow(faults).map((fault) => describeFault({ file, ...fault })),
       console.error,
     )
     throw new LasthitError('bad_file', `Faults: ${faults.length}. ${outcome}`)
   }
 
   await withShards(options, async (shards) => {
-    const { gifts, faults, ignored } = await readGifts(source, shards.map, reason)
-    if (ignored.length > 0) printLines([`Ignoring the columns: ${ignored.join(', ')}`])
-    const batch = new Batch(shards, name, gifts)
-    const preview = await batch.preview()
-    refuse([...faults, ...preview.faults], 'Nothing was paid.')
-    console.log(
-      `Batch ${name}. Players: ${batch.players}, rows: ${gifts.length}, paid before: ${gifts.length - preview.owed.length}.`,
-    )
+    const { batch, preview } = await reviewGifts(shards, name, source, reason)
+    const { ignoredColumns, players, rows, paidBefore } = preview
+    if (ignoredColumns.length > 0) printLines([`Ignoring the columns: ${ignoredColumns.join(', ')}`])
+    refuse(preview.faults, 'Nothing was paid.')
+    console.log(`Batch ${name}. Players: ${players}, rows: ${rows}, paid before: ${paidBefore}.`)
     printPreview(preview)
     if (flags.dryRun) return console.log('Dry run: nothing was paid.')
 
@@ -77,15 +72,11 @@ async function compensate(file: string, flags: Flags): Promise<void> {
   })
 }
 
-function printPreview({ owed, strangers }: Preview): void {
-  const sums = new Map<string, { amount: bigint; players: number }>()
-  for (const { item, amount } of owed) {
-    const sum = sums.get(item) ?? { amount: 0n, players: 0 }
-    sums.set(item, { amount: sum.amount + BigInt(amount), players: sum.players + 1 })
-  }
-  for (const [item, { amount, players }] of [...sums].sort(([a], [b]) => (a < b ? -1 : 1)))
-    printLines([`To pay: ${amount} ${item} in all, to ${players} of them`])
-  if (strangers.length === 0) return
-  const sample = strangers.sort().slice(0, STRANGERS_SHOWN).join(', ')
-  printLines([`Never seen before, so check for typos: ${strangers.length} of the players, such as ${sample}`])
+function printPreview({ toPay, strangers }: GiftPreview): void {
+  printLines(
+    toPay.map(({ item, amount, players }) => `To pay: ${amount} ${item} in all, to ${players} of them`),
+  )
+  if (strangers.count === 0) return
+  const sample = strangers.sample.join(', ')
+  printLines([`Never seen before, so check for typos: ${strangers.count} of the players, such as ${sample}`])
 }

@@ -1,6 +1,7 @@
 import type { RuleBook } from '../../engine/rule-book.js'
 import { raidConfigSchema } from '../../rules/raid/config.js'
 import { tierSchema } from '../../rules/rewards.js'
+import { TimeSlicer } from '../../runtime/time-slicer.js'
 import type { Fault } from '../spreadsheets/fault.js'
 import { type Boss, BossReader } from './bosses.js'
 import { Findings } from './findings.js'
@@ -24,14 +25,14 @@ export interface Checked {
   readonly notes: readonly Fault[]
 }
 
-export function checkCatalog(folder: Folder, rules: RuleBook): Checked {
+export async function checkCatalog(folder: Folder, rules: RuleBook): Promise<Checked> {
   const { sheets, files, digest, published } = folder
   const findings = new Findings()
   const ofSheets = [...sheets.values()].flatMap((sheet) => sheet.faults)
   // The signs of damage grow in number, and a revision from before one of them must still roll back.
   for (const fault of [...folder.faults, ...(published ? [] : ofSheets)]) findings.add(fault)
-  const phases = new Tables('phases', sheets.get('phases'), findings)
-  const rewards = new Tables('rewards', sheets.get('rewards'), findings)
+  const phases = await Tables.of('phases', sheets.get('phases'), findings)
+  const rewards = await Tables.of('rewards', sheets.get('rewards'), findings)
 
   const sheet = sheets.get('bosses')
   const bosses: Boss[] = []
@@ -39,8 +40,10 @@ export function checkCatalog(folder: Folder, rules: RuleBook): Checked {
   else {
     if (sheet.readable && sheet.rows.length === 0) findings.add({ file: sheet.file, message: 'has no rows' })
     const reader = new BossReader(sheet, { rules, phases, rewards, findings })
+    const slicer = new TimeSlicer()
     let bytes = 0
     for (const row of sheet.rows) {
+      await slicer.pause()
       const boss = reader.read(row)
       if (boss) bosses.push(boss)
       bytes += Buffer.byteLength(JSON.stringify(boss ?? ''))
@@ -52,8 +55,8 @@ export function checkCatalog(folder: Folder, rules: RuleBook): Checked {
   }
   const notes = [
     ...(published ? ofSheets : []),
-    ...phases.checkUnused(raidConfigSchema.shape.phases.unwrap()),
-    ...rewards.checkUnused(tierSchema),
+    ...(await phases.checkUnused(raidConfigSchema.shape.phases.unwrap())),
+    ...(await rewards.checkUnused(tierSchema)),
   ]
   const faults = findings.all
   return faults.length > 0

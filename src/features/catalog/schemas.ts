@@ -7,6 +7,8 @@ import {
   uploadSchema,
 } from '../spreadsheets/upload-schemas.js'
 
+export const revisionSchema = z.coerce.number().int().positive().max(999_999_999)
+
 /** The body of `POST /v1/catalog/preview`. */
 export const catalogUploadSchema = z.strictObject({
   files: z

@@ -1,14 +1,12 @@
 import { lockPlayers, post } from '../../ledger/books.js'
 import type { OnGrant, Posting } from '../../ledger/grant-hook.js'
-import { isUnavailable } from '../../store/mysql/errors.js'
+import { commitInChunks, inChunks } from '../../ledger/player-chunks.js'
 import { barrier, type Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { Db } from '../../store/mysql/tables.js'
 import type { Fault } from '../spreadsheets/fault.js'
 import type { Gift } from './gift-file.js'
 import { planGifts, type Recipient } from './plan.js'
-
-const PLAYERS_PER_TRANSACTION = 64
 
 export interface Preview {
   readonly owed: Gift[]
@@ -28,7 +26,8 @@ export interface Progress {
 /** A file of gifts under a name. However often it is run, a player gets each of its gifts once. */
 export class Batch {
   readonly #name: string
-  readonly #recipients: Map<Shard, Recipient[]>
+  readonly #shards: Shards
+  readonly #recipients: readonly Recipient[]
   readonly players: number
 
   constructor(shards: Shards, name: string, gifts: readonly Gift[]) {
@@ -39,14 +38,15 @@ export class Batch {
       byPlayer.set(gift.player, recipient)
     }
     this.#name = name
-    this.#recipients = shards.group(byPlayer.values(), ({ player }) => player)
+    this.#shards = shards
+    this.#recipients = [...byPlayer.values()]
     this.players = byPlayer.size
   }
 
   /** What `pay` would do now. It changes nobody's books. */
   async preview(): Promise<Preview> {
     const preview: Preview = { owed: [], faults: [], strangers: [] }
-    await this.#inChunks(async (shard, chunk) => {
+    await inChunks(this.#shards, this.#recipients, async (shard, chunk) => {
       const [plans, books] = await shard.read(
         async (db) => [await planGifts(db, this.#name, chunk), await readBooks(db, chunk)] as const,
       )
@@ -68,24 +68,24 @@ export class Batch {
   /** A player who can't be paid holds up nobody else, and is among the faults. */
   async pay(onGrant: OnGrant | undefined, onProgress: (progress: Progress) => void): Promise<Progress> {
     const progress: Progress = { paid: 0, players: 0, faults: [] }
-    const payChunk = async (shard: Shard, chunk: readonly Recipient[]): Promise<void> => {
-      try {
+    const advance = (players: number): void => {
+      progress.players += players
+      onProgress(progress)
+    }
+    await commitInChunks(
+      this.#shards,
+      this.#recipients,
+      async (shard, chunk) => {
         const { paid, faults } = await this.#commit(shard, chunk, onGrant)
         progress.paid += paid
         progress.faults.push(...faults)
-      } catch (error) {
-        // If the shard answers, the trouble was some player's own, such as a row that is locked.
-        if (isUnavailable(error)) await shard.use(barrier)
-        if (chunk.length > 1) {
-          for (const recipient of chunk) await payChunk(shard, [recipient])
-          return
-        }
-        progress.faults.push({ row: chunk[0]?.gifts[0]?.row, message: (error as Error).message })
-      }
-      progress.players += chunk.length
-      onProgress(progress)
-    }
-    await this.#inChunks(payChunk)
+        advance(chunk.length)
+      },
+      ({ gifts }, { message }) => {
+        progress.faults.push({ row: gifts[0]?.row, message })
+        advance(1)
+      },
+    )
     return progress
   }
 
@@ -106,16 +106,6 @@ export class Batch {
       if (rows.length === 0) await barrier(db)
       return { paid: rows.length, faults: plans.flatMap((plan) => plan.faults) }
     })
-  }
-
-  /** Works on the shards side by side. If one fails, the others are finished before it throws. */
-  async #inChunks(work: (shard: Shard, chunk: readonly Recipient[]) => Promise<void>): Promise<void> {
-    const runs = [...this.#recipients].map(async ([shard, recipients]) => {
-      for (let from = 0; from < recipients.length; from += PLAYERS_PER_TRANSACTION)
-        await work(shard, recipients.slice(from, from + PLAYERS_PER_TRANSACTION))
-    })
-    await Promise.allSettled(runs)
-    await Promise.all(runs)
   }
 }
 

@@ -1,6 +1,6 @@
 import type { FeedMessage } from '../../protocol/feed.js'
 import { type Outgoing, type SharedFrame, shareJson } from '../../protocol/frame.js'
-import type { TimeSlicer } from './time-slicer.js'
+import type { TimeSlicer } from '../../runtime/time-slicer.js'
 
 /** A spectator's connection. */
 export interface Viewer {

@@ -1,5 +1,6 @@
 import type { ErasedSeat } from '../../battle/erasure/erasure-news.js'
 import { LasthitError } from '../../protocol/errors.js'
+import { TimeSlicer } from '../../runtime/time-slicer.js'
 import type { Viewer } from './audience.js'
 import { Charts } from './charts.js'
 import { LeagueStream } from './league-stream.js'
@@ -7,7 +8,6 @@ import { Lobby } from './lobby.js'
 import type { FeedParts } from './parts.js'
 import { Replays } from './replays.js'
 import { SpectatorStream } from './spectator-stream.js'
-import { TimeSlicer } from './time-slicer.js'
 
 /** A load waits for the same MySQL connections as the log, and goes on though its spectator has left. */
 export const MAX_LOADING = 256

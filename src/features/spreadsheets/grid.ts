@@ -7,6 +7,8 @@ export interface SourceFile {
   readonly bytes: Uint8Array
   /** Of a text file with no BOM, such as `shift_jis`. UTF-8 by default. */
   readonly encoding?: string
+  /** How large a workbook may be once it is unpacked. Reading one holds the event loop in proportion. */
+  readonly maxUnpackedMib?: number
 }
 
 /** One sheet's cells as trimmed text, whichever format they came in. */

@@ -1,11 +1,15 @@
 import { isUtf8 } from 'node:buffer'
+import { Readable } from 'node:stream'
 import { legacyHookDecode } from '@exodus/bytes/encoding.js'
-import { CsvError, parse } from 'csv-parse/sync'
+import { CsvError, Parser } from 'csv-parse'
+import { parse } from 'csv-parse/sync'
+import { TimeSlicer } from '../../runtime/time-slicer.js'
 import { unguard } from './cells.js'
 import { type Grid, type SourceFile, UnreadableFile } from './grid.js'
 import { findHeader, HEADER_WITHIN_ROWS } from './header.js'
 
 const SEPARATORS = [',', ';', '\t']
+const BYTES_PER_STEP = 4096
 const ADVICE =
   'In Excel, choose Save As and the type "CSV UTF-8" or .xlsx. Or name its encoding: --encoding shift_jis for Japanese Excel'
 
@@ -18,23 +22,32 @@ const dialect = (delimiter: string) => ({
 })
 
 /** Reads CSV or TSV, with the separator that gives the most of the required titles. */
-export function readDelimited(file: SourceFile, required: readonly string[]): Grid {
+export async function readDelimited(file: SourceFile, required: readonly string[]): Promise<Grid> {
   const text = decode(file)
   const lacking = SEPARATORS.map((separator) => {
     const head = parse(text, { ...dialect(separator), to: HEADER_WITHIN_ROWS, skip_records_with_error: true })
     return findHeader(head, required).missing.length
   })
   const separator = SEPARATORS[lacking.indexOf(Math.min(...lacking))] ?? ','
+  const records: string[][] = []
   try {
-    return {
-      records: parse(text, dialect(separator)).map((record) => record.map((cell) => unguard(cell.trim()))),
-      // Excel separates with semicolons just where the comma is the decimal mark.
-      decimalMark: separator === ';' ? ',' : '.',
-    }
+    for await (const record of Readable.from(inSteps(text)).pipe(new Parser(dialect(separator))))
+      records.push(record.map((cell: string) => unguard(cell.trim())))
+    // Excel separates with semicolons just where the comma is the decimal mark.
+    return { records, decimalMark: separator === ';' ? ',' : '.' }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error
     const message = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quotation mark is never closed' : error.message
     throw new UnreadableFile({ row: Number(error.records) + 1, message })
+  }
+}
+
+async function* inSteps(text: string): AsyncGenerator<Buffer> {
+  const bytes = Buffer.from(text)
+  const slicer = new TimeSlicer()
+  for (let from = 0; from < bytes.length; from += BYTES_PER_STEP) {
+    await slicer.pause()
+    yield bytes.subarray(from, from + BYTES_PER_STEP)
   }
 }
 

@@ -7,6 +7,7 @@ import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
 import { readPulse } from '../../store/timeline/pulse-row.js'
 import { auditBooks } from './books.js'
+import { auditCorrections } from './corrections.js'
 import { auditErasures } from './erasures.js'
 import { auditEvents } from './events.js'
 import { GrantAudit } from './grants.js'
@@ -75,6 +76,7 @@ export async function auditShards(
     await auditJobs(shards, shard, report)
     await auditErasures(shards, shard, report)
     await auditBooks(shard, report)
+    await auditCorrections(shard, report)
     await auditHolds(shards, shard, report)
     await auditPlacement(shards, shard, report)
     await auditRankings(shards, shard, report)

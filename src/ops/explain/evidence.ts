@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { grantSchema } from '../../protocol/awards.js'
 import { outcomeSchema } from '../../protocol/messages.js'
+import { correctionLineSchema } from './corrections.js'
 import { costLineSchema } from './costs.js'
 import { loggedActionSchema, loggedOrderSchema, loggedOutageSchema, logStateSchema } from './history.js'
 
@@ -55,6 +56,9 @@ const paymentSchema = z.object({
   paidAt: z.iso.datetime().nullable(),
   grants: z.array(grantSchema).describe('The battle’s rows in the ledger.'),
   reversals: z.array(grantSchema.extend({ at: z.iso.datetime(), reason: z.string() })),
+  corrections: z
+    .array(correctionLineSchema)
+    .describe('What corrections of the catalog’s rewards have moved.'),
   costs: z.array(costLineSchema).describe('What the player paid to the battle, and what came back.'),
 })
 

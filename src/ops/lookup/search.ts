@@ -51,7 +51,9 @@ export async function searchAll(shards: Shards, text: string): Promise<Found> {
     .sort((a, b) => Number(b.id === text) - Number(a.id === text) || b.createdAt.localeCompare(a.createdAt))
   return {
     battles: battles.slice(0, MAX_FOUND),
-    players: players.filter(({ id }, at) => players.findIndex((first) => first.id === id) === at).slice(0, MAX_FOUND),
+    players: players
+      .filter(({ id }, at) => players.findIndex((first) => first.id === id) === at)
+      .slice(0, MAX_FOUND),
     unavailableShards: unreachable.list,
   }
 }

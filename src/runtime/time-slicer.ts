@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 
 const BUDGET_MS = 2
 
-/** Keeps all of a node's work for spectators to a short slice of each turn of the event loop. */
+/** Keeps long work, such as all of a node's work for spectators, to a short slice of each turn of the event loop. */
 export class TimeSlicer {
   #turn: Promise<void> | null = null
   #startedAt = 0
