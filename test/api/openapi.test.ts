@@ -77,6 +77,7 @@ async function callEventOperations() {
   await expect.poll(() => call('GET', `${path}/rounds/{round}`, ['season', 1])).toBe(200)
   for (const more of ['', '/table', '/disqualifications']) await call('GET', `${path}${more}`, 'season')
   await call('GET', '/v1/guilds', [])
+  await call('GET', '/v1/events', [])
   for (const file of ['/table.csv', '/rankings/players.csv', '/rankings/guilds.csv']) {
     const { operationId, responses } = documents.openapi.paths[`${path}${file}`].get
     expect(responses[200].content).toHaveProperty('text/csv')
@@ -134,6 +135,9 @@ test('real requests, replies, errors and webhooks of every operation fit the Ope
     statuses.push(await call('GET', `/v1/players/{id}/${path}`, 'a'))
   expect(new Set(statuses)).toEqual(new Set([200]))
   expect(await call('GET', '/v1/battles/{id}', 'none')).toBe(404)
+  await call('GET', '/v1/battles/{id}/overview', id)
+  await call('GET', '/v1/players/{id}', 'a')
+  await call('GET', '/v1/search', [], undefined, '?text=a')
   await callPlayerOperations()
   await callEventOperations()
   await callPlannerOperations()

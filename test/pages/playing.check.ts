@@ -9,6 +9,7 @@ import { API_KEY, flatRaid, GEM, uniqueId } from '../support/fleet.js'
 import { BINARY, environmentOf } from '../support/node-process.js'
 import { region, sees, test } from './screens.js'
 
+let consoleLink
 let url: string
 let stop: () => Promise<void>
 
@@ -26,13 +27,14 @@ beforeAll(async () => {
     await exited
     await rm(dir, { recursive: true })
   }
-  url = await new Promise((resolve, reject) => {
+  consoleLink = await new Promise((resolve, reject) => {
     createInterface({ input: child.stdout }).on(
       'line',
-      (line) => line.startsWith('Lasthit is at') && resolve(line.split(' ')[3]),
+      (line) => line.startsWith('Its console is at') && resolve(line.split(' ')[4]),
     )
     exited.then(() => reject(new Error('`lasthit dev` exited.')))
   })
+  url = new URL(consoleLink).origin
 }, 300_000)
 afterAll(() => stop())
 
@@ -56,6 +58,14 @@ async function joinAs(page, name, fields = {}) {
     await page.getByLabel(label, { exact: true }).fill(text)
   await press(page, 'Join the fight')
 }
+
+test('the link that it prints opens the console as an admin, and the key leaves the address', async ({
+  screens,
+}) => {
+  await screens.each((page) => page.goto(consoleLink))
+  await screens.see((page) => page.getByRole('banner'), /Staff keys.*developeradmin/)
+  await screens.each(async (page) => expect(page.url()).not.toContain('key'))
+})
 
 test('a guest joins the demo’s raid and its war, beside the bots, and is paid', async ({ screens }) => {
   await screens.each(async (page) => {

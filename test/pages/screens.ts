@@ -5,7 +5,7 @@ import { order } from '../spectating/support.js'
 import { launchBrowser } from '../support/browser.js'
 import { startSite } from './site.js'
 
-const SIZES = { desktop: { width: 1280, height: 800 }, phone: { width: 390, height: 844 } }
+export const SIZES = { desktop: { width: 1280, height: 800 }, phone: { width: 390, height: 844 } }
 /** What the browser itself logs for a request that fails, whatever the page makes of it. */
 const FAILED_REQUEST = /^(Failed to load resource|WebSocket connection to)/
 
@@ -34,6 +34,30 @@ export function unreadable(locator: Locator) {
   )
 }
 
+/** Notes errors in the page's console, alerts, and requests to other hosts. */
+export function watchForFaults(page: Page, log: { faults: unknown[]; expectsFailedRequests: boolean }) {
+  page.on('pageerror', (error) => log.faults.push(error))
+  page.on('dialog', (dialog) => log.faults.push(dialog.message()))
+  page.on('console', (message) => {
+    const expected = log.expectsFailedRequests && FAILED_REQUEST.test(message.text())
+    if (message.type() === 'error' && !expected) log.faults.push(message.text())
+  })
+  page.on('request', (request) => {
+    if (new URL(request.url()).hostname !== '127.0.0.1') log.faults.push(request.url())
+  })
+}
+
+/** Checks what must hold in every state, and saves pictures of it if SCREENSHOTS names a folder. */
+export async function lookAt(page: Page, state: string) {
+  if (process.env.SCREENSHOTS)
+    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${state}.png`), fullPage: true })
+  expect(
+    await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
+    `${state} scrolls sideways`,
+  ).toBe(0)
+  expect(await page.locator('body').innerHTML()).not.toMatch(/NaN|undefined|Infinity/)
+}
+
 /** A desktop and a phone that go through the same steps. Errors in their consoles fail the test. */
 class Screens {
   readonly faults = []
@@ -49,15 +73,7 @@ class Screens {
   async start(browser) {
     for (const [size, viewport] of Object.entries(SIZES)) {
       const page = await browser.newPage({ viewport, reducedMotion: 'reduce', hasTouch: size === 'phone' })
-      page.on('pageerror', (error) => this.faults.push(error))
-      page.on('dialog', (dialog) => this.faults.push(dialog.message()))
-      page.on('console', (message) => {
-        const expected = this.expectsFailedRequests && FAILED_REQUEST.test(message.text())
-        if (message.type() === 'error' && !expected) this.faults.push(message.text())
-      })
-      page.on('request', (request) => {
-        if (new URL(request.url()).hostname !== '127.0.0.1') this.faults.push(request.url())
-      })
+      watchForFaults(page, this)
       this.#pages.set(size, page)
     }
   }
@@ -77,22 +93,8 @@ class Screens {
     )
   }
 
-  /** Checks what must hold in every state, and saves pictures of it if SCREENSHOTS names a folder. */
   look(state: string) {
-    return Promise.all(
-      [...this.#pages].map(async ([size, page]) => {
-        if (process.env.SCREENSHOTS)
-          await page.screenshot({
-            path: join(process.env.SCREENSHOTS, `${state}.${size}.png`),
-            fullPage: true,
-          })
-        expect(
-          await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
-          `${state} scrolls sideways`,
-        ).toBe(0)
-        expect(await page.locator('body').innerHTML()).not.toMatch(/NaN|undefined|Infinity/)
-      }),
-    )
+    return Promise.all([...this.#pages].map(([size, page]) => lookAt(page, `${state}.${size}`)))
   }
 }
 

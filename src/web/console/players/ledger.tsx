@@ -12,7 +12,7 @@ import { amountOf, useInventory } from './inventory.js'
 
 type Entry = LedgerPage['entries'][number]
 
-const IRREVERSIBLE = ['reversal', 'cost', 'refund']
+const IRREVERSIBLE = ['reversal', 'correction', 'cost', 'refund']
 const SOURCES: Readonly<Record<string, readonly [label: string, view: View]>> = {
   battle: ['Reward from', 'battles'],
   cost: ['Cost of', 'battles'],
