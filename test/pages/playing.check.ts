@@ -9,7 +9,7 @@ import { API_KEY, flatRaid, GEM, uniqueId } from '../support/fleet.js'
 import { BINARY, environmentOf } from '../support/node-process.js'
 import { region, sees, test } from './screens.js'
 
-let consoleLink
+let consoleLink: string
 let url: string
 let stop: () => Promise<void>
 
