@@ -37,7 +37,7 @@ export async function* lostTime({ pulses, behind }: Recovery): AsyncGenerator<Fi
   for (const shard of behind) {
     const since = new Date(pulses.get(shard)?.pulse_at ?? 0).toISOString()
     const rest =
-      'postings that are not listed here, compensation, actions, new battles, catalog revisions, orders to correct them and entries of the staff log'
+      'postings that are not listed here, compensation, actions, new battles, catalog revisions, corrections and entries of the staff log'
     yield {
       what: `Shard ${shard.index} last heard from a node at ${since}. Since about then it may have lost ${rest}.`,
       loss: { kind: 'time' },
