@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { EVENT_WEBHOOKS } from '../features/events/webhooks.js'
 import { eventSchema } from '../features/webhooks/event.js'
+import { REASON_HEADER } from '../protocol/roles.js'
 import { isChange, leastRoleOf, type Route } from '../protocol/route.js'
-import { REASON_HEADER } from '../protocol/staff.js'
 
 type Schema = z.core.JSONSchema.BaseSchema
 type Io = 'input' | 'output'

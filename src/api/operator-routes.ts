@@ -35,7 +35,10 @@ export function operatorRoutes(services: Services): Route[] {
       }),
       body,
       reply: battleSchema.extend({ pausedFor: z.array(z.enum(['operator', 'maintenance'])) }),
-      logDetails: ({ body: { reason: _, ...details } }) => details,
+      logDetails: ({ headers, body: { reason: _, ...details } }) => ({
+        ...details,
+        idempotencyKey: headers['idempotency-key'],
+      }),
       async handle({ params: { id }, headers, body }) {
         const arrivedAt = performance.now()
         const battle = await openPatiently(services, id)

@@ -1,5 +1,6 @@
 import type { z } from 'zod'
-import type { Actor, Role } from './staff.js'
+import type { Role } from './roles.js'
+import type { Actor } from './staff.js'
 
 export interface Input<Params, Query, Headers, Body> {
   readonly params: Params

@@ -1,17 +1,7 @@
 import { z } from 'zod'
+import { ROLES } from './roles.js'
 
-/** Each may do all that those before it may. */
-export const ROLES = ['support', 'operator', 'admin'] as const
 export const roleSchema = z.enum(ROLES)
-export type Role = z.infer<typeof roleSchema>
-
-export function hasRole(role: Role, least: Role): boolean {
-  return ROLES.indexOf(role) >= ROLES.indexOf(least)
-}
-
-/** Its value is `encodeURIComponent(reason)`. A `reason` in the body does as well. */
-export const REASON_HEADER = 'lasthit-reason'
-export const MAX_REASON_CHARS = 500
 
 export const actorSchema = z.object({
   name: z.string().describe('A staff key’s name, `LASTHIT_API_KEY` or `LASTHIT_READ_ONLY_API_KEY`.'),

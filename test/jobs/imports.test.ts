@@ -23,6 +23,12 @@ test('the import check passes imports that point down', async () => {
   expect(await check(files)).toEqual({ status: 0, faults: [] })
 })
 
+test('the import check lets the console’s replies take types from the server, and no code', async () => {
+  const lines = [`export type { A } from '../../ops/a.js'`, `import { type B } from '../../ops/b.js'`]
+  const { faults } = await check({ 'web/console/replies.ts': lines.join('\n') })
+  expect(faults).toEqual(['web/console/replies.ts may not import ../../ops/b.js'])
+})
+
 test('the import check names each import that points up, and a folder in no layer', async () => {
   const files = {
     'ledger/a.ts': `import type { B } from '../features/guilds/b.js'`,

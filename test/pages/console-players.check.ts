@@ -34,7 +34,7 @@ test('support finds a player by name, reads what they got and why, and is offere
   await tab.follow(player)
   await tab.see(
     'What they got, and why',
-    new RegExp(`Paid Battle ${battle}Paid 100 "gem" \\(winner\\) at [\\d-]+ `),
+    new RegExp(`Paid Battle ${battle}Paid 100 "gem" \\(winner\\) at [\\d :-]+\\.`),
   )
   await tab.see('What they got, and why', `Cancelled Battle ${cancelled}An operator cancelled the battle`)
   await tab.see('What they got, and why', MARKUP)
@@ -112,6 +112,7 @@ test('an admin sees what an erasure would do, and then the name is on no page', 
   await tab.look('erase')
   await tab.confirm()
   await tab.see('main', /^(?!.*Zenobia).*This player’s name and stats.*gem100/)
+  await tab.see('main', 'erased from every table')
   await tab.look('erased')
   await tab.open({ view: 'battles', id: battle })
   await tab.see('Players', new RegExp(`^(?!.*Zenobia).*${player}`))

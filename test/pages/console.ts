@@ -67,15 +67,13 @@ class Tab {
   }
 
   upload(label: string, files: Record<string, string | Buffer>) {
-    return this.page
-      .getByLabel(label, { exact: true })
-      .setInputFiles(
-        Object.entries(files).map(([name, text]) => ({
-          name,
-          mimeType: 'text/csv',
-          buffer: Buffer.from(text),
-        })),
-      )
+    return this.page.getByLabel(label, { exact: true }).setInputFiles(
+      Object.entries(files).map(([name, text]) => ({
+        name,
+        mimeType: 'text/csv',
+        buffer: Buffer.from(text),
+      })),
+    )
   }
 
   /** Opens a change's dialog, fills it in, and waits until it shows this effect. */
@@ -123,7 +121,7 @@ class Tab {
 
   async buttons() {
     await this.#untilLoaded()
-    return [...new Set(await this.page.getByRole('main').getByRole('button').allTextContents())]
+    return [...new Set(await this.page.locator('main button').allTextContents())]
   }
 
   async download(name: string, where = this.page.getByRole('main')) {

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { LasthitError } from '../../protocol/errors.js'
-import type { Role, StaffKey } from '../../protocol/staff.js'
+import type { Role } from '../../protocol/roles.js'
+import type { StaffKey } from '../../protocol/staff.js'
 import { isDuplicate } from '../../store/mysql/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { type Db, NOW_MS, type Tables } from '../../store/mysql/tables.js'

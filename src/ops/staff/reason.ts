@@ -1,5 +1,5 @@
 import { LasthitError } from '../../protocol/errors.js'
-import { MAX_REASON_CHARS } from '../../protocol/staff.js'
+import { MAX_REASON_CHARS } from '../../protocol/roles.js'
 
 /** The header's reason, or else the body's own. Blank text is none. */
 export function reasonIn(header: string | undefined, body?: unknown): string | null {

@@ -1,5 +1,6 @@
 import type { Generated } from 'kysely'
-import type { Role, StaffEntry } from '../../protocol/staff.js'
+import type { Role } from '../../protocol/roles.js'
+import type { StaffEntry } from '../../protocol/staff.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 

@@ -1,6 +1,7 @@
 import { Fragment, type VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
-import { type Actor, hasRole } from '../../protocol/staff.js'
+import { hasRole } from '../../protocol/roles.js'
+import type { Actor } from '../../protocol/staff.js'
 import { Icon } from '../parts/icon.js'
 import type { Api } from './api.js'
 import { UnconfirmedDialog } from './parts/change-dialog.js'

@@ -1,6 +1,7 @@
 import { createContext, type VNode } from 'preact'
 import { useContext } from 'preact/hooks'
-import { type Actor, hasRole, type Role } from '../../protocol/staff.js'
+import { hasRole, type Role } from '../../protocol/roles.js'
+import type { Actor } from '../../protocol/staff.js'
 import type { Api } from './api.js'
 
 export interface Session {

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import type { Role } from '../../protocol/staff.js'
+import type { Role } from '../../protocol/roles.js'
 import type { IconName } from '../parts/icon.js'
 import { BattlePage } from './battles/battle-page.js'
 import { BattlesPage } from './battles/battles-page.js'

@@ -8,7 +8,7 @@ import type { Overview } from '../replies.js'
 import { RecentChanges } from '../system/log-page.js'
 import { BattleStatus } from './battle-rows.js'
 import { Orders } from './orders.js'
-import { useOverview } from './overview.js'
+import { takesOrders, useOverview } from './overview.js'
 import { Participants } from './participants.js'
 
 export function BattlePage({ id }: { id: string }): VNode {
@@ -52,7 +52,10 @@ export function BattlePage({ id }: { id: string }): VNode {
 
 function Facts({ battle }: { battle: Overview }): VNode {
   const { hp, maxHp, teams, outcome, event, host, catalog, tags, startsAt, endsAt, participants } = battle
-  const clock = readClock(battle.clock, outcome)
+  // The battle's own clock is as of its last action, which may be long ago.
+  const isRunning = takesOrders(battle) && endsAt !== null
+  const timeMs = isRunning ? battle.clock.deadlineMs - (Date.parse(endsAt) - Date.now()) : battle.clock.timeMs
+  const clock = battle.status !== 'parked' && readClock({ ...battle.clock, timeMs }, outcome)
   return (
     <Panel title="Overview">
       <dl class="figures">
@@ -75,7 +78,7 @@ function Facts({ battle }: { battle: Overview }): VNode {
         <Figure label="Start">
           <Time at={startsAt} />
         </Figure>
-        {!outcome && endsAt && (
+        {isRunning && (
           <Figure label="Times out">
             <Time at={endsAt} />
           </Figure>

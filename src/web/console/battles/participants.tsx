@@ -46,11 +46,11 @@ export function Participants({ battle }: { battle: Overview }): VNode {
         columns={[
           outcome !== null && ['Rank', ({ award }) => award?.rank ?? '–'],
           ['Player', ({ id, name }) => <Named to="players" id={id} name={name} />, 'text'],
-          participants.some(({ team }) => team !== null) && ['Team', ({ team }) => team, 'text'],
+          ['Team', ({ team }) => team, 'text'],
           takesOrders(battle) && ['Status', ({ presence }) => <Presence presence={presence} />],
           outcome !== null && ['Contribution', ({ award }) => count(award?.contribution ?? 0), 'number'],
           outcome !== null && ['Rewards', ({ award }) => listItems(award?.grants ?? []) || '–', 'text'],
-          ['Costs paid', ({ costs }) => listItems(costs) || '–', 'text'],
+          ['Costs paid', ({ costs }) => listItems(costs), 'text'],
           takesOrders(battle) && ['Kick', kick, 'action'],
         ]}
       />

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import { MAX_REASON_CHARS, REASON_HEADER } from '../../../protocol/staff.js'
+import { MAX_REASON_CHARS, REASON_HEADER } from '../../../protocol/roles.js'
 import { Icon } from '../../parts/icon.js'
 import { valuesOf } from '../place.js'
 import { useSession } from '../session.js'

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
-import type { Role } from '../../../protocol/staff.js'
+import type { Role } from '../../../protocol/roles.js'
 import { Icon, type IconName } from '../../parts/icon.js'
 import { useMay, useSession } from '../session.js'
 

@@ -21,11 +21,14 @@ interface RowsProps<Row> {
   readonly empty: string
 }
 
-/** A table. On a phone each row becomes a card, whose cells carry their titles. */
+/** A table, less its blank columns. On a phone each row becomes a card, whose cells carry their titles. */
 export function Rows<Row>({ rows, columns, empty }: RowsProps<Row>): VNode {
   const [limit, setLimit] = useState(ROWS_AT_A_TIME)
   if (rows.length === 0) return <p class="nothing">{empty}</p>
-  const shown = columns.filter((column) => column !== false)
+  const isBlank = (cell: ComponentChildren): boolean => !cell && cell !== 0
+  const shown = columns
+    .filter((column) => column !== false)
+    .filter(([, cell]) => !rows.every((row) => isBlank(cell(row))))
   return (
     <div class="scrolls">
       <table class={shown.length > 3 ? 'rows many-columns' : 'rows'}>

@@ -11,7 +11,7 @@ export function FaultRows({ faults }: Pick<Faults, 'faults'>): VNode {
       rows={faults}
       empty="None."
       columns={[
-        faults.some(({ file }) => file) && ['File', ({ file }) => file, 'text'],
+        ['File', ({ file }) => file, 'text'],
         ['Row', ({ row }) => row],
         ['Column', ({ column }) => column, 'text'],
         ['What is wrong', ({ message }) => message, 'text'],

@@ -10,9 +10,12 @@ import { plural } from '../wording.js'
 
 const MAX_LINKS = 5
 
-export function ErasureNote({ erasure }: { erasure: Erasure }): VNode | null {
+export function ErasureNote({ player }: { player: string }): VNode | null {
+  const address = path`players/${player}/erasure`
+  const first = useRead<Erasure>(address).data
+  const erasure = useRead<Erasure>(first?.status === 'hidden' ? address : null, LIVE_MS).data ?? first
+  if (!erasure || erasure.status === 'none') return null
   const { status, requestedAt, erasedAt, battlesLeft, waitingFor } = erasure
-  if (status === 'none') return null
   if (status === 'erased') {
     return (
       <Callout tone="good">

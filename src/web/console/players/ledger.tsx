@@ -49,9 +49,10 @@ export function Ledger({ player }: { player: string }): VNode {
 function Source({ kind, id }: Entry['source']): VNode {
   const unlinked = { reversal: `Reversal of entry ${id}`, compensation: `Compensation ${id}` }[kind]
   const [label, view] = SOURCES[kind] ?? [unlinked ?? words(kind)]
+  if (!view) return <>{label}</>
   return (
     <>
-      {label} {view && <Link to={view} id={id} />}
+      {label} <Link to={view} id={id} />
     </>
   )
 }

@@ -7,7 +7,7 @@ import { DialogButton } from '../parts/dialog.js'
 import { Heading, Loaded } from '../parts/page.js'
 import { Paged, Rows } from '../parts/rows.js'
 import type { Place } from '../place.js'
-import type { BattleList, Erasure, Found } from '../replies.js'
+import type { BattleList, Found } from '../replies.js'
 import { useRead } from '../use-read.js'
 import { EraseDialog, ErasureNote } from './erasure.js'
 import { GrantDialog } from './grant-dialog.js'
@@ -17,7 +17,6 @@ import { Verdicts } from './verdicts.js'
 
 export function PlayerPage({ id, place }: { id: string; place: Place }): VNode {
   const inventory = useInventory(id)
-  const erasure = useRead<Erasure>(path`players/${id}/erasure`).data
   const name = useRead<Found['players'][number]>(path`players/${id}`).data?.name
   return (
     <>
@@ -29,7 +28,7 @@ export function PlayerPage({ id, place }: { id: string; place: Place }): VNode {
           <EraseDialog player={id} />
         </DialogButton>
       </Heading>
-      {erasure && <ErasureNote erasure={erasure} />}
+      <ErasureNote player={id} />
       <div class="with-side">
         <Verdicts player={id} place={place} />
         <Panel title="Inventory">

@@ -59,7 +59,7 @@ export function Verdicts({ player, place: { at, battle } }: { player: string; pl
             )}
             <ul class="verdicts">
               {battles.map((one) => (
-                <Verdict key={one.battle} {...one}>
+                <Verdict key={one.battle} {...one} findings={withoutShard(one)}>
                   Battle <Link to="battles" id={one.battle} />
                 </Verdict>
               ))}
@@ -75,6 +75,11 @@ export function Verdicts({ player, place: { at, battle } }: { player: string; pl
       </Loaded>
     </Panel>
   )
+}
+
+/** Where a reward is stored matters only if it is not paid. */
+function withoutShard({ findings, evidence }: Explanation['battles'][number]): VerdictProps['findings'] {
+  return findings.map(({ text }) => ({ text: text.replace(`, on ${evidence.payment.shardName}.`, '.') }))
 }
 
 interface VerdictProps {

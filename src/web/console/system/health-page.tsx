@@ -26,7 +26,7 @@ export function HealthPage(): VNode {
   const health = useRead<Health>('health', LIVE_MS)
   return (
     <>
-      <Heading title="Health" lead="It updates by itself." />
+      <Heading title="Health" lead="What is running, and what is stuck. This page updates by itself." />
       <Loaded reading={health}>
         {({ nodes, shards, redis }) => (
           <div class="halves">

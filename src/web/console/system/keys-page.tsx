@@ -1,6 +1,7 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import { ROLES, type Role, type StaffKey } from '../../../protocol/staff.js'
+import { ROLES, type Role } from '../../../protocol/roles.js'
+import type { StaffKey } from '../../../protocol/staff.js'
 import { words } from '../../format.js'
 import { Panel } from '../../parts/panel.js'
 import { path } from '../api.js'

@@ -21,7 +21,7 @@ export function LogPage({ place: { text, actor, outcome, from, to } }: { place: 
     <>
       <Heading
         title="Staff log"
-        lead="Every change by staff, and every refused attempt. Nobody can edit it."
+        lead="Every change by staff, and every refused attempt. A retry is listed again. Nobody can edit this."
       />
       <Filters>
         <Field

@@ -1,5 +1,5 @@
 import type { StaffEntry } from '../../../protocol/staff.js'
-import { words } from '../../format.js'
+import { duration, words } from '../../format.js'
 
 /** By the route. `$1` and `$2` are the IDs in its path. */
 const ACTIONS: Readonly<Record<string, string>> = {
@@ -36,7 +36,9 @@ export function describeAction({ action, path }: StaffEntry): string {
 
 export function describeDetails({ details }: StaffEntry): string {
   return Object.entries(details ?? {})
-    .map(([name, value]) => `${words(name)}: ${describe(value)}`)
+    .map(([name, value]) =>
+      name === 'byMs' ? `By: ${duration(Number(value))}` : `${words(name)}: ${describe(value)}`,
+    )
     .join('. ')
 }
 

@@ -40,12 +40,12 @@ export function MaintenancePage(): VNode {
     <>
       <Heading title="Maintenance" lead="Stop every battle’s clock while the game is down.">
         {state && (
-          <DialogButton label={state.active ? 'Change the message' : 'Begin maintenance'} icon="pause">
+          <DialogButton label={state.active ? 'Change the message' : 'Begin maintenance'}>
             <BeginDialog state={state} onDone={setReport} />
           </DialogButton>
         )}
-        {state?.active && (
-          <DialogButton label="End maintenance" icon="play" look="primary">
+        {(state?.active || report?.complete === false) && (
+          <DialogButton label="End maintenance" look="primary">
             <EndDialog onDone={setReport} />
           </DialogButton>
         )}
@@ -82,11 +82,13 @@ function State({ active, message, since, startsBefore, unavailableShards }: Main
   )
 }
 
-function Report({ changed, failed, unavailableShards }: MaintenanceReport): VNode {
+function Report({ complete, changed, failed, unavailableShards }: MaintenanceReport): VNode {
   return (
     <Panel title="Your last order">
       <Incomplete shards={unavailableShards} />
-      <Callout tone={failed.length > 0 ? 'warn' : 'good'}>It changed {plural(changed, 'battle')}.</Callout>
+      <Callout tone={complete ? 'good' : 'warn'}>
+        It changed {plural(changed, 'battle')}. {!complete && 'It missed some, so give it again.'}
+      </Callout>
       {failed.length > 0 && (
         <Rows
           rows={failed}
@@ -145,7 +147,9 @@ function EndDialog({ onDone }: Reported): VNode {
       onDone={onDone}
     >
       <Effect>
-        <li>Clocks run on from where they stopped. A battle that was paused by itself stays paused.</li>
+        <li>
+          Clocks run on from where they stopped. A battle that staff paused on its own page stays paused.
+        </li>
       </Effect>
     </ChangeDialog>
   )
