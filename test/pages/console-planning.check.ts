@@ -29,7 +29,9 @@ test('an operator mends a catalog’s faults, publishes a wrong reward, and corr
 
   const [spender, latecomer] = [uniqueId('p'), uniqueId('p')]
   for (const player of [FORMULA, spender])
-    await fight(fleet, await fleet.create({ catalog: 'kappa' }), { [player]: 100 })
+    await fleet.tables.untilPaid(
+      await fight(fleet, await fleet.create({ catalog: 'kappa' }), { [player]: 100 }),
+    )
   await callsOn(fleet).spend(spender, 60_000)
   const open = await fleet.create({ catalog: 'kappa' })
   const before = (await fleet.inventory(FORMULA))[0].amount
@@ -62,6 +64,9 @@ test('an operator mends a catalog’s faults, publishes a wrong reward, and corr
   await support.see('Started', `olga${MARKUP}`)
   expect(await support.buttons()).toEqual([])
   await support.look('corrections')
+  await support.open({ view: 'players', id: latecomer })
+  await support.see('What they got, and why', 'Corrected Battle')
+  await support.see('Ledger', `−99,900gemCorrection of ${open}`)
   await support.follow('Catalog')
   await support.see('Bosses', 'kappa')
   await expect.poll(() => support.buttons()).toEqual(expect.arrayContaining(['bosses.csv']))

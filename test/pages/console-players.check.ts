@@ -8,7 +8,7 @@ async function winAs(fleet, player, name) {
   const battle = await fleet.create(flatRaid({ name: '八岐大蛇', hp: 100 }))
   const socket = await fleet.join(battle, player, { claims: { name } })
   await socket.act(1)
-  await socket.next('granted')
+  await fleet.tables.untilPaid(battle)
   await expect
     .poll(async () => (await fleet.api('GET', `/v1/players/${encodeURIComponent(player)}`)).body.name)
     .toBe(name)
@@ -24,6 +24,7 @@ test('support finds a player by name, reads what they got and why, and is offere
   const cancelled = await fleet.create()
   await fleet.join(cancelled, player, { claims: { name: `Ann ${MARKUP}` } })
   await fleet.api('POST', `/v1/battles/${cancelled}/cancel`, { reason: MARKUP })
+  await fleet.tables.untilPaid(cancelled)
 
   const tab = await staff.tab('support')
   await tab.look('players')
@@ -112,7 +113,6 @@ test('an admin sees what an erasure would do, and then the name is on no page', 
   await tab.look('erase')
   await tab.confirm()
   await tab.see('main', /^(?!.*Zenobia).*This player’s name and stats.*gem100/)
-  await tab.see('main', 'erased from every table')
   await tab.look('erased')
   await tab.open({ view: 'battles', id: battle })
   await tab.see('Players', new RegExp(`^(?!.*Zenobia).*${player}`))

@@ -64,5 +64,5 @@ function noAnswer(cause: unknown): never {
 
 /** `crypto.randomUUID` exists only under HTTPS, which a console on a private network may lack. */
 export function randomId(): string {
-  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join('-')
+  return [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36)).join('')
 }

@@ -68,7 +68,7 @@ export function Frame({ api, caller, place, onSignOut }: FrameProps): VNode {
       </div>
       {dialog}
       <div role="status">
-        {said && (
+        {said && !dialog && (
           <p class="banner done">
             <Icon name="check" />
             <bdi>{said}</bdi>

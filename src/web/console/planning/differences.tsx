@@ -15,7 +15,7 @@ export function Differences({ totals, differences, skipped }: CorrectionEffect):
         empty="No player has a difference."
         columns={[
           ['Item', ({ item }) => item, 'text'],
-          ['Owed to players', ({ pay }) => digits(pay), 'number'],
+          ['Underpaid', ({ pay }) => digits(pay), 'number'],
           ['Overpaid', ({ take }) => digits(take), 'number'],
           ['Shortfall', ({ shortfall }) => digits(shortfall), 'number'],
         ]}

@@ -25,8 +25,9 @@ export function ErasureNote({ player }: { player: string }): VNode | null {
   }
   return (
     <Callout>
-      This player’s name and stats have been hidden since <Time at={requestedAt} />, and are still to be
-      erased from {plural(battlesLeft, 'battle')}. {waitingFor.length > 0 && 'These must end first:'}
+      This player’s name and stats have been hidden since <Time at={requestedAt} />, and are being erased from
+      the tables. {battlesLeft > 0 && `${plural(battlesLeft, 'battle')} to go. `}
+      {waitingFor.length > 0 && 'These must end first:'}
       {waitingFor.slice(0, MAX_LINKS).map(({ battle }) => (
         <span key={battle}>
           {' '}
@@ -63,7 +64,7 @@ export function EraseDialog({ player }: { player: string }): VNode {
             </li>
             {replays > 0 && (
               <li>
-                Everyone loses <b>{plural(replays, 'replay')}</b> that they are in.
+                Everyone loses <b>{plural(replays, 'replay')}</b> that this player is in.
               </li>
             )}
             {waitingFor.length > 0 && <li>It waits for {plural(waitingFor.length, 'battle')} to end.</li>}

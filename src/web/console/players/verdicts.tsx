@@ -13,6 +13,7 @@ type Code = Explanation['battles' | 'events'][number]['verdict']
 const HEADLINES: Readonly<Record<Code, readonly [string, Tone]>> = {
   paid: ['Paid', 'good'],
   reversed: ['Taken back', 'warn'],
+  corrected: ['Corrected', 'warn'],
   pending: ['On its way', 'warn'],
   missing: ['Reward is missing', 'bad'],
   missed_tier: ['Missed a reward', 'plain'],
