@@ -73,8 +73,8 @@ test('an operator mends a catalog’s faults, publishes a wrong reward, and corr
   expect(await support.buttons()).not.toContain('Check')
 })
 
-test('an operator sees a compensation file’s faults and sums, and pays it once', async ({
-  office: { fleet },
+test('an operator sees a compensation file’s faults and sums, and pays each row once', async ({
+  office: { fleet, unpayable },
   staff,
 }) => {
   const players = Array.from({ length: 30 }, () => uniqueId('p'))
@@ -99,11 +99,21 @@ test('an operator sees a compensation file’s faults and sums, and pays it once
   await check(file)
   await tab.see('Pay a file', /31 rows for 30 players.*gem9,00030/)
   await tab.look('compensation-preview')
-  staff.expectsFailedRequests = true
+  unpayable.add(players[1])
   await tab.prepare('Pay', {}, /9,000 gem in all, to 30 players.*1 勲章/)
+  await tab.confirm()
+  await tab.follow('Who is not paid')
+  await tab.see('main', /1 fault\..*3.*not now <img/)
+  await tab.look('compensation-incomplete')
+
+  unpayable.clear()
+  staff.expectsFailedRequests = true
+  await check(file)
+  await tab.prepare('Pay', {}, '300 gem in all, to 1 player.')
   await tab.loseReply()
   await tab.confirm()
   await tab.see('Payments', `sorry/${MARKUP}paid30 of 30 players`)
+  expect(await fleet.inventory(players[1])).toEqual(gems(300))
   expect(await fleet.inventory(players[0])).toEqual([...gems(300), { item: '勲章', amount: 1 }])
   await check(file)
   await tab.see('Pay a file', 'Nothing is left to pay')

@@ -99,6 +99,27 @@ test('an operator’s grant and reversal each count once, through a double click
   expect(csv).toContain(`"'=HYPERLINK(""x"")"`)
 })
 
+test('an admin may grant too, sees what became of a grant that they gave up on, and pages through a ledger', async ({
+  office: { fleet },
+  staff,
+}) => {
+  const player = uniqueId('p')
+  await callsOn(fleet).post('grants', player, {
+    items: Array.from({ length: 15 }, (_, n) => ({ item: `key-${n}`, amount: 1 })),
+  })
+  const tab = await staff.tab('admin', { view: 'players', id: player })
+  staff.expectsFailedRequests = true
+  await tab.prepare('Grant', { Item: 'gem', Amount: '7' }, 'They hold none of it')
+  await tab.loseReply()
+  await tab.press('Give up')
+  await tab.see('Ledger', /^(?!.*key-0).*\+7gem/)
+  await tab.press('Next')
+  await tab.see('Ledger', /^(?!.*gem).*key-0/)
+  await tab.prepare('Grant', { Item: 'gem', Amount: '1' }, 'from 7 to 8')
+  await tab.confirm()
+  await tab.see('Inventory', 'gem8')
+})
+
 test('an admin sees what an erasure would do, and then the name is on no page', async ({
   office: { fleet },
   staff,

@@ -31,7 +31,7 @@ export function CompensationPage({ place: { batch, digest } }: { place: Place })
         lead="Give items to many players from a file. A batch pays each row once."
       />
       {useMay('operator') && <CompensationUpload />}
-      {batch && digest && (
+      {batch && digest && run.data?.faultCount !== 0 && (
         <Panel title={`Not paid by ${batch}`}>
           <Loaded reading={run}>
             {(run) => (
