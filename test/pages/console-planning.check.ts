@@ -102,6 +102,7 @@ test('an operator sees a compensation file’s faults and sums, and pays each ro
   unpayable.add(players[1])
   await tab.prepare('Pay', {}, /9,000 gem in all, to 30 players.*1 勲章/)
   await tab.confirm()
+  await tab.see('Payments', 'incomplete30 of 30 players tried')
   await tab.follow('Who is not paid')
   await tab.see('main', /1 fault\..*3.*not now <img/)
   await tab.look('compensation-incomplete')

@@ -49,7 +49,17 @@ export function CompensationPage({ place: { batch, digest } }: { place: Place })
               columns={[
                 ['Batch', ({ batch }) => batch, 'text'],
                 ['Status', ({ status }) => <Pill tone={TONES[status]}>{status}</Pill>],
-                ['Progress', (run) => <Progress done={run.playersDone} of={run.players} what="players" />],
+                [
+                  'Progress',
+                  (run) => (
+                    <Progress
+                      done={run.playersDone}
+                      of={run.players}
+                      what={run.faultCount > 0 ? 'players tried' : 'players'}
+                      isFinished={run.status === 'paid'}
+                    />
+                  ),
+                ],
                 ['Started', ({ startedAt }) => <Time at={startedAt} />],
                 ['By', ({ startedBy }) => startedBy, 'text'],
                 ['Faults', whoIsUnpaid, 'action'],

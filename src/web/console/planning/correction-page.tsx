@@ -23,7 +23,14 @@ export function CorrectionStatus({ status }: Correction): VNode {
 }
 
 export function CorrectionProgress({ battles: { corrected, skipped, left, open } }: Correction): VNode {
-  return <Progress done={corrected + skipped} of={corrected + skipped + left + open} what="battles" />
+  return (
+    <Progress
+      done={corrected + skipped}
+      of={corrected + skipped + left + open}
+      what="battles"
+      isFinished={left + open === 0}
+    />
+  )
 }
 
 /** `id` is the wrong revision and the correction's number, with a dot between. */

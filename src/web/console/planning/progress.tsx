@@ -4,9 +4,16 @@ import { Bar } from '../../parts/bar.js'
 
 export const PROGRESS_MS = 1000
 
-export function Progress({ done, of, what }: { done: number; of: number; what: string }): VNode {
+interface ProgressProps {
+  readonly done: number
+  readonly of: number
+  readonly what: string
+  readonly isFinished: boolean
+}
+
+export function Progress({ done, of, what, isFinished }: ProgressProps): VNode {
   return (
-    <span class={done < of ? 'progress' : 'progress finished'}>
+    <span class={isFinished ? 'progress finished' : 'progress'}>
       {count(done)} of {count(of)} {what}
       <Bar value={done} max={of} />
     </span>

@@ -11,11 +11,11 @@ const MAX_KIB = 750
 
 const ENCODINGS = [
   ['', 'UTF-8'],
-  ['shift_jis', 'Japanese (Shift JIS)'],
-  ['euc-kr', 'Korean (EUC-KR)'],
-  ['gbk', 'Chinese (GBK)'],
-  ['big5', 'Chinese (Big5)'],
-  ['windows-1252', 'Western (Windows-1252)'],
+  ['shift_jis', 'Shift JIS'],
+  ['euc-kr', 'EUC-KR'],
+  ['gbk', 'GBK'],
+  ['big5', 'Big5'],
+  ['windows-1252', 'Windows-1252'],
 ] as const
 
 export interface Chosen {
