@@ -4,6 +4,7 @@ import type { Client } from '../battle/connections/connections.js'
 import type { LiveBattle } from '../battle/live-battle.js'
 import type { BattleParts } from '../battle/parts.js'
 import { BYTES_PER_COMMAND } from '../engine/usage.js'
+import type { Subprotocol } from '../protocol/compact.js'
 import { LasthitError } from '../protocol/errors.js'
 import { encodeMessage, type Outgoing } from '../protocol/frame.js'
 import { MAX_IN_FLIGHT } from '../protocol/limits.js'
@@ -48,8 +49,8 @@ export class PlaySession implements Session, Client {
     this.#parts = parts
   }
 
-  get compact(): boolean {
-    return this.#peer.compact
+  get subprotocol(): Subprotocol {
+    return this.#peer.subprotocol
   }
 
   async join({ token, session, attempt }: JoinMessage): Promise<void> {
