@@ -1,15 +1,21 @@
-import { type Selectable, sql } from 'kysely'
+import type { Selectable } from 'kysely'
 import type { PoolConnection } from 'mysql2'
 import { LasthitError } from '../protocol/errors.js'
 import type { Item } from '../protocol/values.js'
 import { chunksOf } from '../store/mysql/chunks.js'
+import { run } from '../store/mysql/plain-sql.js'
 import type { Shard } from '../store/mysql/shard.js'
-import { type Db, NOW_MS, type Tables } from '../store/mysql/tables.js'
-import { addToChecksum, type LedgerRow } from './checksum.js'
+import type { Db, Tables } from '../store/mysql/tables.js'
+import { addToChecksum, LEDGER_COLUMNS, type LedgerRow } from './checksum.js'
 import { callHook, type OnGrant, type Posting } from './grant-hook.js'
+import { type Book, openBooks } from './open-books.js'
 
 /** With every column full and escaped, this many ledger rows take under 1 MiB. */
 const ROWS_PER_STATEMENT = 200
+
+const WRITE_ROWS = `insert into \`lasthit_ledger\` (${LEDGER_COLUMNS.join(', ')}) values ?`
+const WRITE_BALANCES = `insert into \`lasthit_balances\` (player_id, item, amount, checksum) values ?
+  on duplicate key update amount = values(amount), checksum = values(checksum)`
 
 type Balance = Selectable<Tables['lasthit_balances']>
 
@@ -30,107 +36,61 @@ export async function post(
   onGrant?: OnGrant,
   externalItems: readonly string[] = [],
 ): Promise<Posted> {
-  await lockPlayers(db, postings)
+  const books = await openBooks(db, postings)
+  const bookOf = (player: string): Book => books.get(player) as Book
   const paying = postings.filter((posting) => posting.items.length > 0)
-  if (paying.length === 0) return { rows: [], balances: [] }
-  const rows = await numberEntries(db, paying)
-  const balances = new Map<string, Balance>()
-  for (const chunk of chunksOf(rows, ROWS_PER_STATEMENT)) {
-    await db.insertInto('lasthit_ledger').values(chunk).execute()
-    for (const balance of await moveBalances(db, chunk, externalItems)) balances.set(keyOf(balance), balance)
-  }
+  const rows = paying.flatMap((posting) => rowsOf(posting, bookOf(posting.player)))
+  // First, so that a repeat fails as a duplicate and not for what the first time left in the balance.
+  for (const chunk of chunksOf(rows, ROWS_PER_STATEMENT))
+    await run(db, WRITE_ROWS, [chunk.map((row) => LEDGER_COLUMNS.map((column) => row[column]))])
+  const moves = rows.map((row) => move(bookOf(row.player_id), row, externalItems))
+  const balances = [...new Map(moves.map((one) => [JSON.stringify([one.player_id, one.item]), one])).values()]
+  for (const chunk of chunksOf(balances, ROWS_PER_STATEMENT))
+    await run(db, WRITE_BALANCES, [chunk.map((one) => [one.player_id, one.item, one.amount, one.checksum])])
   if (onGrant) for (const posting of paying) await callHook(onGrant, posting, connection)
-  return { rows, balances: [...balances.values()].filter(({ item }) => !externalItems.includes(item)) }
+  return { rows, balances: balances.filter(({ item }) => !externalItems.includes(item)) }
 }
 
 export function isRefusal(error: unknown): error is LasthitError {
   return error instanceof LasthitError && ['insufficient_balance', 'balance_overflow'].includes(error.code)
 }
 
-/**
- * Locks the players' books, and sets entry numbers aside for any items. An upsert locks a missing row as well
- * as one that exists, and sorting keeps batches from deadlocking.
- */
-export async function lockPlayers(
-  db: Db,
-  postings: readonly { player: string; items?: readonly unknown[] }[],
-): Promise<void> {
-  const rows = postings.map(({ player, items }) => ({ player_id: player, entries: items?.length ?? 0 }))
-  await db
-    .insertInto('lasthit_players')
-    .values(rows.sort((a, b) => (a.player_id < b.player_id ? -1 : 1)))
-    .onDuplicateKeyUpdate({ entries: sql`entries + VALUES(entries)` })
-    .execute()
-}
-
-/** Makes the postings' ledger rows, with the entry numbers that `lockPlayers` set aside. */
-async function numberEntries(db: Db, postings: readonly Posting[]): Promise<LedgerRow[]> {
-  const counts = await db
-    .selectFrom('lasthit_players')
-    .select(['player_id', 'entries', NOW_MS.as('now')])
-    .where(
-      'player_id',
-      'in',
-      postings.map((posting) => posting.player),
-    )
-    .execute()
-  return counts.flatMap(({ player_id, entries, now }) =>
-    postings
-      .filter((posting) => posting.player === player_id)
-      .flatMap(({ source, items, firstIndex = 0 }) =>
-        items.map((item, index) => ({ ...item, source, index: firstIndex + index })),
-      )
-      .map(({ source, index, item, amount, reason }, at, all) => ({
-        player_id,
-        entry: entries - all.length + at + 1,
-        source_kind: source.kind,
-        source_id: source.id,
-        source_index: index,
-        item,
-        amount,
-        reason,
-        created_at: now,
-      })),
+/** Locks the players' books until the transaction ends. It waits for them as `openBooks` says. */
+export async function lockPlayers(db: Db, players: readonly { player: string }[]): Promise<void> {
+  await openBooks(
+    db,
+    players.map(({ player }) => ({ player })),
   )
 }
 
-function keyOf({ player_id, item }: Balance | LedgerRow): string {
-  return JSON.stringify([player_id, item])
+function rowsOf({ player, source, items, firstIndex = 0 }: Posting, book: Book): LedgerRow[] {
+  return items.map(({ item, amount, reason }, index) => ({
+    player_id: player,
+    entry: ++book.entries,
+    source_kind: source.kind,
+    source_id: source.id,
+    source_index: firstIndex + index,
+    item,
+    amount,
+    reason,
+    created_at: book.now,
+  }))
 }
 
-async function moveBalances(
-  db: Db,
-  rows: readonly LedgerRow[],
-  externalItems: readonly string[],
-): Promise<Balance[]> {
-  const stored = await db
-    .selectFrom('lasthit_balances')
-    .selectAll()
-    .where('player_id', 'in', [...new Set(rows.map((row) => row.player_id))])
-    .where('item', 'in', [...new Set(rows.map((row) => row.item))])
-    .execute()
-  const before = new Map(stored.map((balance) => [keyOf(balance), balance]))
-  const after: typeof before = new Map()
-  for (const row of rows) {
-    const { player_id, item, amount } = row
-    const key = keyOf(row)
-    const { amount: held = 0, checksum = 0 } = after.get(key) ?? before.get(key) ?? {}
-    if (amount < 0 && held + amount < 0 && !externalItems.includes(item)) {
-      const message = `${player_id} has ${held} of ${item}, and needs ${-amount}`
-      throw new LasthitError('insufficient_balance', message)
-    }
-    if (held + amount > Number.MAX_SAFE_INTEGER) {
-      throw new LasthitError('balance_overflow', `${player_id} would have more than 2^53 - 1 of ${item}`)
-    }
-    after.set(key, { player_id, item, amount: held + amount, checksum: addToChecksum(checksum, row) })
+/** Adds a row to its balance in the book, and returns the new one. */
+function move({ balances }: Book, row: LedgerRow, externalItems: readonly string[]): Balance {
+  const { player_id, item, amount } = row
+  const { amount: held = 0, checksum = 0 } = balances.get(item) ?? {}
+  if (amount < 0 && held + amount < 0 && !externalItems.includes(item)) {
+    const message = `${player_id} has ${held} of ${item}, and needs ${-amount}`
+    throw new LasthitError('insufficient_balance', message)
   }
-  const balances = [...after.values()]
-  await db
-    .insertInto('lasthit_balances')
-    .values(balances)
-    .onDuplicateKeyUpdate({ amount: sql`VALUES(amount)`, checksum: sql`VALUES(checksum)` })
-    .execute()
-  return balances
+  if (held + amount > Number.MAX_SAFE_INTEGER) {
+    throw new LasthitError('balance_overflow', `${player_id} would have more than 2^53 - 1 of ${item}`)
+  }
+  const balance = { player_id, item, amount: held + amount, checksum: addToChecksum(checksum, row) }
+  balances.set(item, balance)
+  return balance
 }
 
 export function readInventory(shard: Shard, player: string): Promise<Item[]> {

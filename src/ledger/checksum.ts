@@ -4,7 +4,7 @@ import type { Tables } from '../store/mysql/tables.js'
 
 export type LedgerRow = Tables['lasthit_ledger']
 
-const COLUMNS = [
+export const LEDGER_COLUMNS = [
   'player_id',
   'entry',
   'source_kind',
@@ -24,11 +24,13 @@ const BYTES = 6
  * sum still fits. It guards against mistakes; it is no signature.
  */
 export function addToChecksum(checksum: number, row: LedgerRow): number {
-  const text = COLUMNS.map((column) => `${Buffer.byteLength(String(row[column]))}:${row[column]}`).join('')
+  const text = LEDGER_COLUMNS.map(
+    (column) => `${Buffer.byteLength(String(row[column]))}:${row[column]}`,
+  ).join('')
   return Number(BigInt(checksum) ^ BigInt(`0x${hash('sha256', text).slice(0, BYTES * 2)}`))
 }
 
 /** The same hash, of a row of `lasthit_ledger`, as MySQL computes it. */
 export const ROW_HASH = sql.raw<number>(
-  `CAST(CONV(LEFT(SHA2(CONCAT(${COLUMNS.map((column) => `LENGTH(${column}), ':', ${column}`).join(', ')}), 256), ${BYTES * 2}), 16, 10) AS UNSIGNED)`,
+  `CAST(CONV(LEFT(SHA2(CONCAT(${LEDGER_COLUMNS.map((column) => `LENGTH(${column}), ':', ${column}`).join(', ')}), 256), ${BYTES * 2}), 16, 10) AS UNSIGNED)`,
 )

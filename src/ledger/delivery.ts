@@ -1,6 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Tasks } from '../runtime/tasks.js'
+import { RowBusy, retryWhileBusy } from '../store/mysql/busy-rows.js'
 import { chunksOf } from '../store/mysql/chunks.js'
 import { isConflict, isDuplicate, isUnavailable } from '../store/mysql/errors.js'
 import { barrier, type Shard, TRANSACTION_MS, TRANSACTIONS } from '../store/mysql/shard.js'
@@ -26,6 +27,9 @@ const GRANTS_PER_BATCH = 1000
 const HOOK_MS_PER_BATCH = 250
 /** The longest that one player can hold up the others in a batch. */
 const BATCH_LIMIT_MS = 1000
+/** How long a batch waits for players whom other transactions hold, and how long a player alone does. */
+const BATCH_BUSY_MS = 500
+const PLAYER_BUSY_MS = 3000
 
 type Payee = Pick<BattlePayee, 'player' | 'grants'>
 
@@ -143,9 +147,9 @@ export class Delivery {
   async #payBatch(shard: Shard, debt: Debt, owed: Payee[], paid: OnPaid): Promise<Payee[]> {
     let batch: Payee[] = []
     try {
-      return await this.#inSlot(shard, async () => {
+      return await this.#inSlot(shard, BATCH_BUSY_MS, async () => {
         // Sized only now, by what the batches ahead of it have shown of the hook.
-        batch = owed.splice(0, batchSize(owed, this.#hookMs))
+        if (batch.length === 0) batch = owed.splice(0, batchSize(owed, this.#hookMs))
         if (batch.length < 2) return batch
         await this.#commit(shard, debt, batch, BATCH_LIMIT_MS)
         paid(batch.map((payee) => payee.player))
@@ -169,7 +173,7 @@ export class Delivery {
     // A millisecond for each grant, so that no list is too long to be paid.
     const commit = (): Promise<void> => this.#commit(shard, debt, [payee], TRANSACTION_MS + grants.length)
     try {
-      await this.#queues.run(player, () => this.#inSlot(shard, commit))
+      await this.#queues.run(player, () => this.#inSlot(shard, PLAYER_BUSY_MS, commit))
       paid([player])
     } catch (error) {
       if (isDuplicate(error)) {
@@ -183,8 +187,14 @@ export class Delivery {
     }
   }
 
-  #inSlot<T>(shard: Shard, work: () => Promise<T>): Promise<T> {
-    return (this.#slots[shard.index] as LimitFunction)(work)
+  /** It gives the slot up while it waits for a player whom another transaction holds. */
+  #inSlot<T>(shard: Shard, patienceMs: number, work: () => Promise<T>): Promise<T> {
+    const slots = this.#slots[shard.index] as LimitFunction
+    return retryWhileBusy(patienceMs, () => slots(work)).catch((error) => {
+      // These come as `unavailable`, but the shard is well and the trouble is a player's.
+      const isLocked = error instanceof RowBusy || isConflict(error)
+      throw isLocked ? new Error('a row that the grant needs is locked', { cause: error }) : error
+    })
   }
 
   async #commit(shard: Shard, debt: Debt, payees: readonly Payee[], limitMs: number): Promise<void> {
@@ -206,9 +216,9 @@ export class Delivery {
         await debt.record?.(db, payees)
       }, limitMs)
     } catch (error) {
-      // These come as `unavailable`, but the shard is well and the trouble is a player's.
-      if (isConflict(error)) throw new Error('a row that the grant needs is locked', { cause: error })
-      if (isUnavailable(error) && slowHook) throw new Error('onGrant took too long', { cause: error })
+      // It comes as `unavailable`, but the shard is well.
+      if (isUnavailable(error) && !isConflict(error) && slowHook)
+        throw new Error('onGrant took too long', { cause: error })
       throw error
     } finally {
       over = true

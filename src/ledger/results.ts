@@ -1,8 +1,12 @@
 import { chunksOf } from '../store/mysql/chunks.js'
+import { NOW, run } from '../store/mysql/plain-sql.js'
 import type { Shard } from '../store/mysql/shard.js'
-import { type Db, NOW_MS } from '../store/mysql/tables.js'
+import type { Db } from '../store/mysql/tables.js'
 
 export const PLAYERS_PER_READ = 1000
+
+const WRITE_RESULTS = `insert into \`lasthit_results\`
+  (player_id, battle_id, event, team, guild, contribution, place, ended_at, paid_at) values ?`
 
 export interface Payee {
   readonly player: string
@@ -36,18 +40,10 @@ export async function writeResults(
 ): Promise<void> {
   const { battleId, event, endedAt } = payout
   const guilds = await scoring?.record(db, payout, payees)
-  const results = payees.map(({ player, team, contribution, rank }) => ({
-    player_id: player,
-    battle_id: battleId,
-    event,
-    team,
-    guild: guilds?.get(player) ?? null,
-    contribution,
-    place: rank,
-    ended_at: endedAt,
-    paid_at: NOW_MS,
-  }))
-  await db.insertInto('lasthit_results').values(results).execute()
+  const results = payees.map(({ player, team, contribution, rank }) => {
+    return [player, battleId, event, team, guilds?.get(player) ?? null, contribution, rank, endedAt, NOW]
+  })
+  await run(db, WRITE_RESULTS, [results])
 }
 
 /** Which of these players, all of one shard, have their result and grants from a battle, or had them by a time. */

@@ -1,9 +1,10 @@
 import { sql } from 'kysely'
 import { createConnection } from 'mysql2/promise'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { lockPlayers, post } from '../../src/ledger/books.js'
+import { lockPlayers, post, readInventory } from '../../src/ledger/books.js'
+import { TRANSACTIONS } from '../../src/store/mysql/shard.js'
 import { openShards } from '../guilds/support.js'
-import { type Fleet, startFleet } from '../support/fleet.js'
+import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
 
 let fleet: Fleet
@@ -14,22 +15,52 @@ beforeAll(async () => {
 })
 afterAll(() => shards.close())
 
-test('holds no later player while it waits for an earlier one, so batches can’t deadlock', async () => {
-  const players = [{ player: 'b' }, { player: 'a' }]
-  await shards.all[0].transaction((db) => lockPlayers(db, players))
+const gift = (player) => ({
+  player,
+  source: { kind: 'compensation', id: uniqueId() } as const,
+  items: [{ item: 'gem', amount: 1, reason: 'gift' }],
+})
+const give = (...players) =>
+  shards.all[0].transaction((db, connection) => post(db, connection, players.map(gift)))
+
+async function beginRival() {
   const rival = await createConnection(fleet.settings.mysqlUrls[0])
   onTestFinished(() => rival.end())
-  const take = (id) =>
-    rival.query('SELECT * FROM lasthit_players WHERE player_id = ? FOR UPDATE NOWAIT', [id])
   await rival.query('BEGIN')
-  await take('a')
+  return rival
+}
 
+test('holds no later newcomer while it waits for an earlier one, so batches can’t deadlock', async () => {
+  const rival = await beginRival()
   await shards.all[0].transaction(async (db) => {
     await sql`SET SESSION innodb_lock_wait_timeout = 1`.execute(db)
+    // The rival comes just after the look for locks.
+    const racing = db.withPlugin({
+      transformQuery: ({ node }) => node,
+      transformResult: ({ result }) =>
+        rival.query("INSERT INTO lasthit_players VALUES ('a', 0)").then(() => result),
+    })
     // A statement that times out keeps the locks that it has taken.
-    await expect(lockPlayers(db, players)).rejects.toMatchObject({ errno: 1205 })
-    await expect(take('b')).resolves.toBeDefined()
+    await expect(lockPlayers(racing, [{ player: 'b' }, { player: 'a' }])).rejects.toMatchObject({
+      errno: 1205,
+    })
+    await rival.query("SELECT * FROM lasthit_players WHERE player_id = 'b' FOR UPDATE NOWAIT")
   })
+})
+
+test('those who wait for a locked player hold neither a transaction nor another player', async () => {
+  await give('before', 'locked', 'next')
+  const rival = await beginRival()
+  await rival.query("SELECT * FROM lasthit_players WHERE player_id = 'locked' FOR UPDATE")
+  const waiting = Array.from({ length: 2 * TRANSACTIONS }, () => give('before', 'locked'))
+  let done = 0
+  const counted = Promise.all(waiting.map((one) => one.finally(() => done++)))
+
+  await give('before', 'kin', 'next')
+  expect(done).toBe(0)
+  await rival.query('COMMIT')
+  await counted
+  expect(await readInventory(shards.all[0], 'locked')).toEqual([{ item: 'gem', amount: 1 + waiting.length }])
 })
 
 test('posts two postings for one player, in order', async () => {

@@ -1,4 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import type { Verdict } from '../../engine/verdict.js'
 import type { StudioBooks } from '../../ledger/grant-hook.js'
 import { type HoldId, jobOf } from '../../ledger/holds/hold.js'
@@ -21,6 +22,8 @@ const MAX_TRIES = 5
 /** Twice what it takes another node to see to the hold of a dead one. */
 const UNDECIDED_MS = 10_000
 const MAX_LOOK_AGAIN_MS = 250
+/** For each shard and battle. It leaves most of a shard's transactions to the payout and to new costs. */
+const PLAYERS_AT_ONCE = 2
 
 export interface HoldParts extends StudioBooks {
   readonly shards: Shards
@@ -64,25 +67,43 @@ export class Holds {
   /** Returns the hold unless its battle used it. It never rejects: after any failure the hold's job takes over. */
   async follow(hold: TakenHold, isUsed: Promise<boolean>): Promise<void> {
     const work = isUsed.then(
-      (used) => (used ? undefined : this.giveBack(hold)),
+      // The ack goes out in this turn, and should not wait for the job's row to be deleted.
+      (used) => (used ? nextTurn(undefined) : this.giveBack(hold)),
       (error) => Promise.reject(new JobFailure((error as Error).message)),
     )
     this.#parts.queue.finishClaimed(hold.job, work)
     await Promise.allSettled([work])
   }
 
-  /** For a hold that its battle can never use. */
-  giveBack({ player, battle, hold }: HoldId): Promise<undefined> {
-    return this.#settle({ player, battle, only: hold, used: [], reason: 'unused' })
+  /** For a hold that its battle can never use. Its job goes with the refund, so a shard that loses one has the other. */
+  async giveBack({ player, battle, hold }: HoldId): Promise<undefined> {
+    await this.#secureDecision(battle)
+    await this.#settle({ player, battle, only: hold, used: [], reason: 'unused' })
   }
 
-  /** Settles all of a player's holds in a battle that has its outcome. */
-  settleBy(verdict: Verdict, player: string, battle: string): Promise<undefined> {
-    const used = verdict.usedHolds?.find(([holder]) => holder === player)?.[1] ?? []
-    return this.#settle({ player, battle, used, reason: refundReasonOf(verdict) })
+  /** Settles all of these players' holds in a battle that has its outcome. One who fails holds up no other. */
+  async settleBy(verdict: Verdict, players: Iterable<string>, battle: string): Promise<undefined> {
+    const usedBy = new Map(verdict.usedHolds)
+    const reason = refundReasonOf(verdict)
+    await this.#secureDecision(battle)
+    await allOrFirstFailure(
+      [...this.#parts.shards.group(players, (player) => player)].map(async ([shard, holders]) => {
+        const limit = pLimit(PLAYERS_AT_ONCE)
+        const settle = (player: string): Promise<void> =>
+          this.#settle({ player, battle, used: usedBy.get(player) ?? [], reason })
+        await allOrFirstFailure(holders.map((player) => limit(settle, player)))
+        // If a refund were lost unnoticed, nothing would make it again once the battle's job is gone.
+        await shard.timeline.secure()
+      }),
+    )
   }
 
-  async #settle(settlement: Settlement): Promise<undefined> {
+  /** If the battle's shard lost its decision unnoticed, the battle could go on and use a hold that has been returned. */
+  #secureDecision(battle: string): Promise<void> {
+    return this.#parts.shards.of(battle).timeline.secure()
+  }
+
+  async #settle(settlement: Settlement): Promise<void> {
     const { shards, onGrant } = this.#parts
     const { player } = settlement
     await this.#queues.run(player, () => settleHolds(shards.of(player), settlement, onGrant))
@@ -111,4 +132,9 @@ export class Holds {
     }
     throw new LasthitError('unavailable', `An earlier payment of ${request.player} is still undecided.`)
   }
+}
+
+async function allOrFirstFailure(work: readonly Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(work)
+  await Promise.all(work)
 }

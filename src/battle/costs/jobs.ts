@@ -1,4 +1,3 @@
-import pLimit from 'p-limit'
 import type { Definition } from '../../engine/definition.js'
 import { isUnknownFormat } from '../../engine/log-format.js'
 import { isParked } from '../../engine/parking.js'
@@ -13,8 +12,6 @@ import { readLog } from '../log/log-rows.js'
 import type { BattleParts } from '../parts.js'
 import { decideHostHold } from './host-hold.js'
 
-/** For each shard and battle. It leaves most of a shard's transactions to the payout and to new costs. */
-const PLAYERS_AT_ONCE = 2
 const JOINING_PLAYER = /(?<=\["join",)"(?:[^"\\]|\\.)+"(?=,\d+,\{)/g
 const ONCE_CLOSED = { againInMs: 500 }
 
@@ -33,7 +30,7 @@ export function holdJobs({ shards, holds, rules, nextSerial }: BattleParts, batt
     const home = shards.of(battle)
     if (row.purpose === 'host') return (await decideHostHold(home, id)) ? undefined : holds.giveBack(id)
     const verdict = await readVerdict(home, battle)
-    if (verdict) return holds.settleBy(verdict, player, battle)
+    if (verdict) return holds.settleBy(verdict, [player], battle)
     const live = await battles.open(battle)
     // An ended fold may have been made from the outcome alone, and then knows of no hold.
     if (live.fold.ended) return ONCE_CLOSED
@@ -45,12 +42,7 @@ export function holdJobs({ shards, holds, rules, nextSerial }: BattleParts, batt
     const { definition, verdict } = await readBattle(home, battle)
     if (!verdict) throw new Error('the battle has ended, and its outcome is gone')
     const holders = verdict.usedHolds?.map(([player]) => player) ?? (await readEveryone(home, definition))
-    await allOrFirstFailure(
-      [...shards.group(holders, (player) => player).values()].flatMap((players) => {
-        const limit = pLimit(PLAYERS_AT_ONCE)
-        return players.map((player) => limit(() => holds.settleBy(verdict, player, battle)))
-      }),
-    )
+    return holds.settleBy(verdict, holders, battle)
   }
 
   return [
@@ -74,10 +66,4 @@ async function readEveryone(shard: Shard, { id, host }: Definition): Promise<Set
     for (const [name] of body.matchAll(JOINING_PLAYER)) players.add(JSON.parse(name))
   }
   return players
-}
-
-/** So that one shard or player that fails holds up no other. */
-async function allOrFirstFailure(work: readonly Promise<unknown>[]): Promise<void> {
-  await Promise.allSettled(work)
-  await Promise.all(work)
 }

@@ -2,8 +2,9 @@ import { LasthitError } from '../../protocol/errors.js'
 import type { Item } from '../../protocol/values.js'
 import { type ClaimedJob, claimedJob } from '../../store/jobs/job-queue.js'
 import { enqueue } from '../../store/jobs/job-rows.js'
+import { NOW, run } from '../../store/mysql/plain-sql.js'
 import type { Shard } from '../../store/mysql/shard.js'
-import { type Db, NOW_MS, type Tables } from '../../store/mysql/tables.js'
+import type { Db, Tables } from '../../store/mysql/tables.js'
 import { isRefusal, post } from '../books.js'
 import type { Posting, StudioBooks } from '../grant-hook.js'
 import {
@@ -16,6 +17,9 @@ import {
   isCostOf,
   jobOf,
 } from './hold.js'
+
+const WRITE_HOLD =
+  'insert into `lasthit_holds` (player_id, battle_id, hold, purpose, status, seat_group, taken_at) values (?)'
 
 export interface HoldRequest {
   readonly player: string
@@ -75,18 +79,7 @@ export function takeHold(shard: Shard, request: HoldRequest, studio: StudioBooks
       const message = `${player} is in ${others.length} open battles of ${seatLimit.group}, and the most is ${seatLimit.max}`
       await refuse(new LasthitError('too_many_battles', message), others)
     }
-    await db
-      .insertInto('lasthit_holds')
-      .values({
-        player_id: player,
-        battle_id: battle,
-        hold: id.hold,
-        purpose,
-        status: 'open',
-        seat_group: seatLimit?.group ?? null,
-        taken_at: NOW_MS,
-      })
-      .execute()
+    await run(db, WRITE_HOLD, [[player, battle, id.hold, purpose, 'open', seatLimit?.group ?? null, NOW]])
     await enqueue(db, [{ ...job, needs }])
     return { ...id, job }
   })

@@ -1,5 +1,7 @@
 import { type RawBuilder, sql } from 'kysely'
-import { type Db, NOW_MS } from '../mysql/tables.js'
+import { raw } from 'mysql2'
+import { inline, NOW, run } from '../mysql/plain-sql.js'
+import { type Db, NOW_MS, NOW_SQL } from '../mysql/tables.js'
 import type { Job, JobId, JobKind } from './job.js'
 
 /** How long other nodes leave a job to the one that took it. That node renews the claim while it works. */
@@ -7,6 +9,11 @@ export const CLAIM_MS = 4000
 /** The due time of a job that waits to be given one. */
 export const NEVER = Number.MAX_SAFE_INTEGER
 const MAX_ERROR_CHARS = 500
+
+const CLAIM_ENDS = raw(`${NOW_SQL} + ${CLAIM_MS}`)
+const ENQUEUE = `insert into \`lasthit_jobs\` (owner_id, kind, job_key, needs, due_at, run_at, claim) values ?
+  on duplicate key update due_at = values(due_at), run_at = values(run_at), claim = values(claim),
+    attempts = 0, failed_at = null`
 
 export type Timing = Pick<JobKind, 'delayMs'>
 
@@ -24,21 +31,11 @@ export function fromNow(ms: number, { delayMs = 0 }: Timing = {}): RawBuilder<nu
 
 /** Call it in the transaction that causes the work. A job that is there already starts afresh. */
 export async function enqueue(db: Db, jobs: readonly NewJob[]): Promise<void> {
-  const rows = jobs.map(({ owner, kind, key, needs = '', dueAt = NOW_MS, claim = null }) => {
-    const run_at = claim ? fromNow(CLAIM_MS) : dueAt
-    return { owner_id: owner, kind, job_key: key, needs, due_at: dueAt, run_at, claim }
+  const rows = jobs.map(({ owner, kind, key, needs = '', dueAt, claim = null }) => {
+    const due = typeof dueAt === 'object' ? inline(db, dueAt) : (dueAt ?? NOW)
+    return [owner, kind, key, needs, due, claim ? CLAIM_ENDS : due, claim]
   })
-  await db
-    .insertInto('lasthit_jobs')
-    .values(rows)
-    .onDuplicateKeyUpdate({
-      due_at: sql`VALUES(due_at)`,
-      run_at: sql`VALUES(run_at)`,
-      claim: sql`VALUES(claim)`,
-      attempts: 0,
-      failed_at: null,
-    })
-    .execute()
+  await run(db, ENQUEUE, [rows])
 }
 
 function among(jobs: readonly JobId[]): RawBuilder<boolean> {

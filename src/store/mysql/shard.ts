@@ -5,6 +5,7 @@ import { LasthitError } from '../../protocol/errors.js'
 import { within } from '../../runtime/deadline.js'
 import { Timeline } from '../timeline/timeline.js'
 import { Witnesses } from '../timeline/witnesses.js'
+import { RowBusy, retryWhileBusy } from './busy-rows.js'
 import {
   denialOf,
   errnoOf,
@@ -14,6 +15,7 @@ import {
   isOutOfSpace,
   isUnavailable,
 } from './errors.js'
+import { run } from './plain-sql.js'
 import { ConnectionPool, MAX_WAITING } from './pool.js'
 import { openSession } from './session.js'
 import type { Db } from './tables.js'
@@ -26,6 +28,8 @@ export const TRANSACTION_MS = 2 * TIMEOUT_MS
 /** Longer than the waits between tries at a write. */
 const FULL_MS = 5000
 const TRANSACTION_TRIES = 4
+/** Well over the time for which a frozen node keeps its locks. */
+const BUSY_MS = 12_000
 const BARRIER_SLOTS = 64
 
 export type Work<T> = (db: Db, connection: PoolConnection) => Promise<T>
@@ -79,9 +83,9 @@ export class Shard {
   async #use<T>(work: Work<T>, timeoutMs: number, onLate?: (connection: PoolConnection) => void): Promise<T> {
     this.timeline.refuseIfClosed()
     const connection = await this.#acquire()
-    const run = async (): Promise<T> => work(await this.#sessionOf(connection), connection)
+    const start = async (): Promise<T> => work(await this.#sessionOf(connection), connection)
     try {
-      const result = await within(timeoutMs, run(), () => {
+      const result = await within(timeoutMs, start(), () => {
         onLate?.(connection)
         return this.#unavailable(`no answer in ${timeoutMs} ms`)
       })
@@ -93,7 +97,8 @@ export class Shard {
       if (isOutOfSpace(error) && !isUnavailable(error))
         this.#full = { at: performance.now(), error: this.#unavailable(error) }
       // A statement may still be running, or the address may have moved on to a new primary.
-      if (isUnavailable(failure) && !isConflict(failure)) this.#pool.abandon(connection)
+      const isLost = isUnavailable(failure) && !isConflict(failure) && !(failure instanceof RowBusy)
+      if (isLost) this.#pool.abandon(connection)
       else connection.release()
       throw failure
     }
@@ -122,20 +127,25 @@ export class Shard {
   }
 
   /**
-   * Runs `work` in a transaction, and again after a conflict. If it fails as `unavailable`, it may have committed.
-   * With `limitMs` it is in a hurry: it waits for a lock only once, and frees its own locks when the time is up.
+   * Runs `work` in a transaction, and again after a conflict or `RowBusy`. If it fails as `unavailable`, it may have
+   * committed. With `limitMs` it is in a hurry: it leaves `RowBusy` to the caller, waits for a lock only once, and
+   * frees its own locks when the time is up.
    */
-  async transaction<T>(work: Work<T>, limitMs?: number): Promise<T> {
+  transaction<T>(work: Work<T>, limitMs?: number): Promise<T> {
+    return retryWhileBusy(limitMs ? 0 : BUSY_MS, () => this.#transact(work, limitMs))
+  }
+
+  async #transact<T>(work: Work<T>, limitMs?: number): Promise<T> {
     if (this.#transactions.pendingCount >= MAX_WAITING) throw this.#unavailable('too many transactions wait')
     const attempt: Work<T> = async (db, connection) => {
       await this.timeline.checkAgain(db)
-      await sql`BEGIN`.execute(db)
+      await run(db, 'BEGIN')
       try {
         const result = await work(db, connection)
-        await sql`COMMIT`.execute(db)
+        await run(db, 'COMMIT')
         return result
       } catch (error) {
-        await sql`ROLLBACK`.execute(db).catch(() => connection.destroy())
+        await run(db, 'ROLLBACK').catch(() => connection.destroy())
         throw error
       }
     }

@@ -19,4 +19,5 @@ export interface Tables {
 export type Db = Kysely<Tables>
 
 /** The shard's own clock, which all nodes share however their clocks differ. */
-export const NOW_MS = sql<number>`CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)`
+export const NOW_SQL = 'CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)'
+export const NOW_MS = sql.raw<number>(NOW_SQL)

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto'
 import { type RawBuilder, sql } from 'kysely'
+import { run } from '../mysql/plain-sql.js'
 import type { Db, Tables } from '../mysql/tables.js'
 
 declare module '../mysql/tables.js' {
@@ -31,8 +32,8 @@ declare module '../mysql/tables.js' {
 export type Pulse = Tables['lasthit_pulse']
 
 /** Undefined in the middle of a restore. */
-export function readPulse(db: Db): Promise<Pulse | undefined> {
-  return db.selectFrom('lasthit_pulse').selectAll().executeTakeFirst()
+export async function readPulse(db: Db): Promise<Pulse | undefined> {
+  return (await run<Pulse>(db, 'select * from `lasthit_pulse`')).rows[0]
 }
 
 /**
