@@ -1,7 +1,9 @@
 import { randomInt } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { tryBarrier } from './barrier.js'
+import { MAX_PAUSE_MS, measurePauses } from './pauses.js'
 import { describeRun, passed } from './report.js'
 import { runChaos } from './run.js'
 import { SAFEGUARDS, showTeeth } from './teeth.js'
@@ -66,6 +68,14 @@ program
       console.log('No kill caught the build without it, so this run shows nothing.')
     const lostWith = counts.with.read + counts.with.acknowledged + counts.without.acknowledged
     process.exitCode = lostWith === 0 && counts.without.read > 0 ? 0 : 1
+  })
+
+program
+  .command('pauses')
+  .description(`freeze and kill nodes under a light load; exits 1 if others wait over ${MAX_PAUSE_MS} ms`)
+  .option('--binary <file>', "another build's dist/cli/main.js", (file) => resolve(file))
+  .action(async ({ binary }) => {
+    process.exitCode = (await measurePauses(console.log, binary)) ? 0 : 1
   })
 
 await program.parseAsync()
