@@ -154,14 +154,17 @@ export function markUnparked(shard: Shard, progress: Progress): Promise<boolean>
 /** `jobs` are the payout and whatever else follows an ending. From here `due_at` says since when grants are owed. */
 export function markEnded(
   shard: Shard,
-  id: string,
+  definition: Definition,
   { outcome, awards }: Verdict,
   summary: Summary | undefined,
   jobs: readonly NewJob[],
 ): Promise<boolean> {
   const texts = { outcome: JSON.stringify(outcome), summary: summary && JSON.stringify(summary) }
   const ended = { status: 'ended', parked_reason: null, due_at: NOW_MS, ...texts } as const
-  const awarded = awards.map((award) => award.player)
+  const { id } = definition
+  // These were stored with the battle.
+  const invited = new Set(invitedTo(definition))
+  const awarded = awards.map((award) => award.player).filter((player) => !invited.has(player))
   return changeStatus(shard, id, ['open', 'closing', 'parked'], ended, jobs, (db) =>
     endParticipation(db, id, awarded),
   )

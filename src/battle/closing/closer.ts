@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit'
 import type { Definition } from '../../engine/definition.js'
 import type { Summary } from '../../engine/summary.js'
 import type { Verdict } from '../../engine/verdict.js'
@@ -20,6 +21,8 @@ import { copyOutcome } from './outcome-copies.js'
 import { insertOutcome, readVerdict } from './outcome-rows.js'
 
 const MUTEX_MS = 5000
+/** For each shard. When many battles end together, their rewards and new costs should not queue behind their marks. */
+const MARKS_AT_ONCE = 2
 
 export interface CloserParts {
   readonly shards: Shards
@@ -37,9 +40,12 @@ export interface CloserParts {
 /** Gives a battle its one outcome, and sees that it is paid. */
 export class Closer {
   readonly #parts: CloserParts
+  /** By shard index. */
+  readonly #marking: readonly LimitFunction[]
 
   constructor(parts: CloserParts) {
     this.#parts = parts
+    this.#marking = parts.shards.all.map(() => pLimit(MARKS_AT_ONCE))
   }
 
   /**
@@ -92,7 +98,10 @@ export class Closer {
     const copies = shards.all.length > 1 ? [claimedJob({ owner: id, kind: JOBS.copy, key: '' })] : []
     const kinds = definition.takesHolds ? [JOBS.settle, ...jobsAfterEnd] : jobsAfterEnd
     const others = kinds.map((kind) => ({ owner: id, kind, key: '' }))
-    const marked = markEnded(shard, id, verdict, summary, [payout, ...copies, ...others])
+    const inTurn = this.#marking[shard.index] as LimitFunction
+    const marked = inTurn(() =>
+      markEnded(shard, definition, verdict, summary, [payout, ...copies, ...others]),
+    )
     // The job's row comes with the mark, so the job can't be finished before that.
     const afterMark = (): Promise<unknown> => Promise.allSettled([marked])
     for (const copy of copies) queue.finishClaimed(copy, this.copy(definition, verdict).finally(afterMark))

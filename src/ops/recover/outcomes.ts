@@ -85,7 +85,7 @@ async function restore(recovery: Recovery, copy: OutcomeCopy, moreJobs: readonly
   }
   const kinds = [JOBS.pay, ...(definition.takesHolds ? [JOBS.settle] : []), ...RETENTION_JOBS, ...moreJobs]
   const jobs = kinds.map((kind) => ({ owner: id, kind, key: '' }))
-  await markEnded(home, id, verdict, summary, jobs)
+  await markEnded(home, definition, verdict, summary, jobs)
   const logAgrees =
     stored !== undefined &&
     (await compareWithLog(home, rules, stored, verdict).then(
