@@ -185,7 +185,9 @@ export class Fold {
     const { prices } = this
     if (!prices?.mayCharge(action)) return []
     try {
-      return this.#call('costs', () => prices.ofAction(this.#rules.action.parse(action)))
+      return prices.remembered(action, () =>
+        this.#call('costs', () => prices.ofAction(this.#rules.action.parse(action))),
+      )
     } catch {
       return []
     }

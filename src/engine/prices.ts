@@ -2,6 +2,8 @@ import { z } from 'zod'
 import { costSchema, describeIssues, type Item, parseOrThrow } from '../protocol/values.js'
 import type { BaseConfig, Rules } from '../rules/rules.js'
 
+const MAX_REMEMBERED = 32
+
 type Price = (action: unknown) => readonly Item[]
 
 const costsSchema = z.strictObject({
@@ -22,6 +24,8 @@ export class Prices {
   readonly host: readonly Item[]
   readonly join: readonly Item[]
   readonly #actions = new Map<string, Price>()
+  /** By the action as it was sent. */
+  readonly #remembered = new Map<string, readonly Item[]>()
 
   constructor(rules: Rules, config: BaseConfig) {
     const given = { costs: rules.costs?.(config) ?? {} }
@@ -41,6 +45,15 @@ export class Prices {
   /** It runs no hook, and takes an action that has not been checked. */
   mayCharge(action: unknown): boolean {
     return this.#actions.has(typeOfAction(action))
+  }
+
+  /** A price follows from the action alone, and a time limit for working it out is a large part of a paid ack. */
+  remembered(action: unknown, workOut: () => readonly Item[]): readonly Item[] {
+    const key = JSON.stringify(action)
+    const price = this.#remembered.get(key) ?? workOut()
+    if (this.#remembered.size === MAX_REMEMBERED) this.#remembered.clear()
+    this.#remembered.set(key, price)
+    return price
   }
 
   /** For an action that the rules' schema has passed. It may run a hook. */

@@ -19,7 +19,8 @@ await withShards({}, async (shards) => {
   async function payUntil(deadline) {
     while (performance.now() < deadline) {
       const payee = { player: `player-${count++}`, team: 'red', contribution: 1, rank: 1, grants }
-      const payout = { battleId: 'war', event: null, endedAt: Date.now(), payees: [payee] }
+      // A battle each, because calls for one battle share a single delivery.
+      const payout = { battleId: `war-${count}`, event: null, endedAt: Date.now(), payees: [payee] }
       if ((await delivery.deliver(payout, 'first', () => {})) !== null)
         throw new Error(`${payee.player} was not paid`)
     }
