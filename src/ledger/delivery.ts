@@ -27,9 +27,10 @@ const GRANTS_PER_BATCH = 1000
 const HOOK_MS_PER_BATCH = 250
 /** The longest that one player can hold up the others in a batch. */
 const BATCH_LIMIT_MS = 1000
-/** How long a batch waits for players whom other transactions hold, and how long a player alone does. */
+/** How long a batch waits for players whom other transactions hold. */
 const BATCH_BUSY_MS = 500
-const PLAYER_BUSY_MS = 3000
+/** The same for a player alone. It outlasts the locks of a frozen node. */
+const PLAYER_BUSY_MS = 6000
 
 type Payee = Pick<BattlePayee, 'player' | 'grants'>
 

@@ -22,13 +22,15 @@ export function isNoWaitRefusal(error: unknown): boolean {
  * them inside MySQL would hold a connection and their own locks all that time, and so hold up everybody else.
  */
 export async function retryWhileBusy<T>(patienceMs: number, work: () => Promise<T>): Promise<T> {
-  const deadline = performance.now() + patienceMs
+  // Only the pauses count, since a try may first have queued for a long time.
+  let leftMs = patienceMs
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(1.5 * pauseMs, MAX_PAUSE_MS)) {
     try {
       return await work()
     } catch (error) {
-      if (!(error instanceof RowBusy) || performance.now() >= deadline) throw error
+      if (!(error instanceof RowBusy) || leftMs <= 0) throw error
     }
-    await sleep(pauseMs * (0.5 + Math.random() / 2))
+    leftMs -= pauseMs
+    await sleep(pauseMs * (0.5 + Math.random()))
   }
 }
