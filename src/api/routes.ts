@@ -1,8 +1,13 @@
 import { catalogRoutes } from '../features/catalog/routes.js'
+import { compensationRoutes } from '../features/compensation/routes.js'
+import { correctionRoutes } from '../features/corrections/routes.js'
 import { eventRoutes } from '../features/events/routes.js'
 import { guildRoutes } from '../features/guilds/routes.js'
+import { uploadTurns } from '../features/spreadsheets/uploads.js'
+import { staffRoutes } from '../ops/staff/routes.js'
 import type { Route } from '../protocol/route.js'
 import { battleRoutes } from './battle-routes.js'
+import { erasureRoutes } from './erasure-routes.js'
 import { operatorRoutes } from './operator-routes.js'
 import { playerRoutes } from './player-routes.js'
 import { postingRoutes } from './posting-routes.js'
@@ -12,14 +17,19 @@ import { supportRoutes } from './support-routes.js'
 
 /** The whole API. `lasthit schema` lists it with no services, so only a handler may call on one. */
 export function apiRoutes(services: Services): Route[] {
+  const uploads = uploadTurns()
   return withSchemaRoutes([
     ...battleRoutes(services),
-    ...catalogRoutes(services),
+    ...catalogRoutes(services, uploads),
+    ...correctionRoutes(services),
+    ...compensationRoutes(services, uploads),
     ...playerRoutes(services),
     ...guildRoutes(services),
     ...postingRoutes(services),
     ...eventRoutes(services),
     ...operatorRoutes(services),
     ...supportRoutes(services),
+    ...erasureRoutes(services),
+    ...staffRoutes(services),
   ])
 }

@@ -1,19 +1,26 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Battles } from '../battle/battles.js'
 import type { Client } from '../battle/connections/connections.js'
 import type { LiveBattle } from '../battle/live-battle.js'
+import type { BattleParts } from '../battle/parts.js'
 import { BYTES_PER_COMMAND } from '../engine/usage.js'
+import type { Subprotocol } from '../protocol/compact.js'
 import { LasthitError } from '../protocol/errors.js'
-import type { Outgoing } from '../protocol/frame.js'
+import { encodeMessage, type Outgoing } from '../protocol/frame.js'
 import { MAX_IN_FLIGHT } from '../protocol/limits.js'
 import type { ActMessage, JoinMessage } from '../protocol/messages.js'
 import type { Metrics } from '../runtime/metrics.js'
 import type { Settings } from '../runtime/settings.js'
+import { isUnavailable } from '../store/mysql/errors.js'
 import type { Peer, Session } from './peer.js'
 import type { PlayerLimits } from './player-limits.js'
-import type { Tickets } from './tickets.js'
+import type { Ticket, Tickets } from './tickets.js'
+
+const ASK_AGAIN_MS = 250
 
 export interface PlayParts {
   readonly battles: Battles
+  readonly homeOf: BattleParts['homeOf']
   readonly tickets: Tickets
   readonly playerLimits: PlayerLimits
   readonly metrics: Metrics
@@ -42,19 +49,21 @@ export class PlaySession implements Session, Client {
     this.#parts = parts
   }
 
-  get compact(): boolean {
-    return this.#peer.compact
+  get subprotocol(): Subprotocol {
+    return this.#peer.subprotocol
   }
 
   async join({ token, session, attempt }: JoinMessage): Promise<void> {
     const { tickets, playerLimits, battles } = this.#parts
-    const { sub, name, stats } = await tickets.check(token, 'player', this.#battleId)
+    const ticket = await tickets.check(token, 'player', this.#battleId)
+    const { sub } = ticket
     if (this.#peer.gone) return
     this.player = sub
     this.#seat = JSON.stringify([this.#battleId, sub])
     this.#uncount = playerLimits.admit(sub)
     const battle = await battles.open(this.#battleId)
     await battle.checkAdmission(sub)
+    const { name, stats }: Partial<Ticket> = (await this.#isErased(battle, ticket)) ? {} : ticket
     if (this.#peer.gone) return
     this.#checkShareOfLog(battle)
     this.#link = battle.join(this, {
@@ -97,6 +106,24 @@ export class PlaySession implements Session, Client {
 
   drop(code: string, message: string): void {
     this.#peer.drop(code, message)
+  }
+
+  /** The shard is asked only if the log would learn something new, so most reconnects need no store. */
+  async #isErased({ fold }: LiveBattle, { sub, name, stats }: Ticket): Promise<boolean> {
+    if (fold.ended || (name === undefined && stats === undefined) || (fold.nameOf(sub) ?? sub) !== sub)
+      return false
+    const { erasures } = this.#parts.homeOf(this.#battleId)
+    // In an outage a newcomer waits, like those who are in the battle.
+    for (let waiting = false; !this.#peer.gone; waiting = true) {
+      const erased = await erasures.isErased(sub).catch((error) => {
+        if (!isUnavailable(error)) throw error
+      })
+      const failed = erased === undefined
+      if (failed !== waiting) this.#peer.send([encodeMessage({ type: 'waiting', waiting: failed })])
+      if (!failed) return erased
+      await sleep(ASK_AGAIN_MS)
+    }
+    return true
   }
 
   #release(): void {

@@ -11,7 +11,7 @@ export interface ErrorCode {
 
 /** Every code that Lasthit gives. `npm run docs` makes the manual's page of errors from it. */
 export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
-  bad_frame: { close: 4400, meaning: 'The frame is not JSON text' },
+  bad_frame: { close: 4400, meaning: 'The frame is malformed' },
   bad_message: { close: 4400, meaning: 'An unknown or misplaced message, or a wrong URL' },
   bad_seq: { close: 4400, meaning: 'A `seq` skips ahead, is over 32 behind, or belongs to another session' },
   unauthorized: {
@@ -54,7 +54,7 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   rate_limited: {
     close: 4529,
     http: 429,
-    meaning: 'Too many joins, pings, searches, replays or explanations for now',
+    meaning: 'Too many joins, pings, searches, uploads, replays or explanations for now',
   },
   too_many_connections: { close: 4529, meaning: 'The player has too many connections to this node' },
   bad_json: { http: 400, meaning: 'The body is not JSON in UTF-8' },
@@ -64,7 +64,8 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   bad_catalog_id: { http: 400, meaning: 'The published catalog has no such boss' },
   bad_id: { http: 400, meaning: 'Your `shardOf` gave no bucket for an ID' },
   unknown_rules: { http: 400, meaning: 'This node has no such mode or version' },
-  forbidden: { http: 403, meaning: 'A write with the read-only key' },
+  forbidden: { http: 403, meaning: 'The key’s role does not allow it' },
+  reason_required: { http: 400, meaning: 'A change by staff gives no reason' },
   not_found: { http: 404, meaning: 'No such route' },
   entry_not_found: { http: 404, meaning: 'The player’s ledger has no such row' },
   event_not_found: { http: 404, meaning: 'Nobody has defined the event' },
@@ -74,6 +75,11 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   player_not_found: { http: 404, meaning: 'The player to kick is not in the battle' },
   rank_not_found: { http: 404, meaning: 'The player or guild has no rank in the event' },
   revision_not_found: { http: 404, meaning: 'The catalog has no such revision' },
+  run_not_found: { http: 404, meaning: 'No such compensation or correction' },
+  not_previewed: { http: 409, meaning: 'The upload or correction differs from its preview' },
+  not_correctable: { http: 409, meaning: 'The wrong revision is current, or is the right one' },
+  staff_key_not_found: { http: 404, meaning: 'No staff key has this name' },
+  staff_key_exists: { http: 409, meaning: 'A staff key in use has this name' },
   battle_exists: { http: 409, meaning: 'The battle was created with another body' },
   battle_over: { http: 409, in: 'ack', meaning: 'The battle ended first' },
   battle_not_ended: {
@@ -87,7 +93,10 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   key_conflict: { http: 409, meaning: 'The `Idempotency-Key` was used for another request' },
   balance_overflow: { http: 409, meaning: 'A balance would pass 2^53 - 1' },
   already_reversed: { http: 409, meaning: 'The row was reversed before, with another reason' },
-  not_reversible: { http: 409, meaning: 'The row is a reversal, a cost or a refund' },
+  not_reversible: {
+    http: 409,
+    meaning: 'The row is a reversal, cost, refund or correction, or is corrected',
+  },
   guild_full: { http: 409, meaning: 'The guild has 50 members' },
   guild_empty: { http: 409, meaning: 'A guild with no members can’t go to war' },
   guild_not_empty: { http: 409, meaning: 'A guild with members can’t be deleted' },
@@ -129,10 +138,14 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   bad_settings: { in: 'command', meaning: 'A setting or the config file is missing or wrong' },
   bad_option: { in: 'command', meaning: 'A flag’s value is wrong' },
   bad_ticket: { in: 'command', meaning: 'The flags of `token` make no valid ticket' },
-  bad_file: { in: 'command', meaning: 'The compensation file has faults' },
+  bad_file: { http: 400, in: 'command', meaning: 'The compensation file has faults' },
   bad_cell: { in: 'command', meaning: 'One cell of that file is wrong' },
-  bad_catalog: { in: 'command', meaning: 'The catalog’s folder has faults' },
-  catalog_conflict: { in: 'command', meaning: 'Someone has published since this folder was pulled' },
+  bad_catalog: { http: 400, in: 'command', meaning: 'The catalog’s files have faults' },
+  catalog_conflict: {
+    http: 409,
+    in: 'command',
+    meaning: 'Someone has published since the pull or the preview',
+  },
   catalog_edited: { in: 'command', meaning: 'A pull would overwrite unpublished changes' },
   cannot_listen: { in: 'command', meaning: 'The host and port can’t be bound' },
   no_uws: { in: 'command', meaning: 'uWebSockets.js can’t be loaded' },

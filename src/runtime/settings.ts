@@ -52,7 +52,7 @@ export const settingsSchema = z.object({
   apiKey: apiKey.describe(
     'Required. The bearer key for the HTTP API. Make it random, and 16 characters or more.',
   ),
-  readOnlyApiKey: apiKey.optional().describe('A second key that may only GET, for support staff.'),
+  readOnlyApiKey: apiKey.optional().describe('A second key, with the role `support`.'),
   host: z.string().default('127.0.0.1').describe('The address for HTTP and WebSocket.'),
   port: whole.min(0).max(65535).default(7400).describe('Their port.'),
   transport: z
@@ -73,6 +73,7 @@ export const settingsSchema = z.object({
   connectionsPerPlayer: count(16).describe('One player’s sockets on one node.'),
   joinTimeoutMs: count(10_000).describe('How long a new socket has to send `join`.'),
   sendBufferBytes: count(1024 * 1024).describe('Unsent bytes at which a socket is cut.'),
+  compressJson: flag.default(true).describe('Accept `permessage-deflate` from JSON clients.'),
   drainMs: whole
     .min(0)
     .max(15_000)

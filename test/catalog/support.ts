@@ -18,7 +18,7 @@ export async function folderWith(files = {}) {
 }
 
 export async function checkDir(dir, rules = []) {
-  const { catalog, faults, notes } = checkCatalog(await readWorkingCopy(dir), new RuleBook(rules))
+  const { catalog, faults, notes } = await checkCatalog(await readWorkingCopy(dir), new RuleBook(rules))
   return { catalog, faults: faults.map(describeFault), notes: notes.map(describeFault) }
 }
 

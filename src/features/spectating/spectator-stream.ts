@@ -47,6 +47,11 @@ export class SpectatorStream {
     this.#leftAt = performance.now()
   }
 
+  /** Sends everyone away. Their clients come back to a new stream. */
+  fail(error: unknown): void {
+    for (const viewer of [...this.#early.keys(), ...this.#plain, ...this.#detailed]) viewer.fail(error)
+  }
+
   /** A beat starts only when the last has reached everyone, so a busy node sends fewer and fuller ticks. */
   async #run({ onLoaded, onOver }: StreamListener): Promise<void> {
     // Apart from the beats, since a beat waits for a store that hangs.
@@ -63,7 +68,7 @@ export class SpectatorStream {
       onOver()
     } catch (error) {
       onOver()
-      for (const viewer of [...this.#early.keys(), ...this.#plain, ...this.#detailed]) viewer.fail(error)
+      this.fail(error)
     } finally {
       clearInterval(timer)
     }
@@ -110,7 +115,7 @@ export class SpectatorStream {
     const change = scene.setWaiting(this.#waitsForStore)
     if (change) void this.#tell(change)
     else if (this.#detailed.size > 0) {
-      const frames = [scene.clockFrame()]
+      const frames = [scene.clockFrame(), ...scene.takeActivity()]
       void this.#detailed.tell(this.#parts.slicer, () => frames)
     }
   }
@@ -121,7 +126,7 @@ export class SpectatorStream {
     const { roster = [], frames } = change
     await Promise.all([
       this.#plain.tell(slicer, frames),
-      this.#detailed.tell(slicer, (compact) => [...roster, ...frames(compact)]),
+      this.#detailed.tell(slicer, (subprotocol) => [...roster, ...frames(subprotocol)]),
     ])
   }
 

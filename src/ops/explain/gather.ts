@@ -6,6 +6,7 @@ import type { EndMark } from '../../engine/state.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { UnreachableShards } from '../unreachable-shards.js'
+import { readCorrections } from './corrections.js'
 import { readCosts } from './costs.js'
 import type { BattleRecord, Evidence, Payment } from './evidence.js'
 import { isoOf, readHistory } from './history.js'
@@ -24,7 +25,7 @@ export async function gatherEvidence(
   const payment = { shard: own.index, shardName: own.name, reachable: paid !== undefined }
   return {
     record: record ?? null,
-    payment: { ...payment, paidAt: null, grants: [], reversals: [], costs: [], ...paid },
+    payment: { ...payment, paidAt: null, grants: [], reversals: [], corrections: [], costs: [], ...paid },
   }
 }
 
@@ -85,7 +86,7 @@ async function readPayment(
   shard: Shard,
   id: string,
   player: string,
-): Promise<Pick<Payment, 'paidAt' | 'grants' | 'reversals' | 'costs'>> {
+): Promise<Pick<Payment, 'paidAt' | 'grants' | 'reversals' | 'corrections' | 'costs'>> {
   const rows = await shard.read((db) =>
     db
       .selectFrom('lasthit_ledger as l')
@@ -104,6 +105,7 @@ async function readPayment(
       .execute(),
   )
   return {
+    corrections: await readCorrections(shard, id, player),
     costs: await readCosts(shard, id, player),
     paidAt: rows[0] ? isoOf(rows[0].created_at) : null,
     grants: rows.map(({ item, amount, tier }) => ({ item, amount, tier })),

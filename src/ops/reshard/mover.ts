@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { readMaintenance, writeMaintenance } from '../../battle/maintenance-row.js'
 import { resolveBranch } from '../../features/guilds/xa/resolver.js'
 import { listBranches } from '../../features/guilds/xa/xid.js'
 import { LasthitError } from '../../protocol/errors.js'
@@ -7,6 +8,7 @@ import { checkIdentity, OPEN_NOTICE, readIdentity } from '../../store/mysql/iden
 import { barrier, type Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { findUsers, inUse } from '../../store/mysql/users.js'
+import { copyErasures } from './erasures.js'
 import type { Journal, Move } from './journal.js'
 import { noticeOf, type Say, transfersOf } from './plan.js'
 import { deleteRows } from './raw.js'
@@ -115,13 +117,17 @@ export class Mover {
     })
     // Two URLs may lead to one database.
     checkIdentity(shard.name, { ...identity, notice: null }, shard.index, after)
+    const maintenance = await (old[0] as Shard).use(readMaintenance)
+    await shard.use((db) => writeMaintenance(db, maintenance))
     for (const table of Object.keys(this.#move.owners)) await createLike(table, old[0] as Shard, shard)
+    await copyErasures(old, shard)
   }
 
   async #release(shard: Shard): Promise<void> {
     if ((await shard.use(readIdentity))?.notice !== noticeOf(this.#move)) return
     for (const table of Object.keys(this.#move.owners))
       if (await hasRows(shard, table)) await deleteRows(shard, table)
+    await deleteRows(shard, 'lasthit_erasures')
     await deleteRows(shard, 'lasthit_shard')
   }
 

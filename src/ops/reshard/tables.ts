@@ -15,6 +15,10 @@ const LOCAL_TABLES = [
   'lasthit_shard',
   'lasthit_barrier',
   'lasthit_catalog',
+  'lasthit_erasures',
+  'lasthit_corrections',
+  'lasthit_gift_parts',
+  'lasthit_gift_runs',
   'lasthit_losses',
   'lasthit_maintenance',
   'lasthit_nodes',
@@ -23,6 +27,8 @@ const LOCAL_TABLES = [
   'lasthit_pulse',
   'lasthit_ranked',
   'lasthit_reshard',
+  'lasthit_staff_keys',
+  'lasthit_staff_log',
   'lasthit_xa_decisions',
 ]
 
