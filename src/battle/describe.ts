@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { tickMsOf } from '../engine/definition.js'
 import { isParked } from '../engine/parking.js'
 import { clockOf } from '../engine/summary.js'
 import { teamResultSchema, teamResultsOf } from '../engine/team-results.js'
@@ -28,6 +29,7 @@ export const battleSchema = z.object({
   status: statusSchema,
   createdAt: z.iso.datetime(),
   startsAt: z.iso.datetime(),
+  tickMs: z.int(),
   clock: clockSchema.describe('As of the last entry in the log.'),
   config: z.unknown(),
   state: (z.unknown() as z.ZodType<Json>).describe('The public view; null while parked.'),
@@ -48,7 +50,18 @@ export async function describeBattle(
     createdAt: new Date(createdAt).toISOString(),
     startsAt: new Date(startsAt ?? createdAt).toISOString(),
   }
-  const facts = { id, rules, version, event, host, tags, catalog, ...times, config }
+  const facts = {
+    id,
+    rules,
+    version,
+    event,
+    host,
+    tags,
+    catalog,
+    ...times,
+    tickMs: tickMsOf(definition),
+    config,
+  }
   const standing = (
     state: Json,
     final: Verdict | null,

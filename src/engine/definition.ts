@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { LasthitError } from '../protocol/errors.js'
-import { MAX_DURATION_MS, MAX_PLAYERS } from '../protocol/limits.js'
+import { MAX_DURATION_MS, MAX_PLAYERS, MAX_TICK_MS, MIN_TICK_MS, TICK_MS } from '../protocol/limits.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
 import type { BaseConfig, Rules, Team } from '../rules/rules.js'
 import { LOG_FORMAT } from './log-format.js'
@@ -35,6 +35,8 @@ export interface Definition {
   readonly takesHolds?: true
   /** The hold that the host created the battle with. */
   readonly hostHold?: number
+  /** Only if the request gave it. It paces what nodes send, and the fold never reads it. */
+  readonly tickMs?: number
   readonly event: string | null
   readonly catalog: CatalogEntry | null
   /** Epoch milliseconds; null starts the battle at `createdAt`. */
@@ -45,6 +47,10 @@ export interface Definition {
 }
 
 export type Draft = Omit<Definition, 'createdAt' | 'seed'>
+
+export function tickMsOf(definition: Definition): number {
+  return definition.tickMs ?? TICK_MS
+}
 
 const MAX_TAGS = 32
 
@@ -63,6 +69,12 @@ export const battleRequestSchema = z.strictObject({
   seatLimit: seatLimitSchema.optional(),
   event: idSchema.optional().describe('The event whose rankings this battle counts toward.'),
   tags: tagsSchema.optional(),
+  tickMs: z
+    .int()
+    .min(MIN_TICK_MS)
+    .max(MAX_TICK_MS)
+    .optional()
+    .describe(`The time between a player’s ticks. The catalog’s, or ${TICK_MS}, if left out.`),
   startsAt: z.iso.datetime({ offset: true }).optional(),
 })
 export type BattleRequest = z.infer<typeof battleRequestSchema> & { readonly catalog?: CatalogEntry }
@@ -76,7 +88,7 @@ const baseConfigSchema = z.looseObject({
 export function draftBattle(id: string, request: Omit<BattleRequest, 'rules'>, rules: Rules): Draft {
   // As it will come back from MySQL.
   const config = JSON.parse(JSON.stringify(parseConfig(rules, request.config ?? {})))
-  const { seatLimit } = request
+  const { seatLimit, tickMs } = request
   const takesHolds = !checkCosts(rules, config).isFree || seatLimit !== undefined
   const teams = request.teams ?? []
   checkTeams(teams, rules)
@@ -89,6 +101,7 @@ export function draftBattle(id: string, request: Omit<BattleRequest, 'rules'>, r
     teams,
     host: request.host ?? null,
     ...(takesHolds && { takesHolds, seatLimit }),
+    ...(tickMs && { tickMs }),
     event: request.event ?? null,
     catalog: request.catalog ?? null,
     startsAt: request.startsAt === undefined ? null : Date.parse(request.startsAt),

@@ -1,8 +1,8 @@
+import { tickMsOf } from '../../engine/definition.js'
 import type { Fold, PrivateViewOf } from '../../engine/fold.js'
 import type { Reply } from '../../engine/replies.js'
 import type { Verdict } from '../../engine/verdict.js'
 import { encodeMessage, type Outgoing, shareMessage } from '../../protocol/frame.js'
-import { TICK_MS } from '../../protocol/limits.js'
 import type { FoldReader } from '../log/fold-reader.js'
 import type { LogFollower } from '../log/log-follower.js'
 import { PrivateView } from './private-view.js'
@@ -160,7 +160,7 @@ export class Connections {
     this.#timer = undefined
     const now = performance.now()
     const onTime = Math.abs(now - this.#tickDueAt) <= 2 * TICK_SLACK_MS
-    this.#tickDueAt = (onTime ? this.#tickDueAt : now) + TICK_MS
+    this.#tickDueAt = (onTime ? this.#tickDueAt : now) + tickMsOf(this.#fold.definition)
     this.#greetings = 0
     const tick = this.#ticker.next(this.#fold, view)
     for (const connection of this.#byLink.values()) {

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { draftBattle } from '../../engine/definition.js'
+import { battleRequestSchema, draftBattle } from '../../engine/definition.js'
 import { Fold } from '../../engine/fold.js'
 import type { RuleBook } from '../../engine/rule-book.js'
 import { shownView } from '../../engine/summary.js'
@@ -7,6 +7,7 @@ import { callWithinLimit } from '../../engine/time-limit.js'
 import { idSchema } from '../../protocol/values.js'
 import type { Rules } from '../../rules/rules.js'
 import type { Place } from '../spreadsheets/fault.js'
+import { columnKey } from '../spreadsheets/header.js'
 import { type Fields, fieldsOf } from './fields.js'
 import type { Findings } from './findings.js'
 import { readRow, refuseOtherCells, setAt, type Values, valueAt } from './row.js'
@@ -19,11 +20,14 @@ const headSchema = z.object({
   version: z.int().positive().optional(),
 })
 
+const tickSchema = battleRequestSchema.pick({ tickMs: true })
+
 /** What a battle is created from: the same as in a request, with no default filled in. */
 export const bossSchema = z.object({
   id: z.string(),
   rules: z.string(),
   version: z.int().optional(),
+  tickMs: z.int().optional(),
   config: z.record(z.string(), z.unknown()),
 })
 export type Boss = z.infer<typeof bossSchema>
@@ -46,6 +50,7 @@ export class BossReader {
   readonly #sheet: Sheet
   readonly #parts: BossParts
   readonly #headFields = fieldsOf(headSchema)
+  readonly #tickFields = fieldsOf(tickSchema)
   readonly #fields = new Map<Rules, Fields>()
   readonly #rowOf = new Map<unknown, number>()
 
@@ -81,14 +86,24 @@ export class BossReader {
       })
       return undefined
     }
-    return { id: String(head.id), ...named, config: this.#readConfig(row, mode, at) }
-  }
-
-  #readConfig(row: SheetRow, mode: Rules, at: (column: string) => Place): Values {
-    const { findings } = this.#parts
     const fields = this.#fields.get(mode) ?? fieldsOf(mode.config)
     this.#fields.set(mode, fields)
-    refuseOtherCells(this.#sheet, row, [this.#headFields, fields], mode.name, findings)
+    refuseOtherCells(this.#sheet, row, [this.#headFields, this.#tickFields, fields], mode.name, findings)
+    // A mode whose config has a field of that name keeps the column.
+    const tick = fields.has(columnKey('tickMs')) ? {} : this.#readTick(row, at)
+    return { id: String(head.id), ...named, ...tick, config: this.#readConfig(row, mode, fields, at) }
+  }
+
+  #readTick(row: SheetRow, at: (column: string) => Place): Pick<Boss, 'tickMs'> | undefined {
+    const { findings } = this.#parts
+    const cells = readRow(this.#sheet, row, this.#tickFields, findings)
+    const { data, error } = tickSchema.safeParse(cells, { reportInput: true })
+    findings.addIssues(error?.issues ?? [], (path) => at(path.join('.')))
+    return data
+  }
+
+  #readConfig(row: SheetRow, mode: Rules, fields: Fields, at: (column: string) => Place): Values {
+    const { findings } = this.#parts
     const config = readRow(this.#sheet, row, fields, findings)
     // Left to its default, this would let a stray row or a cleared cell be published as a boss.
     if (fields.has('hp') && !row.cells.has('hp')) findings.add({ ...at('hp'), message: 'is missing' })

@@ -31,8 +31,8 @@ export async function resolveRequest(
   const boss = bosses.find((one) => one.id === id)
   // A copy, because the bosses are kept for the next request and a mode's schema may change its input.
   if (boss) {
-    const { rules, version, config } = structuredClone(boss)
-    return { ...request, rules, version, config, catalog: { id, revision } }
+    const { rules, version, config, tickMs } = structuredClone(boss)
+    return { tickMs, ...request, rules, version, config, catalog: { id, revision } }
   }
   const why =
     revision === 0

@@ -5,10 +5,10 @@ import { parseOrThrow } from '../../../protocol/values.js'
 import { creationSchema, resolveRequest } from '../../catalog/request.js'
 import type { EventParts } from '../parts.js'
 
-const { rules, version, config, catalog } = creationSchema.shape
+const { rules, version, config, catalog, tickMs } = creationSchema.shape
 
 export const warSchema = z
-  .strictObject({ rules, version, config, catalog })
+  .strictObject({ rules, version, config, catalog, tickMs })
   .describe('As in a request for a battle. The rules must take two teams.')
 
 export interface War {
