@@ -6,6 +6,7 @@ import type { Services } from './api/services.js'
 import { spectatorSite } from './api/spectator-site.js'
 import { Battles } from './battle/battles.js'
 import { Closer } from './battle/closing/closer.js'
+import { SendScheduler } from './battle/connections/send-scheduler.js'
 import { VisitRecorder } from './battle/connections/visit-recorder.js'
 import { Holds } from './battle/costs/holds.js'
 import { holdJobs } from './battle/costs/jobs.js'
@@ -16,6 +17,7 @@ import { Inbox } from './battle/log/inbox.js'
 import { OutageWatch, PULSE_MS } from './battle/log/outage-watch.js'
 import { RuleRunner } from './battle/log/rule-runner.js'
 import { SegmentWriter } from './battle/log/segment-writer.js'
+import { NodeLoad } from './battle/node-load.js'
 import type { BattleParts, ShardParts } from './battle/parts.js'
 import { Runaways } from './battle/runaways.js'
 import { RuleBook } from './engine/rule-book.js'
@@ -47,6 +49,7 @@ import { leaveLastBeats, reportLosses } from './ops/recover/watch.js'
 import { RETENTION_JOBS, retentionJobs } from './ops/retention/jobs.js'
 import type { ServerOptions } from './options.js'
 import { LasthitError } from './protocol/errors.js'
+import { meterLoad } from './runtime/load-meter.js'
 import { createLogger } from './runtime/log.js'
 import { Metrics } from './runtime/metrics.js'
 import { readSettings, SETTING_NAMES, type Settings, unknownVariables } from './runtime/settings.js'
@@ -154,6 +157,8 @@ async function openServices(
   for (const { outages } of homes) tasks.every('the pulse', PULSE_MS, () => outages.pulse())
   const visits = new VisitRecorder(shards)
   shutdown.add(() => tasks.run('noting players', visits.finish()))
+  const load = new NodeLoad(metrics, log)
+  shutdown.add(meterLoad((reading) => load.take(reading)))
   let serial = 0
   const parts: BattleParts = {
     node,
@@ -161,6 +166,8 @@ async function openServices(
     homeOf: (id) => homes[shards.map.indexOf(id)] as ShardParts,
     inbox: new Inbox(redis, node, bus.publishCommand),
     scheduler: new CommitScheduler(),
+    sends: new SendScheduler(),
+    load,
     runner: new RuleRunner(),
     runaways: new Runaways(),
     visits,

@@ -41,7 +41,7 @@ export function createApp(
   app.get('/healthz', (context) => context.json({ status: 'ok' }))
   app.get('/readyz', async (context) => {
     await checkReady()
-    return context.json({ status: 'ready' })
+    return context.json({ status: 'ready', ...(services.load.full && { full: true }) })
   })
   app.get('/metrics', async (context) => {
     return context.body(await metrics.render(), 200, { 'content-type': metrics.registry.contentType })
@@ -69,8 +69,8 @@ export function createApp(
   app.onError((error, context) => {
     const known = error instanceof LasthitError
     const status = known ? statusOf(error.code) : 500
-    if (status >= 500 && context.req.path !== '/readyz')
-      tasks.report('a request', error, { route: context.req.routePath })
+    const isExpected = context.req.path === '/readyz' || (known && error.code === 'node_full')
+    if (status >= 500 && !isExpected) tasks.report('a request', error, { route: context.req.routePath })
     const { code, message } = known
       ? error
       : { code: 'internal', message: 'The server failed; its log says why.' }

@@ -25,6 +25,7 @@ export function battleRoutes(services: Services): Route[] {
       statuses: { 201: 'Created', 200: 'It exists, and was created with this body' },
       async handle({ params: { id }, body }) {
         const result = await createBattle(services, id, body, async () => {
+          services.load.checkRoomForBattle()
           if (body.event !== undefined) await events.checkOpen(body.event)
           return resolveRequest(revisions, await freezeRosters(shards, body))
         })

@@ -46,6 +46,13 @@ export class Battles {
     return loading
   }
 
+  /** A full node takes a player only into a battle that is being played here, or to hear an outcome that it has. */
+  async openForPlayer(id: string): Promise<LiveBattle> {
+    const battle = this.#loaded.get(id)?.battle
+    if (!battle?.hadClients && !battle?.fold.ended) this.#parts.load.checkRoomForBattle()
+    return this.open(id)
+  }
+
   /** Stops a battle everywhere, because its rules failed here. */
   park(definition: Definition, error: LasthitError): void {
     const { shards, closer, runaways, tasks, log } = this.#parts

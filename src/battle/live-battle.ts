@@ -29,6 +29,8 @@ export class LiveBattle {
   readonly fold: Fold
   readonly closing: OutcomeWatcher
   readonly holdAnswers = new HoldAnswers((command) => this.submit(command))
+  /** Whether a player has come to it on this node since it was loaded. */
+  hadClients = false
   readonly #progress: ProgressSaver
   readonly #parts: BattleParts
   readonly #follower: LogFollower
@@ -58,7 +60,7 @@ export class LiveBattle {
     this.#follower = new LogFollower(shard, fold, parts.runner)
     this.#progress = new ProgressSaver(shard, this.#follower, notice, (work) => this.#background(work))
     this.#appender = new LogAppender(parts, this.#follower, notice, this.#fail)
-    this.#connections = new Connections(this.#follower, this.#fail)
+    this.#connections = new Connections(parts, this.#follower, this.#fail)
     this.#follower.onSegment((effects) => this.#onFolded(effects))
     this.closing = new OutcomeWatcher(parts, fold, () => this.#conclude())
     this.#listening = this.#listen()
@@ -88,6 +90,7 @@ export class LiveBattle {
     if (this.#stopped) throw this.#stopped
     const link = this.#parts.nextSerial()
     const command: PlayerCommand = ['join', client.player, link, entrant]
+    this.hadClients = true
     this.#connections.enter(link, client)
     this.#joins.set(link, command)
     if (this.fold.prices) this.#paying.set(link, new PayingConnection(this.#parts, this, client))

@@ -5,6 +5,7 @@ import type { Tasks } from '../runtime/tasks.js'
 import type { Shards } from '../store/mysql/shards.js'
 import type { Bus } from '../store/redis/bus.js'
 import type { Closer } from './closing/closer.js'
+import type { SendScheduler } from './connections/send-scheduler.js'
 import type { VisitRecorder } from './connections/visit-recorder.js'
 import type { Holds } from './costs/holds.js'
 import type { CommitScheduler } from './log/commit-scheduler.js'
@@ -12,6 +13,7 @@ import type { Inbox } from './log/inbox.js'
 import type { OutageWatch } from './log/outage-watch.js'
 import type { RuleRunner } from './log/rule-runner.js'
 import type { SegmentWriter } from './log/segment-writer.js'
+import type { NodeLoad } from './node-load.js'
 import type { Runaways } from './runaways.js'
 
 /** What the battles of one shard share on a node. */
@@ -33,6 +35,8 @@ export interface BattleParts {
   readonly inbox: Inbox
   readonly bus: Bus
   readonly scheduler: CommitScheduler
+  readonly sends: SendScheduler
+  readonly load: NodeLoad
   readonly runner: RuleRunner
   readonly runaways: Runaways
   readonly closer: Closer

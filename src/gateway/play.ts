@@ -53,7 +53,7 @@ export class PlaySession implements Session, Client {
     this.player = sub
     this.#seat = JSON.stringify([this.#battleId, sub])
     this.#uncount = playerLimits.admit(sub)
-    const battle = await battles.open(this.#battleId)
+    const battle = await battles.openForPlayer(this.#battleId)
     await battle.checkAdmission(sub)
     if (this.#peer.gone) return
     this.#checkShareOfLog(battle)

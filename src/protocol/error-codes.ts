@@ -49,7 +49,7 @@ export const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   },
   unavailable: { close: 4503, http: 503, meaning: 'A store is away or too slow' },
   draining: { close: 4503, http: 503, meaning: 'This node is stopping' },
-  node_full: { close: 4503, meaning: 'This node has no room for another connection' },
+  node_full: { close: 4503, http: 503, meaning: 'This node has no room for another connection or battle' },
   join_timeout: { close: 4508, meaning: 'No `join` came in time' },
   rate_limited: {
     close: 4529,

@@ -14,6 +14,12 @@ export class Metrics {
   unreportedActions = 0
   readonly #actions = this.#counter('actions_total', 'Actions acknowledged to this node’s clients.')
   readonly drops = this.#counter('dropped_sockets_total', 'Sockets closed with an error.', 'code')
+  readonly leastTick = this.#gauge(
+    'least_tick_seconds',
+    'The least time between ticks, which grows from 0.02 to 0.18 under load.',
+  )
+  readonly full = this.#gauge('node_full', 'Whether this node turns new battles away.')
+  readonly battlesRefused = this.#counter('node_full_refusals_total', 'Creations and joins turned away so.')
   readonly ruleFaults = this.#counter('rule_faults_total', 'Commands refused because the rules threw.')
   readonly ackSeconds = this.#histogram(
     'ack_seconds',

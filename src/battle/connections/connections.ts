@@ -5,11 +5,12 @@ import type { Verdict } from '../../engine/verdict.js'
 import { encodeMessage, type Outgoing, shareMessage } from '../../protocol/frame.js'
 import type { FoldReader } from '../log/fold-reader.js'
 import type { LogFollower } from '../log/log-follower.js'
+import type { BattleParts } from '../parts.js'
+import { Connection } from './connection.js'
 import { PrivateView } from './private-view.js'
+import { TickTimer } from './tick-timer.js'
 import { Ticker } from './ticker.js'
 
-/** A tick goes this much early or late to share a write with acks. The next is due as if it had been on time. */
-const TICK_SLACK_MS = 13
 const LAST_TICK_WAIT_MS = 750
 
 /** A player's connection, as a battle sees it. */
@@ -24,37 +25,33 @@ export interface Client {
   drop(code: string, message: string): void
 }
 
-interface Connection {
-  readonly client: Client
-  /** Null if the rules have none. */
-  readonly privateView: PrivateView | null
-  /** The fold's answer to the join. It goes out with the next tick, since it holds that tick's state. */
-  greeting: { lastSeq: number; resumed: boolean } | null
-  stage: 'joining' | 'playing' | 'ended' | 'granted'
-  frames: Outgoing[]
-  acks: number
-}
-
 /** The players of one battle who are connected to this node, and all that is sent to them. */
 export class Connections {
+  readonly #parts: Pick<BattleParts, 'sends' | 'load'>
   readonly #fold: Fold
   readonly #reader: FoldReader
   readonly #onError: (error: unknown) => void
   readonly #byLink = new Map<number, Connection>()
-  readonly #unsent = new Set<Connection>()
   readonly #ticker = new Ticker()
+  readonly #timer: TickTimer
+  /** Those that were given acks since the last flush. */
+  #answered: Connection[] = []
   #verdict: Verdict | null = null
   #paid: ReadonlySet<string> = new Set()
   #greetings = 0
   #waiting = false
-  #tickDueAt = 0
   #tickAsked = false
-  #timer: NodeJS.Timeout | undefined
 
-  constructor({ fold, reader }: LogFollower, onError: (error: unknown) => void) {
+  constructor(
+    parts: Pick<BattleParts, 'sends' | 'load'>,
+    { fold, reader }: LogFollower,
+    onError: (error: unknown) => void,
+  ) {
+    this.#parts = parts
     this.#fold = fold
     this.#reader = reader
     this.#onError = onError
+    this.#timer = new TickTimer(tickMsOf(fold.definition), parts.load, () => this.#askForTick())
   }
 
   get size(): number {
@@ -67,7 +64,7 @@ export class Connections {
 
   enter(link: number, client: Client): void {
     const privateView = this.#fold.hasPrivateViews ? new PrivateView() : null
-    this.#byLink.set(link, { client, privateView, greeting: null, stage: 'joining', frames: [], acks: 0 })
+    this.#byLink.set(link, new Connection(client, privateView))
     if (this.#waiting) client.send([encodeMessage({ type: 'waiting', waiting: true })], 0)
   }
 
@@ -75,40 +72,41 @@ export class Connections {
     return this.#byLink.delete(link)
   }
 
-  /** Queues a reply for its connection, if that is still here. `flush` sends it. */
+  /** Queues a reply for its connection, if that is still here. `flushSoon` sends it. */
   take(reply: Reply): void {
     const connection = this.#byLink.get(reply.link)
     if (!connection) return
     if (reply.type === 'ack') {
-      this.#queue(connection, `{"type":"ack","seq":${reply.seq},${reply.answer}}`)
-      connection.acks++
+      connection.queue(`{"type":"ack","seq":${reply.seq},${reply.answer}}`)
+      if (connection.acks++ === 0) this.#answered.push(connection)
+      this.#parts.load.acks++
     } else if (reply.type === 'joined') {
       connection.greeting = { lastSeq: reply.lastSeq, resumed: reply.resumed }
       this.#greetings++
+      this.#parts.load.joins++
     } else if (reply.type === 'dropped') {
       this.#byLink.delete(reply.link)
-      this.#write(connection)
+      connection.write()
       connection.client.drop(reply.code, reply.message)
     }
   }
 
   /**
-   * Sends what is queued, and a tick with it if one is due. It lets the next segment go to MySQL first, which then
+   * Sends the acks, and a tick with them if one is due. It lets the next segment go to MySQL first, which then
    * commits it while the sockets are written.
    */
   flushSoon(): void {
-    if (this.#byLink.size > 0 && (this.#greetings > 0 || this.#ticker.isBehind(this.#fold))) {
-      const waitMs = this.#tickDueAt - performance.now()
-      const slackMs = this.#unsent.size > 0 ? TICK_SLACK_MS : 0
-      if (waitMs < 1 + slackMs) this.#askForTick()
-      else this.#timer ??= setTimeout(this.#onTimer, Math.ceil(waitMs + slackMs))
-    }
-    this.#writeSoon()
+    const [withAcks, withJoins] = [this.#answered.length > 0, this.#greetings > 0]
+    if (this.#byLink.size > 0 && (withJoins || this.#ticker.isBehind(this.#fold)))
+      this.#timer.request({ withAcks, withJoins })
+    if (!withAcks) return
+    this.#parts.sends.sendFirst(this.#answered)
+    this.#answered = []
   }
 
   /** Keeps the last tick back for a moment, so that it goes out in one write with the outcome. */
   awaitOutcome(): void {
-    this.#tickDueAt = performance.now() + LAST_TICK_WAIT_MS
+    this.#timer.hold(LAST_TICK_WAIT_MS)
   }
 
   /** Tells everyone the outcome, and those who are paid their grants. Nobody hears either twice. */
@@ -122,25 +120,13 @@ export class Connections {
     if (waiting === this.#waiting) return
     this.#waiting = waiting
     const frame = shareMessage({ type: 'waiting', waiting })
-    for (const connection of this.#byLink.values()) connection.client.send([frame], 0)
+    for (const connection of this.#byLink.values()) connection.queue(frame)
+    this.#parts.sends.sendInSlices([...this.#byLink.values()])
   }
 
   dropAll(code: string, message: string): void {
-    clearTimeout(this.#timer)
+    this.#timer.cancel()
     for (const link of this.#byLink.keys()) this.take({ type: 'dropped', node: '', link, code, message })
-  }
-
-  readonly #onTimer = (): void => {
-    this.#timer = undefined
-    this.flushSoon()
-  }
-
-  #writeSoon(): void {
-    if (this.#unsent.size > 0) setImmediate(this.#writeUnsent)
-  }
-
-  readonly #writeUnsent = (): void => {
-    for (const connection of this.#unsent) this.#write(connection)
   }
 
   #askForTick(): void {
@@ -156,33 +142,30 @@ export class Connections {
 
   #tick(view: unknown): void {
     this.#tickAsked = false
-    clearTimeout(this.#timer)
-    this.#timer = undefined
-    const now = performance.now()
-    const onTime = Math.abs(now - this.#tickDueAt) <= 2 * TICK_SLACK_MS
-    this.#tickDueAt = (onTime ? this.#tickDueAt : now) + tickMsOf(this.#fold.definition)
+    this.#timer.onTick()
     this.#greetings = 0
     const tick = this.#ticker.next(this.#fold, view)
-    for (const connection of this.#byLink.values()) {
+    const connections = [...this.#byLink.values()]
+    for (const connection of connections) {
       const { client, greeting } = connection
       const own = connection.privateView?.take()
       if (connection.stage !== 'joining') {
-        for (const frame of tick(client.compact)) this.#queue(connection, frame)
-        if (own) this.#queue(connection, `{"type":"private","view":${own}}`)
+        for (const frame of tick(client.compact)) connection.queue(frame)
+        if (own) connection.queue(`{"type":"private","view":${own}}`)
       } else if (greeting) {
         const { rules } = this.#fold.definition
-        this.#queue(connection, this.#ticker.joined({ ...greeting, player: client.player, rules }, own))
+        connection.queue(this.#ticker.joined({ ...greeting, player: client.player, rules }, own))
         connection.stage = 'playing'
       }
       if (this.#verdict) this.#queueEnding(connection, this.#verdict)
     }
-    this.#writeSoon()
+    this.#parts.sends.sendInSlices(connections)
   }
 
   #queueEnding(connection: Connection, { outcome, awards }: Verdict): void {
     const { player } = connection.client
     if (connection.stage === 'playing') {
-      this.#queue(connection, encodeMessage({ type: 'ended', outcome }))
+      connection.queue(encodeMessage({ type: 'ended', outcome }))
       connection.stage = 'ended'
     }
     if (connection.stage !== 'ended' || !this.#paid.has(player)) return
@@ -191,22 +174,6 @@ export class Connections {
       .find((award) => award.player === player)
       ?.grants.map(({ item, amount }) => ({ item, amount }))
     if (items?.length)
-      this.#queue(connection, encodeMessage({ type: 'granted', id: this.#fold.definition.id, items }))
-  }
-
-  #queue(connection: Connection, frame: Outgoing): void {
-    if (connection.frames.push(frame) === 1) this.#unsent.add(connection)
-  }
-
-  #write(connection: Connection): void {
-    const { client, frames, acks } = connection
-    this.#unsent.delete(connection)
-    connection.frames = []
-    connection.acks = 0
-    if (frames.length > 0) client.send(frames, acks)
-    if (connection.greeting && connection.stage !== 'joining') {
-      connection.greeting = null
-      client.onJoined()
-    }
+      connection.queue(encodeMessage({ type: 'granted', id: this.#fold.definition.id, items }))
   }
 }

@@ -1,6 +1,8 @@
+import { tickMsOf } from '../../engine/definition.js'
 import type { Fold } from '../../engine/fold.js'
 import type { Command } from '../../engine/log-format.js'
 import type { BattleParts } from '../parts.js'
+import type { Beat } from './commit-scheduler.js'
 import type { StampClock } from './stamp-clock.js'
 
 const MAX_BATCH_COMMANDS = 4096
@@ -26,6 +28,7 @@ export class Outbox {
   readonly #parts: BattleParts
   readonly #fold: Fold
   readonly #clock: StampClock
+  readonly #pace: Beat
   readonly #onBeat: () => void
   #queue: Command[] = []
   #since: number | null = null
@@ -36,6 +39,7 @@ export class Outbox {
     this.#parts = parts
     this.#fold = fold
     this.#clock = clock
+    this.#pace = parts.scheduler.beatFor(tickMsOf(fold.definition))
     this.#onBeat = () => {
       this.#beat = 'passed'
       onReady()
@@ -82,7 +86,7 @@ export class Outbox {
     this.outstanding = { serial: this.#parts.nextSerial(), commands, list, since, latestStamp }
     this.#queue = this.#queue.slice(list.length)
     if (this.#queue.length === 0) this.#since = null
-    this.#parts.scheduler.count(list.length)
+    this.#pace.count(list.length)
     this.#beat = 'unasked'
     this.#askForBeat()
     return this.outstanding
@@ -108,6 +112,6 @@ export class Outbox {
   #askForBeat(): void {
     if (this.#beat !== 'unasked' || this.#since === null) return
     this.#beat = 'asked'
-    this.#parts.scheduler.request(this.#onBeat)
+    this.#pace.request(this.#onBeat)
   }
 }
