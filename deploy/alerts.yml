@@ -77,6 +77,19 @@ groups:
         annotations:
           summary: "Jobs of the kind {{ $labels.kind }} keep failing on shard {{ $labels.shard }}."
 
+      - alert: LasthitNodeFull
+        expr: max_over_time(lasthit_node_full[1m]) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} is full, and turns new battles away."
+
+      - alert: LasthitTicksThinned
+        expr: lasthit_least_tick_seconds > 0.05
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} sends fewer ticks, to keep its acks prompt."
+
       - alert: LasthitSlowAcks
         expr: histogram_quantile(0.99, sum by (le) (rate(lasthit_ack_seconds_bucket[5m]))) > 0.25
         for: 5m

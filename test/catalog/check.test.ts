@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { clanBoss } from '../../examples/clan-boss/clan-boss.js'
-import { raid } from '../../src/rules/index.js'
+import { raid, z } from '../../src/rules/index.js'
 import { workbook } from '../spreadsheets/support.js'
 import { check, checkDir, SAMPLE } from './support.js'
 
@@ -59,6 +59,17 @@ it('reads a cost from a table of items, and refuses one that is left to chance',
   })
   const { faults } = await check({ 'bosses.csv': bosses, 'rewards.csv': `${rewards}5` })
   expect(faults).toEqual([expect.stringMatching(/rewards.csv.*4.*weight/)])
+})
+
+it('reads tickMs within its bounds, and leaves the column to a mode that has such a field', async () => {
+  const bosses = (tickMs) => ({ 'bosses.csv': `id,hp,Tick ms\noni,5,${tickMs}` })
+  expect((await check(bosses(200))).catalog.bosses).toEqual([
+    { id: 'oni', rules: 'raid', tickMs: 200, config: { hp: 5 } },
+  ])
+  expect((await check(bosses(5))).faults).toEqual(starting(['row 2, column Tick ms']))
+  const poison = { ...raid, name: 'poison', config: raid.config.safeExtend({ tickMs: z.int() }) }
+  const own = await check({ 'bosses.csv': 'id,rules,hp,tickMs\noni,poison,5,5000' }, [poison])
+  expect(own.catalog.bosses).toEqual([{ id: 'oni', rules: 'poison', config: { hp: 5, tickMs: 5000 } }])
 })
 
 it('reads what a German Excel saves under the name that Google Sheets gives it', async () => {

@@ -78,6 +78,14 @@ it('creates a war from the catalog, and says why other requests fail', async () 
   expect(war).toMatchObject({ rules: 'guild-war', event: 'e', state: { name: '関ヶ原の戦い' } })
 })
 
+it('takes tickMs from the catalog, unless the request gives its own', async () => {
+  const { fleet, publish } = await start()
+  await publish({ 'bosses.csv': 'id,hp,tickMs\noni,5,200' })
+  const tickMsOf = async (request) => (await fleet.battle(await fleet.create(request))).tickMs
+  expect(await tickMsOf({ catalog: 'oni' })).toBe(200)
+  expect(await tickMsOf({ catalog: 'oni', tickMs: 100 })).toBe(100)
+})
+
 it('lets one of several simultaneous publishes through, and none that started elsewhere', async () => {
   const { publish } = await start(0)
   await publish(filesWith(1))

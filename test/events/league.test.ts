@@ -73,12 +73,16 @@ describe.concurrent('a league', () => {
   test('pairs each round once, with no rematch and a new bye, and its table ranks the guild rewards', async () => {
     const guilds = await makeGuilds(fleet, { a: ['a1', 'a2'], b: ['b1'], c: ['c1'] })
     const rewards = { guilds: [{ maxRank: 1, item: 'banner', amount: 1 }] }
-    const event = await eventOn(fleet).define({ rewards, league: leagueOf(guilds) })
+    const event = await eventOn(fleet).define({
+      rewards,
+      league: leagueOf(guilds, { battle: { ...FLAT_WAR, tickMs: 200 } }),
+    })
     expect((await event.call('GET', '/rounds/1')).status).toBe(404)
 
     const first = await playNext(event, 1)
     expect(first).toMatchObject({ wars: [{ guilds: ['a', 'b'] }], byes: ['c'] })
     expect(await teamsOf(first.wars[0].battle)).toEqual({ a: ['a1', 'a2'], b: ['b1'] })
+    expect((await fleet.battle(first.wars[0].battle)).tickMs).toBe(200)
     await win(event, first, 'b1')
     expect(await tableOf(event)).toEqual(['b 1-0-0-0 3 1516', 'c 0-0-0-1 3 1500', 'a 0-0-1-0 0 1484'])
     const second = await playNext(event, 2)

@@ -19,3 +19,13 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical }
             exp_annotations: { summary: A node cannot write to Redis. }
+  - interval: 5s
+    input_series:
+      - { series: 'lasthit_node_full{instance="a"}', values: 0 0 1 0 0 }
+    alert_rule_test:
+      - { alertname: LasthitNodeFull, eval_time: 5s, exp_alerts: [] }
+      - alertname: LasthitNodeFull
+        eval_time: 20s
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations: { summary: "a is full, and turns new battles away." }

@@ -1,12 +1,15 @@
 import { once } from 'node:events'
 import { request } from 'node:http'
 import { text } from 'node:stream/consumers'
-import { afterEach, beforeEach, describe, expect, it } from 'vitest'
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest'
 import { metricOf, startFight } from '../fleet/fight.js'
-import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
+import { ATTACK, type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
+import { feignLoad, OVERLOADED } from '../support/load.js'
 import { type NodeProcess, spawnNode } from '../support/node-process.js'
 import { TRANSPORTS } from '../support/transports.js'
 import { startHaproxy } from './haproxy.js'
+
+vi.mock('../../src/runtime/load-meter.js', () => ({ meterLoad: vi.fn(() => () => {}) }))
 
 /** Unlike `fetch`, this sends the path as it is written. */
 async function get({ url }, path, headers = {}) {
@@ -98,4 +101,21 @@ describe.each(TRANSPORTS)('HAProxy in front of two nodes on %s', (transport) => 
     await fight.finish()
     expect(await fleet.breaches()).toEqual([])
   })
+})
+
+it('HAProxy sends new battles past a full node, and lets players reconnect while all are full', async () => {
+  const fleet = await startFleet({ nodes: 2 })
+  const balancer = await startHaproxy(fleet.nodes)
+  onTestFinished(async () => void (await Promise.all([fleet.stop(), balancer.stop()])))
+  const running = await fleet.create()
+  const ann = await fleet.player(running, 'ann', { node: 1, attack: 1 })
+  await feignLoad(OVERLOADED, 6, async () => void (await ann.act(ATTACK)))
+  await expect.poll(balancer.log).toContain('with-room/node-2 is DOWN')
+  for (let count = 0; count < 12; count++)
+    await fleet.join(await fleet.create(flatRaid(), { node: balancer }), 'bob', { node: balancer })
+  expect(await metricOf(fleet.nodes[0], 'sockets')).toBe(12)
+
+  await fleet.nodes[0].close()
+  await expect.poll(balancer.log).toContain('with-room/node-1 is DOWN')
+  await fleet.player(running, 'cy', { node: balancer })
 })
