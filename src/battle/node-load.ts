@@ -13,7 +13,7 @@ const RESTORE_STEP = 1.1
 
 /** A node that gets less of a core than this is frozen or crowded out, which says nothing of how much it carries. */
 const FULL_CPU_SHARE = 0.75
-const FULL_LATE_MS = 5
+const FULL_LATE_MS = 15
 /** Five seconds of them, which is longer than code takes to warm up and ticks take to thin. */
 const FULL_READINGS = 20
 /** About what a join costs. A crowd that is coming in is no lasting load. */

@@ -132,7 +132,7 @@ describe('writing to sockets', () => {
   test('writes an overdue tick whole, so that a crowded event loop does not starve it', async () => {
     const { all, written, clock, sends } = sockets(100)
     sends.sendInSlices(all)
-    clock.now += 100
+    clock.now += 150
     await turn()
     expect(written).toHaveLength(100)
   })
@@ -149,7 +149,7 @@ describe('a node', () => {
   test.for<[string, LoadReading, object?]>([
     ['is frozen again and again', { busyShare: 1, cpuShare: 0.01, lateMs: 20_000 }],
     ['shares its core', { busyShare: 1, cpuShare: 0.5, lateMs: 300 }],
-    ['has other threads at work', { busyShare: 0.6, cpuShare: 1.5, lateMs: 10 }],
+    ['has other threads at work', { busyShare: 0.6, cpuShare: 1.5, lateMs: 40 }],
     ['is flat out but prompt', { busyShare: 1, cpuShare: 1, lateMs: 2 }],
     ['takes in a crowd', OVERLOADED, { acks: 500, joins: 250 }],
     ['is busy with no player', OVERLOADED, { acks: 0, joins: 0 }],

@@ -1,7 +1,7 @@
-/** An ack waits for at most this much of other players' ticks, at each of its turns of the event loop. */
+/** An ack waits for about this much of other players' ticks, at each of its turns of the event loop. */
 const SLICE_MS = 0.5
-/** Frames that have waited this long are written whatever else is to do, so that ticks never starve. */
-const OVERDUE_MS = 60
+/** Slices grow as the oldest frames wait, so that ticks never starve. */
+const DOUBLING_MS = 30
 
 export interface Sender {
   /** Writes all that it has queued, in order, or nothing if that is done already. */
@@ -10,7 +10,7 @@ export interface Sender {
 
 interface Round {
   readonly senders: readonly Sender[]
-  readonly overdueAt: number
+  readonly queuedAt: number
   written: number
 }
 
@@ -31,7 +31,7 @@ export class SendScheduler {
   }
 
   sendInSlices(senders: readonly Sender[]): void {
-    this.#rounds.push({ senders, overdueAt: performance.now() + OVERDUE_MS, written: 0 })
+    this.#rounds.push({ senders, queuedAt: performance.now(), written: 0 })
     this.#turn ??= setImmediate(this.#write)
   }
 
@@ -47,9 +47,10 @@ export class SendScheduler {
   #writeSlice(): void {
     const startedAt = performance.now()
     for (let round = this.#rounds[0]; round; round = this.#rounds[0]) {
+      const endsAt = startedAt + SLICE_MS * 2 ** ((startedAt - round.queuedAt) / DOUBLING_MS)
       while (round.written < round.senders.length) {
         round.senders[round.written++]?.write()
-        if (round.overdueAt > startedAt && performance.now() - startedAt > SLICE_MS) return
+        if (performance.now() > endsAt) return
       }
       this.#rounds.shift()
     }
