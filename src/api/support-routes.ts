@@ -1,25 +1,20 @@
-import pLimit from 'p-limit'
 import { z } from 'zod'
 import { backlogSchema, reportBacklog } from '../ops/backlog/report.js'
 import { explainPlayer, explainQuerySchema, explanationSchema } from '../ops/explain/explain.js'
 import { replayBattle, replaySchema } from '../ops/explain/replay.js'
-import { LasthitError } from '../protocol/errors.js'
+import { reportHealth } from '../ops/health.js'
+import { healthSchema } from '../protocol/health.js'
 import { type Route, route } from '../protocol/route.js'
 import { idSchema } from '../protocol/values.js'
+import { takingTurns } from '../runtime/turns.js'
 import type { Services } from './services.js'
 
-const CONCURRENCY = 2
-const MAX_WAITING = 32
-
-export function supportRoutes({ shards, rules, queue }: Services): Route[] {
+export function supportRoutes(services: Services): Route[] {
+  const { shards, rules, queue } = services
   const params = z.object({ id: idSchema })
   // These fold whole logs, on a node that has live battles to serve.
-  const limit = pLimit(CONCURRENCY)
-  const inTurn = async <T>(work: () => Promise<T>): Promise<{ body: T }> => {
-    if (limit.pendingCount >= MAX_WAITING)
-      throw new LasthitError('rate_limited', 'Too many explanations and replays are waiting on this node.')
-    return { body: await limit(work) }
-  }
+  const takeTurn = takingTurns('explanations and replays', { atOnce: 2, waiting: 32 })
+  const inTurn = async <T>(work: () => Promise<T>): Promise<{ body: T }> => ({ body: await takeTurn(work) })
   return [
     route({
       method: 'GET',
@@ -44,6 +39,13 @@ export function supportRoutes({ shards, rules, queue }: Services): Route[] {
       summary: 'Count the work that is due and not done, by kind, with its oldest job and its last error.',
       reply: backlogSchema,
       handle: async () => ({ body: await reportBacklog(shards, queue.kinds) }),
+    }),
+    route({
+      method: 'GET',
+      path: '/v1/health',
+      summary: 'Read the state of the nodes, the shards and Redis, and count the parked battles.',
+      reply: healthSchema,
+      handle: async () => ({ body: await reportHealth(services) }),
     }),
   ]
 }

@@ -8,6 +8,7 @@ import type { Closer } from './closing/closer.js'
 import type { SendScheduler } from './connections/send-scheduler.js'
 import type { VisitRecorder } from './connections/visit-recorder.js'
 import type { Holds } from './costs/holds.js'
+import type { ErasureCheck } from './erasure/erasure-check.js'
 import type { CommitScheduler } from './log/commit-scheduler.js'
 import type { Inbox } from './log/inbox.js'
 import type { OutageWatch } from './log/outage-watch.js'
@@ -20,6 +21,7 @@ import type { Runaways } from './runaways.js'
 export interface ShardParts {
   readonly writer: SegmentWriter
   readonly outages: OutageWatch
+  readonly erasures: ErasureCheck
 }
 
 /** What all the battles on a node share. */

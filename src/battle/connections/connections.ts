@@ -2,6 +2,7 @@ import { tickMsOf } from '../../engine/definition.js'
 import type { Fold, PrivateViewOf } from '../../engine/fold.js'
 import type { Reply } from '../../engine/replies.js'
 import type { Verdict } from '../../engine/verdict.js'
+import type { Subprotocol } from '../../protocol/compact.js'
 import { encodeMessage, type Outgoing, shareMessage } from '../../protocol/frame.js'
 import type { FoldReader } from '../log/fold-reader.js'
 import type { LogFollower } from '../log/log-follower.js'
@@ -16,7 +17,7 @@ const LAST_TICK_WAIT_MS = 750
 /** A player's connection, as a battle sees it. */
 export interface Client {
   readonly player: string
-  readonly compact: boolean
+  readonly subprotocol: Subprotocol
   /** Writes the frames together. `acks` of them answer actions. */
   send(frames: readonly Outgoing[], acks: number): void
   /** `joined` has been sent, so actions may follow. */
@@ -77,7 +78,7 @@ export class Connections {
     const connection = this.#byLink.get(reply.link)
     if (!connection) return
     if (reply.type === 'ack') {
-      connection.queue(`{"type":"ack","seq":${reply.seq},${reply.answer}}`)
+      connection.queue(reply)
       if (connection.acks++ === 0) this.#answered.push(connection)
       this.#parts.load.acks++
     } else if (reply.type === 'joined') {
@@ -150,7 +151,7 @@ export class Connections {
       const { client, greeting } = connection
       const own = connection.privateView?.take()
       if (connection.stage !== 'joining') {
-        for (const frame of tick(client.compact)) connection.queue(frame)
+        for (const frame of tick(client.subprotocol)) connection.queue(frame)
         if (own) connection.queue(`{"type":"private","view":${own}}`)
       } else if (greeting) {
         const { rules } = this.#fold.definition

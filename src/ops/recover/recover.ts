@@ -2,6 +2,8 @@ import type { Shard } from '../../store/mysql/shard.js'
 import type { Pulse } from '../../store/timeline/pulse-row.js'
 import { closeShard, examineShards, renameShard, reopenShard } from './closed-shards.js'
 import { lostCopies } from './copies.js'
+import { lostCorrections } from './corrections.js'
+import { undoneErasures } from './erasures.js'
 import { forgottenCloses, outdatedRanks } from './events.js'
 import { lostGrants } from './grants.js'
 import { halfMemberships, undecidedChanges } from './guilds.js'
@@ -12,6 +14,7 @@ import { lostOutcomes } from './outcomes.js'
 import { lostRankRewards } from './rank-rewards.js'
 import { guildCredits } from './rankings.js'
 import { lostRequests, lostTime } from './requests.js'
+import { doubtfulKeys, outdatedMaintenance } from './staff.js'
 import type { Recovery, RepairStep } from './step.js'
 
 /** In order: a grant needs its outcome and the player's guild, and totals and ranks need the grant's result. */
@@ -23,12 +26,16 @@ const STEPS: readonly RepairStep[] = [
   undecidedChanges,
   halfMemberships,
   lostGrants,
+  lostCorrections,
   lostHolds,
   unsettledHolds,
   guildCredits,
   forgottenCloses,
   outdatedRanks,
   lostRankRewards,
+  undoneErasures,
+  doubtfulKeys,
+  outdatedMaintenance,
   lostTime,
 ]
 
@@ -67,7 +74,7 @@ export async function recoverShards(
   for (const step of STEPS) {
     for await (const finding of step({ ...parts, pulses, behind })) {
       if (finding.behind) await noteBehind(finding.behind, 'it lacks part of a battle or an event')
-      say(`${finding.loss ? 'Lost' : 'Repair'}: ${finding.what}`)
+      say(`${finding.loss ? 'Lost' : finding.repair ? 'Repair' : 'Note'}: ${finding.what}`)
       if (finding.repair) repairs++
       if (!apply) continue
       if (finding.loss) await recordLoss(first, finding)
