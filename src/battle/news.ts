@@ -6,7 +6,7 @@ export type News =
   | { readonly type: 'closed'; readonly verdict: Verdict }
   | { readonly type: 'paid'; readonly players: readonly string[] }
   | { readonly type: 'parked' }
-  /** A node has begun to listen, so that a writer is no longer alone. */
+  /** Tells a writer that it is not alone in the battle. */
   | { readonly type: 'listening'; readonly node: string }
 
 // A segment is JSON already, so it travels behind its position instead of being escaped again.

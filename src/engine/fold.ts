@@ -203,7 +203,7 @@ export class Fold {
       if (this.erased.length === 0) return view
       return anonymized(this.#rules, this.definition.config, view, this.erased) ?? view
     }
-    return { quickly, carefully: () => this.#call('view', quickly) }
+    return { bounded: this.#rules.hasBoundedViews, quickly, carefully: () => this.#call('view', quickly) }
   }
 
   view(): unknown {

@@ -27,6 +27,8 @@ export type CallHook = <T>(hook: string, work: () => T, undo?: () => void) => T
 
 /** Work that can be done in two ways. `carefully` follows a `quickly` that threw or was interrupted anywhere. */
 export interface Attempt<T> {
+  /** It is known to return, and needs no time limit. */
+  readonly bounded?: boolean
   quickly(): T
   carefully(): T
 }
@@ -63,13 +65,15 @@ export function attemptAll<T>(attempts: readonly Attempt<T>[]): PromiseSettledRe
     let begun = results.length
     // Stopping halfway leaves even the last of them half of the limit.
     const stopAt = performance.now() + SHARED_LIMIT_MS / 2
+    const work = (): void => {
+      do {
+        const attempt = attempts[begun++] as Attempt<T>
+        results.push({ status: 'fulfilled', value: attempt.quickly() })
+      } while (begun < attempts.length && performance.now() < stopAt)
+    }
     try {
-      runFor(SHARED_LIMIT_MS, () => {
-        do {
-          const attempt = attempts[begun++] as Attempt<T>
-          results.push({ status: 'fulfilled', value: attempt.quickly() })
-        } while (begun < attempts.length && performance.now() < stopAt)
-      })
+      if (attempts.every(({ bounded }) => bounded)) work()
+      else runFor(SHARED_LIMIT_MS, work)
     } catch {
       // The careful way meets the same fault, and knows whose it is.
     }

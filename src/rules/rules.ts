@@ -28,6 +28,8 @@ export interface Rules<
   readonly blankIsAbsent?: boolean
   /** Checks the state for plain JSON only after joins and when it is saved. A NaN from an action then parks the battle. */
   readonly keepsStatePlain?: boolean
+  /** Runs `view` and `privateView` for ticks with no time limit, which costs more than most views do. */
+  readonly hasBoundedViews?: boolean
   /** With this, a battle is created with rosters, and nobody else may play. */
   readonly teams?: { readonly count: number; readonly maxSize: number }
 

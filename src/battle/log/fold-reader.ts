@@ -51,7 +51,7 @@ export class FoldReader implements RuleJob<unknown> {
       own[how]()
       return shared[how]()
     }
-    return { quickly: () => both('quickly'), carefully: () => both('carefully') }
+    return { bounded: shared.bounded, quickly: () => both('quickly'), carefully: () => both('carefully') }
   }
 
   onDone(result: PromiseSettledResult<unknown>): void {

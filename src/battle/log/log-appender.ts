@@ -11,7 +11,7 @@ import type { WriteNotice } from './write-notice.js'
 const PUSH_AGAIN_MS = 60
 const AFTER_FAILURE_MS = 200
 /** How long a node that found itself alone in a battle writes without the inbox, before it looks again. */
-const ALONE_MS = 1000
+const ALONE_MS = 2000
 /** How often a node asks Redis the time, while only its own wall clock says that a timer is due. */
 const DOUBT_MS = 1000
 

@@ -32,6 +32,7 @@ export class SegmentAuthor {
   async write(batches: readonly RawBatch[]): Promise<boolean> {
     const follower = this.#follower
     const { fold } = follower
+    const { closer, node } = this.#parts
     const { outages, writer } = this.#home
     if (outages.stale) await outages.refresh()
     await this.#notice.give()
@@ -41,9 +42,14 @@ export class SegmentAuthor {
     this.written = draft.position
     try {
       const committed = await writer.append(fold.definition.id, draft.position, draft.body, follower.foldedAt)
-      if (committed) this.#runaway = undefined
-      if (committed) follower.accept(draft.position, draft.body)
-      else await follower.catchUp()
+      if (committed) {
+        this.#runaway = undefined
+        follower.accept(draft.position, draft.body)
+      } else {
+        // The other writer may think itself alone, and would then leave this one no turn.
+        closer.announce(fold.definition, { type: 'listening', node })
+        await follower.catchUp()
+      }
       return committed
     } finally {
       follower.discardDraft()

@@ -1,4 +1,3 @@
-import { promisify } from 'node:util'
 import type { ResultSetHeader } from 'mysql2'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Metrics } from '../../runtime/metrics.js'
@@ -72,9 +71,11 @@ export class SegmentWriter {
       const { affectedRows } = await this.#shard.use(async (db, connection) => {
         await this.#refuseHoles(db, rows)
         // The driver's own promises take a stack trace for every statement.
-        return promisify<string, unknown[], ResultSetHeader>(connection.query).call(connection, APPEND, [
-          values,
-        ])
+        return new Promise<ResultSetHeader>((resolve, reject) =>
+          connection.query<ResultSetHeader>(APPEND, [values], (error, result) =>
+            error ? reject(error) : resolve(result),
+          ),
+        )
       })
       stopTimer()
       for (const row of rows) row.resolve(affectedRows === rows.length)

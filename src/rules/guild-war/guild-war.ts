@@ -25,6 +25,7 @@ import {
 import { type AttackResult, recordHit } from '../combat/hits.js'
 import { addCapped } from '../combat/numbers.js'
 import { support } from '../combat/support.js'
+import { vouchFor } from '../combat/vouch.js'
 import { withoutKicked } from '../rewards.js'
 import { type Battle, isRefusal, type Player, type Refusal, type Rules, refuse } from '../rules.js'
 import {
@@ -85,14 +86,13 @@ export function createGuildWar<Stats = unknown>(
     return { damage: hit.damage, critical: hit.critical, readyAtMs }
   }
 
-  return {
+  return vouchFor<GuildWar<Stats>>({
     name: options.name,
     version: options.version,
     config: guildWarConfigSchema,
     action: guildWarActionSchema,
     stats: statsSchemaOf(options.stats),
     blankIsAbsent: true,
-    keepsStatePlain: true,
     teams: { count: 2, maxSize: 50 },
     costs: configuredCosts,
     setup: (battle) => ({
@@ -124,7 +124,7 @@ export function createGuildWar<Stats = unknown>(
     outcome: (state, _, battle) => judgeWar(state, battle),
     // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payWar(result, battle), battle),
-  }
+  })
 }
 
 export const guildWar: GuildWar = createGuildWar({ name: 'guild-war', version: 1 })

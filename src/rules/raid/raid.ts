@@ -23,6 +23,7 @@ import {
 } from '../combat/field.js'
 import { type AttackResult, recordHit } from '../combat/hits.js'
 import { noSuchSkill, support } from '../combat/support.js'
+import { vouchFor } from '../combat/vouch.js'
 import { payTier, standingsOf, withoutKicked } from '../rewards.js'
 import {
   type Battle,
@@ -75,7 +76,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     return { damage: hit.damage, critical: hit.critical, readyAtMs }
   }
 
-  return {
+  return vouchFor<Raid<Stats>>({
     name: options.name,
     version: options.version,
     config: raidConfigSchema,
@@ -83,7 +84,6 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     stats: statsSchemaOf(options.stats),
     costs: configuredCosts,
     blankIsAbsent: true,
-    keepsStatePlain: true,
     setup: (battle) => ({
       boss: newBoss(battle.config),
       field: newField(battle),
@@ -120,7 +120,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     }),
     // The engine does the same, except for a log of format 1.
     rewards: (_, result, battle) => withoutKicked(payRaid(result, battle), battle),
-  }
+  })
 }
 
 function debuff(
