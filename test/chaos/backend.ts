@@ -7,7 +7,7 @@ const TIMEOUT_MS = 3000
 const RETRY_MS = 100
 
 /** Calls the HTTP API as a studio's backend would: the same request again, on the next node, until it is answered. */
-export function createBackend({ nodes, settings }: Rig, signal: AbortSignal) {
+export function createBackend({ nodes, settings }: Rig, signal: AbortSignal, timeoutMs = TIMEOUT_MS) {
   let turn = 0
   return async function call(method: string, path: string, body?: unknown, headers = {}) {
     for (let sentBefore = false; ; await sleep(RETRY_MS)) {
@@ -17,7 +17,7 @@ export function createBackend({ nodes, settings }: Rig, signal: AbortSignal) {
           method,
           headers: { authorization: `Bearer ${settings.apiKey}`, ...headers },
           body: JSON.stringify(body),
-          signal: AbortSignal.timeout(TIMEOUT_MS),
+          signal: AbortSignal.timeout(timeoutMs),
         })
         const reply = { status: response.status, body: await response.json(), sentBefore }
         if (reply.status !== 503) return reply

@@ -2,7 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { NO_BARRIER } from './barrier.js'
 import { check } from './checker/check.js'
+import { checkDesk } from './checker/desk.js'
 import { checkSeason } from './checker/season.js'
+import { DESK_FORGERIES } from './desk-forgeries.js'
 import { patchedBuild } from './patched-build.js'
 import { type ChaosResult, runChaos } from './run.js'
 import type { FaultName } from './schedule.js'
@@ -20,7 +22,14 @@ const ROUND: FaultName[] = [
 describe('a short run under faults', () => {
   let run: ChaosResult
   beforeAll(async () => {
-    run = await runChaos({ seed: 1, battles: 20, faults: ROUND.length, rounds: [ROUND], season: true })
+    run = await runChaos({
+      seed: 1,
+      battles: 20,
+      faults: ROUND.length,
+      rounds: [ROUND],
+      season: true,
+      desk: true,
+    })
   }, 400_000)
 
   test('breaks no guarantee, and no node crashes or logs an error', () => {
@@ -38,6 +47,16 @@ describe('a short run under faults', () => {
     const { record, stored } = structuredClone(run.season)
     forge(record, stored)
     expect(checkSeason(record, stored)).not.toEqual([])
+  })
+
+  test('has a member of staff, whose first key is made without the node hearing of it', () => {
+    expect(run.desk.record.lostReplies.map(({ to }) => to)).toContain('key')
+  })
+
+  test.each(DESK_FORGERIES)('the desk’s checker takes %s for a breach of "%s"', (_, guarantee, forge) => {
+    const { record, stored } = structuredClone(run.desk)
+    forge(record, stored)
+    expect(checkDesk(record, stored).map((breach) => breach.guarantee)).toContain(guarantee)
   })
 
   /** Each falsifies one thing about a raid that was won, in a copy of the run. */

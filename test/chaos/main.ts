@@ -34,6 +34,7 @@ program
       faults,
       rounds: only && [only],
       season: !only,
+      desk: !only,
       say: console.log,
     })
     console.log(`\n${describeRun(result)}`)

@@ -1,4 +1,5 @@
 import { GUARANTEES } from './checker/record.js'
+import { describeDesk } from './desk.js'
 import type { Injected } from './faults.js'
 import type { ChaosResult } from './run.js'
 import { describeSeason } from './season.js'
@@ -37,6 +38,7 @@ export function describeRun(result: ChaosResult) {
     `  orders obeyed: ${tally(obeyed.map(({ order }) => order.kind))}`,
     `${number(record.postings.length)} grants, spends and exchanges, ${number(record.reversals.length)} reversals, ${number(record.guildSteps.length)} guild joins and leaves`,
     describeSeason(result.season?.record),
+    describeDesk(result.desk?.record),
     `${injected.length} faults: ${tally(injected.map(({ kind }) => kind))}`,
     `  aimed at: ${tally(injected.flatMap(({ step }) => step ?? []))}`,
     ...(missed.length > 0 ? [`  not counted, as they found nothing to hit: ${tally(missed)}`] : []),

@@ -2,11 +2,14 @@ import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createBackend } from './backend.js'
 import { check } from './checker/check.js'
+import { checkDesk } from './checker/desk.js'
+import { readDeskRows } from './checker/desk-rows.js'
 import type { RunRecord } from './checker/record.js'
-import { checkSeason, splitSeason } from './checker/season.js'
-import { readShards } from './checker/stored.js'
+import { checkSeason } from './checker/season.js'
+import { readShards, splitOff } from './checker/stored.js'
 import { createClerks } from './clerks.js'
 import { createCrowd } from './crowd.js'
+import { createDesk } from './desk.js'
 import { createFaults } from './faults.js'
 import { followErrors, isExpected } from './node-errors.js'
 import { voidWhatCannotGoOn } from './operator.js'
@@ -28,6 +31,8 @@ export interface ChaosOptions {
   settleMs?: number
   /** Whether a season is played beside the battles, with kills of its own. */
   season?: boolean
+  /** Whether a member of staff corrects rewards, pays gifts and erases a player meanwhile. */
+  desk?: boolean
   say?(line: string): void
 }
 
@@ -77,6 +82,8 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
   track(clerks.work(() => striking))
   const season = options.season ? createSeason(rig, call, seed, over.signal, say) : undefined
   if (season) track(season.play())
+  const desk = options.desk ? createDesk(rig, call, over.signal, say) : undefined
+  if (desk) track(desk.work())
   const readErrors = followErrors(rig.nodes)
   voidWhatCannotGoOn(call, readErrors, crowd, over.signal).catch(
     (error) => over.signal.aborted || errors.push(error),
@@ -103,12 +110,16 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
   const troubles = [
     ...injected.filter(({ harms }) => harms !== 'clients'),
     ...(season?.record.kills ?? []),
+    ...(desk?.record.lostReplies ?? []),
     ...crowd.pauses.filter(({ from, until }) => until - from > STALL_MS),
   ].map(({ from, until }) => ({ from, until }))
   const record: RunRecord = { battles: crowd.battles, troubles, ...clerks.record, ...last }
   record.postings = [...record.postings, ...crowd.funding]
   over.abort()
-  const [stored, seasonRows] = splitSeason(await readShards(rig.settings.mysqlUrls))
+  const { mysqlUrls } = rig.settings
+  const [others, seasonRows] = splitOff(await readShards(mysqlUrls), /^(season|league)-/)
+  const [stored, ofDesk] = splitOff(others, /^desk-/)
+  const deskRows = desk && { ...ofDesk, ...(await readDeskRows(mysqlUrls, desk.record)) }
   return {
     seed,
     tookMs: Date.now() - startedAt,
@@ -117,7 +128,12 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
     injected,
     missed,
     season: season && { record: season.record, stored: seasonRows },
-    breaches: [...check(record, stored), ...(season ? checkSeason(season.record, seasonRows) : [])],
+    desk: desk && { record: desk.record, stored: deskRows },
+    breaches: [
+      ...check(record, stored),
+      ...(season ? checkSeason(season.record, seasonRows) : []),
+      ...(desk ? checkDesk(desk.record, deskRows) : []),
+    ],
     crashes: rig.nodes.flatMap((node) => node.crashes),
     nodeErrors,
     loggedErrors: nodeErrors

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { WebSocket } from 'ws'
-import { signTicket } from '../../src/index.js'
 import type { Backend } from './backend.js'
 import type { SeasonRecord } from './checker/season.js'
 import { diceFor } from './dice.js'
+import { createFighter } from './fight.js'
 import type { Rig } from './rig.js'
 
 const EVENT = 'season'
@@ -34,7 +33,6 @@ const SIGNS = {
   paying: [/insert into `lasthit_ledger`.*?'rank'/, /insert into `lasthit_ledger`.*?'guild_rank'/],
 }
 const WAIT_FOR_FAULT_MS = 2000
-const VISIT_MS = 6000
 
 /** A league with rank rewards, played beside the other battles by players of its own. */
 export function createSeason(
@@ -45,6 +43,7 @@ export function createSeason(
   say: (line: string) => void,
 ) {
   const dice = diceFor(seed, 'season')
+  const fight = createFighter(rig, signal)
   const members = Object.fromEntries(
     GUILDS.map((guild, index) => [
       guild,
@@ -93,31 +92,6 @@ export function createSeason(
     await node.start()
     if (wasFree) node.taken = false
     kill.until = Date.now()
-  }
-
-  /** Attacks, on one node after another, until enough hits have counted or the battle is over. */
-  async function fight(battle: string, player: string, attack: number, hits = 3) {
-    const token = await signTicket(rig.settings.tokenSecret, { sub: player, battle, stats: { attack } })
-    let left = hits
-    for (let turn = 0; left > 0 && !signal.aborted; await sleep(200)) {
-      const socket = new WebSocket(
-        `${rig.nodes[(attack + turn++) % rig.nodes.length].url}/v1/play?battle=${battle}`,
-      )
-      const send = (message: object) => socket.send(JSON.stringify(message))
-      const act = (seq: number) => send({ type: 'act', seq, action: { type: 'attack' } })
-      const giveUp = setTimeout(() => socket.terminate(), VISIT_MS)
-      socket.on('open', () => send({ type: 'join', token })).on('error', () => {})
-      socket.on('message', (data) => {
-        const { type, lastSeq, seq, error, code } = JSON.parse(`${data}`)
-        if (type === 'joined') act(lastSeq + 1)
-        if (type === 'ack' && !error) left--
-        if (type === 'ended' || code === 'battle_not_found') left = 0
-        if (left <= 0) socket.terminate()
-        else if (type === 'ack') setTimeout(act, 400, seq + 1)
-      })
-      await new Promise((resolve) => socket.on('close', resolve))
-      clearTimeout(giveUp)
-    }
   }
 
   /** Keeps changing guilds while rounds are paired. */

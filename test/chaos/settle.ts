@@ -5,8 +5,9 @@ import type { RunRecord } from './checker/record.js'
 import type { Rig } from './rig.js'
 
 // These only say when to stop waiting. The checker does not take the server's word for what is done.
+// A correction's job stays for an hour, to watch for late battles.
 const WORK_LEFT = [
-  `SELECT 1 FROM lasthit.lasthit_jobs WHERE kind NOT IN ('compact', 'prune') LIMIT 1`,
+  `SELECT 1 FROM lasthit.lasthit_jobs WHERE kind NOT IN ('compact', 'prune', 'correct') LIMIT 1`,
   'XA RECOVER',
 ]
 const TOTALS = { players: 'lasthit_player_totals', guilds: 'lasthit_guild_totals' }

@@ -3,7 +3,11 @@ import { indexBy, type Stored } from './stored.js'
 import { listItems } from './told.js'
 
 /** Adds each player's ledger up, and holds it against their balances and what the API says that they have. */
-export function checkBooks({ inventories }: RunRecord, { ledger, balances }: Stored, flag: Flag) {
+export function checkBooks(
+  { inventories }: Pick<RunRecord, 'inventories'>,
+  { ledger, balances }: Stored,
+  flag: Flag,
+) {
   const [entriesOf, balancesOf] = [indexBy(ledger, 'player_id'), indexBy(balances, 'player_id')]
   const named = [...ledger, ...balances].map((row) => row.player_id)
   for (const player of new Set([...Object.keys(inventories), ...named])) {

@@ -1,7 +1,7 @@
 // The checker's whole input is plain data: this record of a run, and the rows of the shards. Nothing in this
 // folder imports the server's code, so a mistake in the server can't hide by being made here too.
 
-/** The seven guarantees, and what sessions, guilds and rankings promise. */
+/** The seven guarantees, and what sessions, guilds, rankings, events and the staff's tools promise. */
 export const GUARANTEES = [
   'one outcome',
   'the first lethal hit wins',
@@ -15,6 +15,9 @@ export const GUARANTEES = [
   'rankings add up',
   'an event pays once',
   'nobody fights twice',
+  'gifts and corrections pay once',
+  'staff are accountable',
+  'an erased name is gone',
 ] as const
 
 export type Guarantee = (typeof GUARANTEES)[number]

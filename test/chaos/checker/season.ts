@@ -28,17 +28,6 @@ export interface SeasonRecord {
   players: Row[]
 }
 
-/** The rows of everything else, and those of the season, whose players, guilds and battles have names of their own. */
-export function splitSeason(stored: Stored): [Stored, Stored] {
-  const isSeasons = (row: Row) =>
-    /^(season|league)-/.test(row.player_id ?? row.guild_id ?? row.battle_id ?? row.id)
-  const part = (wanted: boolean) =>
-    Object.fromEntries(
-      Object.entries(stored).map(([table, rows]) => [table, rows.filter((row) => isSeasons(row) === wanted)]),
-    ) as Stored
-  return [part(false), part(true)]
-}
-
 /** Works the table, the players' ranks and every reward out from the battles' outcomes. */
 export function checkSeason(record: SeasonRecord, stored: Stored): Breach[] {
   const breaches: Breach[] = []

@@ -39,6 +39,16 @@ export async function readShards(urls: readonly string[]): Promise<Stored> {
   return stored
 }
 
+/** The rows of everything else, and those of a cast whose players, guilds and battles have IDs of their own. */
+export function splitOff(stored: Stored, ids: RegExp): [Stored, Stored] {
+  const isTheirs = (row: Row) => ids.test(row.player_id ?? row.guild_id ?? row.battle_id ?? row.id)
+  const part = (wanted: boolean) =>
+    Object.fromEntries(
+      Object.entries(stored).map(([table, rows]) => [table, rows.filter((row) => isTheirs(row) === wanted)]),
+    ) as Stored
+  return [part(false), part(true)]
+}
+
 /** Returns a look-up of the rows by a column. */
 export function indexBy(rows: readonly Row[], column: string) {
   const groups = new Map<string, Row[]>()
