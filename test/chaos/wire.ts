@@ -1,4 +1,6 @@
 import { WebSocket } from 'ws'
+import { decodeCompact } from '../../src/protocol/compact.js'
+import { applyPatch } from '../../src/protocol/patch.js'
 import type { Transcript } from './checker/record.js'
 
 export interface Pause {
@@ -23,6 +25,8 @@ export function tapWire() {
     #client: ReturnType<typeof byTicket.get>
     #heardBefore = 0
     #attempt: number | undefined
+    #slots = []
+    #ack = null
     #deaf = false
     #mute = false
 
@@ -32,8 +36,8 @@ export function tapWire() {
       this.on('close', () => sockets.delete(this))
     }
 
-    override send(text) {
-      const message = JSON.parse(text)
+    override send(data) {
+      const message = typeof data === 'string' ? JSON.parse(data) : this.#readAct(data)
       if (message.type === 'join') {
         this.#client = byTicket.get(message.token)
         this.#heardBefore = this.#client.transcript.heard.length
@@ -47,7 +51,23 @@ export function tapWire() {
         if (!waiting.has(seq)) waiting.set(seq, { battle, urls: [], from: Date.now() })
         waiting.get(seq).urls.push(this.url)
       }
-      super.send(text)
+      super.send(data)
+    }
+
+    #readAct(frame: Uint8Array) {
+      const [seq, slot, action] = decodeCompact(frame) as [number, number, object?]
+      if (action) this.#slots[slot] = action
+      return { seq, action: this.#slots[slot] }
+    }
+
+    /** Each is a patch of the one before. Any other binary frame is a tick. */
+    #recordAcks(data: ArrayBuffer) {
+      const frame = decodeCompact(new Uint8Array(data))
+      if (!Array.isArray(frame[0])) return
+      for (const patch of frame) {
+        this.#ack = applyPatch(this.#ack, patch as never)
+        this.#record({ type: 'ack', ...structuredClone(this.#ack) })
+      }
     }
 
     override emit(event, ...args) {
@@ -56,7 +76,8 @@ export function tapWire() {
       if (event !== 'message') return super.emit(event, ...args)
       const [data, isBinary] = args
       // Ticks are most of the traffic. What they add up to is recorded from the client's state.
-      if (!isBinary && data.toString('latin1', 0, 14) !== '{"type":"tick"') this.#record(JSON.parse(data))
+      if (isBinary) this.#recordAcks(data)
+      else if (data.toString('latin1', 0, 14) !== '{"type":"tick"') this.#record(JSON.parse(data))
       return this.#deaf || super.emit(event, ...args)
     }
 
