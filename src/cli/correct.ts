@@ -74,7 +74,8 @@ async function apply(parts: CorrectionParts, { wrong, right, reason, by, csv }: 
   const proposal = await propose(shards, wrong, right)
   const { correction } = await startCorrection(shards, { ...proposal, reason, startedBy: by })
   const failures = await applyCorrection(parts, correction, (battles) => console.log(`${battles} battles`))
-  printLines(failures.slice(0, FAILURES_SHOWN), console.error)
+  const shown = failures.slice(0, FAILURES_SHOWN).map(({ message }) => message)
+  printLines(shown, console.error)
   const { corrected, skipped, left, open } = (await statusOf(shards, correction)).battles
   const all = await readDifferences(shards, correction)
   await show(effectOf(all, await listSkipped(shards, correction)), all, csv)

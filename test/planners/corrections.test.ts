@@ -11,6 +11,8 @@ import { catalogFiles, correctionsOf, csvOf, heldBy, hit, publish, uploadOf, win
 
 let fleet: Fleet
 const unpayable = new Set()
+/** The next correction of each loses its connection. */
+const cutOff = new Set()
 
 /** Its rewards need the state, and so the log. */
 const stateful = {
@@ -22,6 +24,8 @@ const stateful = {
 /** Keeps `gold` in a table of the studio's. */
 async function onGrant({ player, source, items }, transaction) {
   if (source.kind === 'battle' && unpayable.has(player)) throw new Error('not yet')
+  if (source.kind === 'correction' && cutOff.delete(player))
+    await transaction.query('KILL CONNECTION_ID()').catch(() => {})
   for (const { amount } of items.filter(({ item }) => item === 'gold')) {
     const change = 'INSERT INTO purses VALUES (?, ?) ON DUPLICATE KEY UPDATE gold = gold + VALUES(gold)'
     await transaction.query(change, [player, amount])
@@ -121,6 +125,16 @@ test('waits for a grant that is pending, and for that player alone', async () =>
   await fleet.tables.retryNow('pay')
   await correction.until(({ status }) => status === 'done')
   expect(await heldBy(fleet, stuck)).toEqual({ gem: 5 })
+})
+
+test('takes a lost connection for an outage, and not for an error to log', async () => {
+  const [player] = players(1)
+  const wrong = await table('prize,gem,7')
+  await win(fleet, player)
+  cutOff.add(player)
+  await correctionsOf(fleet, wrong).apply(await table('prize,gem,8'))
+  expect([cutOff.size, await heldBy(fleet, player)]).toEqual([0, { gem: 8 }])
+  expect(fleet.logs.filter(({ msg, kind }) => msg === 'a job failed' && kind === 'correct')).toEqual([])
 })
 
 test('leaves alone a grant that was reversed, and a corrected one can’t be reversed', async () => {

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit'
 import { commitInChunks } from '../../ledger/player-chunks.js'
-import { isStoreFault } from '../../protocol/errors.js'
+import { isStoreFault, LasthitError } from '../../protocol/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { battlesLeft, markCorrected } from './battle-rows.js'
 import { type Correction, type CorrectionParts, latestCorrection } from './correction.js'
@@ -17,10 +17,10 @@ export async function applyCorrection(
   parts: CorrectionParts,
   correction: Correction,
   onProgress: (battles: number) => void = () => {},
-): Promise<string[]> {
+): Promise<Error[]> {
   const { shards } = parts
   const limit = pLimit(BATTLES_AT_ONCE)
-  const failures: string[] = []
+  const failures: Error[] = []
   let judge: Judge | undefined
   let seen = 0
 
@@ -36,9 +36,9 @@ export async function applyCorrection(
         // If the shard lost these rows unnoticed, nothing would write them again once the battle is marked.
         await shard.timeline.secure()
       },
-      ({ player }, { message }) => {
+      ({ player }, error) => {
         unsettled++
-        failures.push(`battle ${JSON.stringify(id)}, player ${JSON.stringify(player)}: ${message}`)
+        failures.push(about(`battle ${JSON.stringify(id)}, player ${JSON.stringify(player)}`, error))
       },
     )
     if (unsettled === 0) await markCorrected(home, id, correction.number, skipped)
@@ -51,8 +51,8 @@ export async function applyCorrection(
           return failures
         judge ??= await judgeFor(parts, correction)
         const runs = ids.map((id) =>
-          limit(correct, home, id, judge as Judge).catch(({ message }) => {
-            failures.push(`battle ${JSON.stringify(id)}: ${message}`)
+          limit(correct, home, id, judge as Judge).catch((error) => {
+            failures.push(about(`battle ${JSON.stringify(id)}`, error))
           }),
         )
         await Promise.all(runs)
@@ -61,8 +61,14 @@ export async function applyCorrection(
       }
     } catch (error) {
       if (!isStoreFault(error)) throw error
-      failures.push(error.message)
+      failures.push(error)
     }
   }
   return failures
+}
+
+/** A store's fault stays one, so that it is logged as an outage. */
+function about(what: string, error: Error): Error {
+  const message = `${what}: ${error.message}`
+  return isStoreFault(error) ? new LasthitError(error.code, message) : new Error(message)
 }

@@ -1,3 +1,4 @@
+import { isStoreFault } from '../../protocol/errors.js'
 import type { JobKind } from '../../store/jobs/job.js'
 import { applyCorrection } from './apply.js'
 import { countBattles } from './battle-rows.js'
@@ -18,8 +19,8 @@ export function correctionJob(parts: CorrectionParts): JobKind {
     async run([{ key }]) {
       const correction = await latestCorrection(parts.shards, Number(key))
       if (!correction) return undefined
-      const [failure] = await applyCorrection(parts, correction)
-      if (failure) throw new Error(failure)
+      const failures = await applyCorrection(parts, correction)
+      if (failures.length > 0) throw failures.find((error) => !isStoreFault(error)) ?? failures[0]
       const ageMs = Date.now() - correction.startedAt
       if (ageMs > WATCH_MS) {
         const { left, open } = await countBattles(parts.shards, correction)
