@@ -7,10 +7,10 @@ import { loseReply } from './lost-replies.js'
 import type { Rig } from './rig.js'
 
 const PLAYERS = ['desk-ann', 'desk-bob', 'desk-cy', 'desk-dee', 'desk-eve', 'desk-fay']
-const [SPENDER, ERASED] = PLAYERS
+const [SPENDER, ERASED, FINISHER] = PLAYERS
 const [EARLY, LATE] = [
   { id: 'desk-early', winner: SPENDER },
-  { id: 'desk-late', winner: ERASED },
+  { id: 'desk-late', winner: FINISHER },
 ]
 /** Only the winner's hit can kill, however often a lost ack has the others strike again. */
 const HP = 100_000
