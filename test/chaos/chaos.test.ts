@@ -29,6 +29,8 @@ describe('a short run under faults', () => {
       rounds: [ROUND],
       season: true,
       desk: true,
+      // An erasure's jobs wait 15 s between their rounds, and a fault adds a round.
+      settleMs: 240_000,
     })
   }, 400_000)
 
