@@ -155,6 +155,8 @@ async function openServices(
     ({ name, index }) => new StoreHealth(name, log, (up) => metrics.shardUp.set({ shard: index }, up)),
   )
   const erasureNews = shards.all.map(() => new ErasureNews())
+  // Before anything is loaded, since a node hears only of later erasures. A shard that is closed has nothing to load.
+  await Promise.allSettled(erasureNews.map((news, index) => shards.all[index]?.use((db) => news.catchUp(db))))
   const homes = shards.all.map((shard) => ({
     writer: new SegmentWriter(shard, metrics),
     outages: new OutageWatch(

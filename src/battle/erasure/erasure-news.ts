@@ -21,7 +21,7 @@ export class ErasureNews {
 
   async catchUp(db: Db): Promise<void> {
     const count = await readCount(db)
-    // A node that has just started holds nothing from before.
+    // A node that is starting holds nothing from before.
     const after = this.heard ?? count
     if (count > after) {
       const seats = await db
