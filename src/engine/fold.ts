@@ -137,7 +137,7 @@ export class Fold {
     // Not before the first segment, or a deploy that adds to the state would park every new battle.
     const hash = this.atCheckpoint && this.position > 0 ? this.hash() : undefined
     const attempt = draftSegment(this.#history, this.#call, proposal, hash)
-    const keep = (how: keyof Attempt<Draft>): string => {
+    const keep = (how: 'quickly' | 'carefully'): string => {
       this.#draft = null
       this.#draft = attempt[how]()
       return this.#draft.body

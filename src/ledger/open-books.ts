@@ -1,4 +1,5 @@
 import { isNoWaitRefusal, RowBusy } from '../store/mysql/busy-rows.js'
+import { chunksOf } from '../store/mysql/chunks.js'
 import { run } from '../store/mysql/plain-sql.js'
 import { type Db, NOW_SQL } from '../store/mysql/tables.js'
 
@@ -23,6 +24,8 @@ interface Change {
 }
 
 type LockedRow = { player_id: string; entries: number; now: number } & (Balance | { amount: null })
+
+const ITEMS_PER_READ = 1000
 
 // A scan would trip over other players' locks. Most postings move one item, so its balances come with the lock.
 const LOCK = `select p.player_id, entries, amount, checksum, ${NOW_SQL} as now
@@ -57,10 +60,10 @@ export async function openBooks(db: Db, changes: readonly Change[]): Promise<Map
     books = await lock(db, players, firstItem)
     for (const [player, book] of books) book.entries -= counts.get(player) ?? 0
   }
-  if (otherItems.length > 0) {
+  for (const items of chunksOf(otherItems, ITEMS_PER_READ)) {
     const { rows } = await run<Balance & { player_id: string; item: string }>(db, READ_BALANCES, [
       players,
-      otherItems,
+      items,
     ])
     for (const row of rows) books.get(row.player_id)?.balances.set(row.item, row)
   }

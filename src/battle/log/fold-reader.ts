@@ -1,6 +1,5 @@
 import type { Fold, PrivateViewOf } from '../../engine/fold.js'
 import { parkedError } from '../../engine/parking.js'
-import type { Attempt } from '../../engine/time-limit.js'
 import type { RuleJob, RuleRunner } from './rule-runner.js'
 
 interface Request {
@@ -47,7 +46,7 @@ export class FoldReader implements RuleJob<unknown> {
     const own = this.#fold.viewingPrivately((viewOf) => {
       for (const { usePrivate } of this.#requests) usePrivate?.(viewOf)
     })
-    const both = (how: keyof Attempt<unknown>): unknown => {
+    const both = (how: 'quickly' | 'carefully'): unknown => {
       own[how]()
       return shared[how]()
     }
