@@ -21,8 +21,8 @@ async function startRunaway() {
   return { fleet, node }
 }
 
-/** Each loop holds the node up, and all of them at once would outlast its stores' time-outs. */
-const inTurn = pLimit(2)
+/** Each loop holds the node up, and on a busy machine two in a row can outlast its stores' time-outs. */
+const inTurn = pLimit(1)
 
 const create = (fleet, config = {}) => fleet.create({ rules: 'runaway', config })
 const times = (node, msg, id) => node.logs.filter((line) => line.msg === msg && line.of === id).length
@@ -87,9 +87,11 @@ describe.concurrent('rules that never return', () => {
       await parkedReason(fleet, marker)
       const failures = times(node, 'failing', marker)
       await until(() => times(node, 'failing', marker) > failures)
-      expect(await (await fleet.knock(id, uniqueId('p'))).refusal()).toEqual(PARKED)
-      expect((await fleet.battle(id)).status).toBe('parked')
-      expect((await order(fleet, id, 'void')).body).toMatchObject({ outcome: { reason: 'void' } })
+      await inTurn(async () => {
+        expect(await (await fleet.knock(id, uniqueId('p'))).refusal()).toEqual(PARKED)
+        expect((await fleet.battle(id)).status).toBe('parked')
+        expect((await order(fleet, id, 'void')).body).toMatchObject({ outcome: { reason: 'void' } })
+      })
       expect(times(node, 'spinning', id)).toBe(spins)
     },
   )
