@@ -41,6 +41,8 @@ test.for(Object.keys(copyTo))(
             arg.startsWith('lasthit:') && [battle, event, player].some((id) => arg.includes(id))
           for (const name of args.filter(isOurs)) names.add(name)
         })
+        // A node that is alone in a battle may skip the inbox.
+        await fleet.battle(battle, await fleet.addNode())
         await hit(fleet, battle, ['bob', winner])
         await untilSettled(fleet, battle)
         await callsOn(fleet).grant(player, amount, { key: 'same key' })
