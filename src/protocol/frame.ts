@@ -5,12 +5,15 @@ import type { ServerMessage } from './messages.js'
 export class SharedFrame {
   readonly payload: Uint8Array
   readonly binary: boolean
+  /** Where its one reader's secret begins. Compressed together with others' text, its size would give it away. */
+  readonly secretFrom: number | undefined
   /** The payload with its WebSocket header, kept here by a transport that builds headers itself. */
   wire: Uint8Array | undefined
 
-  constructor(payload: Uint8Array, binary: boolean) {
+  constructor(payload: Uint8Array, binary: boolean, secretFrom?: number) {
     this.payload = payload
     this.binary = binary
+    this.secretFrom = secretFrom
   }
 }
 
@@ -31,6 +34,12 @@ export function encodeMessage(message: ServerMessage): string {
 
 export function shareMessage(message: ServerMessage): SharedFrame {
   return shareJson(encodeMessage(message))
+}
+
+/** One text frame, made of what anybody may see and then a secret. */
+export function frameWithSecret(shown: string, secret: string): SharedFrame {
+  const start = wellFormedJson(shown)
+  return new SharedFrame(Buffer.from(start + wellFormedJson(secret)), false, Buffer.byteLength(start))
 }
 
 export function shareJson(json: string): SharedFrame {

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest'
 import { Fold } from '../../src/engine/fold.js'
 import { PRESENCE_MS } from '../../src/engine/presence.js'
 import { MAX_DURATION_MS, MAX_IN_FLIGHT } from '../../src/protocol/limits.js'
-import { defineRules, raid, refuse, z } from '../../src/rules/index.js'
+import { createRaid, defineRules, raid, refuse, z } from '../../src/rules/index.js'
 import { newFold, segmentOf, write } from './script.js'
 
 /** Rules that do as each action says, and write down what happened when. */
@@ -289,10 +289,11 @@ describe('rules that fail', () => {
     expect(() => send(0, [act(2, { roll: true, end: true })])).toThrow('state.total is NaN')
   })
 
-  it('are not spared what a built-in mode is, if they are a copy of one', () => {
+  it('are not spared what a built-in mode is, if they are a copy of one or have their own formula', () => {
     const spared = ({ keepsStatePlain, hasBoundedViews }) => [keepsStatePlain, hasBoundedViews]
     expect(spared(raid)).toEqual([true, true])
     expect(spared({ ...raid })).toEqual([undefined, undefined])
+    expect(spared(createRaid({ name: 'own', version: 1, damage: () => 1 }))).toEqual([false, true])
   })
 
   it('lose no earlier action when the log is longer than the fold keeps', () => {

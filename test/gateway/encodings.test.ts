@@ -12,7 +12,15 @@ import { type Fleet, flatRaid, startFleet } from '../support/fleet.js'
 import { TRANSPORTS } from '../support/transports.js'
 
 const TEXT_BYTES = 6000
-const wordy = { ...raid, name: 'wordy', view: ({ boss }) => ({ hp: boss.hp, text: textAt(boss.hp) }) }
+const view = ({ boss }) => ({ hp: boss.hp, text: textAt(boss.hp) })
+const wordy = { ...raid, name: 'wordy', view, privateView: undefined }
+/** The secret of `guessed` is also in the public view, as if another player had typed it there. */
+const secretive = {
+  ...wordy,
+  name: 'secretive',
+  privateView: (_, { id }) =>
+    (id === 'guessed' ? textAt(0) : [...textAt(0)].reverse().join('')).slice(0, 2000),
+}
 /** It hardly compresses by itself, and differs little from the one before. */
 const textAt = (hp) =>
   `${hp}${Array.from({ length: TEXT_BYTES / 10 }, (_, at) =>
@@ -23,7 +31,7 @@ const textAt = (hp) =>
 
 let fleet: Fleet
 beforeAll(async () => {
-  fleet = await startFleet({ nodes: 0, options: { rules: [wordy] } })
+  fleet = await startFleet({ nodes: 0, options: { rules: [wordy, secretive] } })
   for (const transport of TRANSPORTS) await fleet.addNode({ transport })
 })
 afterAll(() => fleet.stop())
@@ -89,6 +97,18 @@ describe.concurrent.for(TRANSPORTS)('over %s', (transport) => {
     expect(plain.tcp.bytesRead).toBeGreaterThan(4 * TEXT_BYTES)
     // Its second and third ticks refer back to the one before.
     if (transport === 'ws') expect(players[0].tcp.bytesRead).toBeLessThan(1.5 * TEXT_BYTES)
+  })
+
+  test('the size of `joined` does not tell whether the public view holds the private one', async ({
+    expect,
+  }) => {
+    const battle = await fleet.create({ ...flatRaid(), rules: 'secretive' })
+    const [guessed, other] = [
+      await play(battle, 'guessed', { node }),
+      await play(battle, 'another', { node }),
+    ]
+    for (const { shown } of [guessed, other]) expect(shown.state.text).toBe(textAt(1000))
+    expect(Math.abs(guessed.tcp.bytesRead - other.tcp.bytesRead)).toBeLessThan(300)
   })
 
   test('a compressed frame is held to the limits by its size once inflated', async ({ expect }) => {

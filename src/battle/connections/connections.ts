@@ -154,8 +154,8 @@ export class Connections {
         for (const frame of tick(client.subprotocol)) connection.queue(frame)
         if (own) connection.queue(`{"type":"private","view":${own}}`)
       } else if (greeting) {
-        const { rules } = this.#fold.definition
-        connection.queue(this.#ticker.joined({ ...greeting, player: client.player, rules }, own))
+        const head = { ...greeting, player: client.player, rules: this.#fold.definition.rules }
+        connection.queue(own ? this.#ticker.joinedPrivately(head, own) : this.#ticker.joined(head))
         connection.stage = 'playing'
       }
       if (this.#verdict) this.#queueEnding(connection, this.#verdict)

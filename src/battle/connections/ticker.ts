@@ -7,12 +7,14 @@ import {
   encodeCompactV1,
   type Subprotocol,
 } from '../../protocol/compact.js'
-import { SharedFrame, shareMessage } from '../../protocol/frame.js'
+import { type Frame, frameWithSecret, SharedFrame, shareMessage } from '../../protocol/frame.js'
 import type { Clock } from '../../protocol/messages.js'
 import { changesOf, Mirror } from '../../protocol/patch.js'
 
 /** The frames that bring a client up to date, in its encoding. Ask for them before the next tick. */
 export type Tick = (subprotocol: Subprotocol) => readonly SharedFrame[]
+
+type Greeting = { lastSeq: number; resumed: boolean; player: string | null; rules: string }
 
 /** The state of a battle as a group of clients has it, and the ticks that move them on. */
 export class Ticker {
@@ -68,14 +70,14 @@ export class Ticker {
   }
 
   /** The `joined` message for a client that is to get the ticks after the latest. The state is encoded once. */
-  joined(
-    greeting: { lastSeq: number; resumed: boolean; player: string | null; rules: string },
-    privateJson?: string,
-  ): string {
+  joined(greeting: Greeting): string {
     this.#snapshot ??= JSON.stringify(this.#mirror.state)
     const head = JSON.stringify({ type: 'joined', ...greeting, position: this.#position, clock: this.#clock })
-    const own = privateJson === undefined ? '' : `,"privateView":${privateJson}`
-    return `${head.slice(0, -1)},"state":${this.#snapshot}${own}}`
+    return `${head.slice(0, -1)},"state":${this.#snapshot}}`
+  }
+
+  joinedPrivately(greeting: Greeting, privateJson: string): Frame {
+    return frameWithSecret(this.joined(greeting).slice(0, -1), `,"privateView":${privateJson}}`)
   }
 }
 

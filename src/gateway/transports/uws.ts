@@ -57,7 +57,7 @@ class UwsSocket implements Socket {
       const isText = typeof frame === 'string'
       // A UTF-16 unit takes at most three bytes.
       this.#mostBufferedBytes += MAX_HEADER_BYTES + (isText ? frame.length * 3 : frame.payload.length)
-      // uWebSockets.js would compress a shared frame again for each socket, so those go as they are.
+      // uWebSockets.js would compress a shared frame again for each socket, and a secret with the rest, so those go as they are.
       if (isText) this.#native.send(frame, false, frame.length >= COMPRESS_FROM_BYTES)
       else this.#native.send(frame.payload, frame.binary)
     }

@@ -36,9 +36,16 @@ export function wireOf(frame: Frame): Uint8Array {
   return wire
 }
 
-function compress(text: string | Uint8Array, dictionary?: Uint8Array): Uint8Array {
+/** No part refers back to another. */
+function compress(parts: readonly (string | Uint8Array)[], dictionary?: Uint8Array): Uint8Array {
   const options = { level: constants.Z_BEST_SPEED, finishFlush: constants.Z_SYNC_FLUSH, dictionary }
-  return withHeader(COMPRESSED_TEXT, deflateRawSync(text, options).subarray(0, -FLUSH_BYTES))
+  const blocks = Buffer.concat(parts.map((part) => deflateRawSync(part, options)))
+  return withHeader(COMPRESSED_TEXT, blocks.subarray(0, -FLUSH_BYTES))
+}
+
+function partsOf(frame: Frame): (string | Uint8Array)[] {
+  if (typeof frame === 'string') return [frame]
+  return [frame.payload.subarray(0, frame.secretFrom), frame.payload.subarray(frame.secretFrom)]
 }
 
 interface Copies {
@@ -58,10 +65,11 @@ export class SharedCompressor {
   forSocket(): (frame: Frame) => Uint8Array {
     let previous: Uint8Array = NOTHING
     return (frame) => {
-      if (typeof frame === 'string') {
-        if (frame.length < COMPRESS_FROM_BYTES) return wireOf(frame)
+      if (typeof frame === 'string' || frame.secretFrom !== undefined) {
+        const { length } = typeof frame === 'string' ? frame : frame.payload
+        if (length < COMPRESS_FROM_BYTES) return wireOf(frame)
         previous = NOTHING
-        return compress(frame)
+        return compress(partsOf(frame))
       }
       const wire = this.#compressed(frame, previous)
       previous = wire ? frame.payload : NOTHING
@@ -74,7 +82,7 @@ export class SharedCompressor {
     if (copies.bytes === 0) this.#copies.set(frame, copies)
     copies.bytes += frame.payload.length
     if (copies.bytes < COMPRESS_FROM_BYTES) return undefined
-    if (!copies.wires.has(previous)) copies.wires.set(previous, compress(frame.payload, previous))
+    if (!copies.wires.has(previous)) copies.wires.set(previous, compress([frame.payload], previous))
     return copies.wires.get(previous)
   }
 }

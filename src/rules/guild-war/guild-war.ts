@@ -86,7 +86,7 @@ export function createGuildWar<Stats = unknown>(
     return { damage: hit.damage, critical: hit.critical, readyAtMs }
   }
 
-  return vouchFor<GuildWar<Stats>>({
+  return vouchFor<GuildWar<Stats>>(options, {
     name: options.name,
     version: options.version,
     config: guildWarConfigSchema,

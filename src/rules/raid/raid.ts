@@ -76,7 +76,7 @@ export function createRaid<Stats = unknown>(options: ModeOptions<Stats, RaidConf
     return { damage: hit.damage, critical: hit.critical, readyAtMs }
   }
 
-  return vouchFor<Raid<Stats>>({
+  return vouchFor<Raid<Stats>>(options, {
     name: options.name,
     version: options.version,
     config: raidConfigSchema,

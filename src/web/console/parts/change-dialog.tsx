@@ -107,7 +107,8 @@ function Problem({ problem, isUnconfirmed }: { problem: string | null; isUnconfi
       <Icon name="alert" />
       <span>
         {problem}{' '}
-        {isUnconfirmed && 'This may or may not have been done. Trying again is safe: it counts once.'}
+        {isUnconfirmed &&
+          'This may or may not have been done. Trying again is safe: it counts once, unless a colleague has undone it since.'}
       </span>
     </p>
   )
