@@ -125,7 +125,7 @@ it('HAProxy sends new battles past a full node, and lets players reconnect while
   await feignLoad(OVERLOADED, 6, async () => void (await ann.act(ATTACK)))
   await expect.poll(balancer.log).toContain('with-room/node-2 is DOWN')
   for (let count = 0; count < 12; count++)
-    await fleet.join(await fleet.create(flatRaid(), { node: balancer }), 'bob', { node: balancer })
+    await fleet.join(await fleet.create(flatRaid(), { node: balancer.staff }), 'bob', { node: balancer })
   expect(await metricOf(fleet.nodes[0], 'sockets')).toBe(12)
 
   await fleet.nodes[0].close()
