@@ -17,7 +17,7 @@ import type { Effects, Reply } from './replies.js'
 import { Rewindable } from './rewindable.js'
 import { rosterOf } from './roster.js'
 import { type FoldState, initialState, loadState, saveState } from './state.js'
-import { type Attempt, attemptOne, type CallHook, callWithinLimit } from './time-limit.js'
+import { type Attempt, attemptOne, type CallHook, callerFor } from './time-limit.js'
 import { judge, type Verdict } from './verdict.js'
 
 /** Undefined for someone who has no private view. */
@@ -46,7 +46,7 @@ export class Fold {
   #draft: Draft | null = null
 
   /** `saved` is what `save` gave; without it the fold starts before the first segment. */
-  constructor(rules: Rules, definition: Definition, saved?: string, call: CallHook = callWithinLimit) {
+  constructor(rules: Rules, definition: Definition, saved?: string, call: CallHook = callerFor(rules)) {
     checkFormat(definition.format)
     this.definition = definition
     this.#rules = rules
@@ -118,6 +118,7 @@ export class Fold {
   applyAll(texts: readonly string[]): void {
     for (let rest = texts; rest.length > 0 && !this.ended; ) {
       const run = attemptOne({
+        bounded: this.#isBounded,
         quickly: () => followToCheckpoint(this.#machine, rest),
         carefully: () => null,
       })
@@ -142,7 +143,7 @@ export class Fold {
       this.#draft = attempt[how]()
       return this.#draft.body
     }
-    return { quickly: () => keep('quickly'), carefully: () => keep('carefully') }
+    return { bounded: this.#isBounded, quickly: () => keep('quickly'), carefully: () => keep('carefully') }
   }
 
   discardDraft(): void {
@@ -203,7 +204,11 @@ export class Fold {
       if (this.erased.length === 0) return view
       return anonymized(this.#rules, this.definition.config, view, this.erased) ?? view
     }
-    return { bounded: this.#rules.hasBoundedViews, quickly, carefully: () => this.#call('view', quickly) }
+    return {
+      bounded: this.#rules.boundedHooks !== undefined,
+      quickly,
+      carefully: () => this.#call('view', quickly),
+    }
   }
 
   view(): unknown {
@@ -262,6 +267,10 @@ export class Fold {
     return hashOf(this.state)
   }
 
+  get #isBounded(): boolean {
+    return this.#rules.boundedHooks === 'all'
+  }
+
   get #machine(): Machine {
     if (this.#draft) throw new Error('the state is ahead of the log')
     return this.#history.machine
@@ -288,7 +297,7 @@ export class Fold {
         `the state after segment ${this.position} differs between nodes: are the rules deterministic?`,
       )
     }
-    return followSegment(this.#history, this.#call, segment)
+    return followSegment(this.#history, this.#call, segment, this.#isBounded)
   }
 }
 

@@ -6,7 +6,12 @@ import type { Rewindable } from './rewindable.js'
 import { attemptOne, type CallHook, RunawayError } from './time-limit.js'
 
 /** Steps the machine through what another fold wrote. Only the writer decides which commands fail. */
-export function followSegment(history: Rewindable, call: CallHook, segment: Segment): Effects {
+export function followSegment(
+  history: Rewindable,
+  call: CallHook,
+  segment: Segment,
+  bounded: boolean,
+): Effects {
   const position = history.machine.state.position + 1
   const fatal = ({ player, error }: RuleFault): unknown => {
     if (error instanceof RunawayError) return error
@@ -15,6 +20,7 @@ export function followSegment(history: Rewindable, call: CallHook, segment: Segm
     return disagreement(position, difference, error)
   }
   const effects = attemptOne<Effects>({
+    bounded,
     quickly: () => ({ replies: history.machine.step(segment), faults: [] }),
     carefully: () => history.stepAgainGuarded(segment, call, fatal),
   })

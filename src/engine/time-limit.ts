@@ -1,4 +1,5 @@
 import { createContext, Script } from 'node:vm'
+import type { Rules } from '../rules/rules.js'
 
 /** The longest that one call of one hook may take. */
 export const HOOK_LIMIT_MS = 400
@@ -56,6 +57,10 @@ export const callWithinLimit: CallHook = (hook, work, undo) => {
     if ((user + system) / 1000 > 0.75 * HOOK_LIMIT_MS || tries === MAX_TRIES) throw new RunawayError(hook)
     undo?.()
   }
+}
+
+export function callerFor({ boundedHooks }: Pick<Rules, 'boundedHooks'>): CallHook {
+  return boundedHooks === 'all' ? (_hook, work) => work() : callWithinLimit
 }
 
 /** Does each in turn: as many as it can quickly under one limit, and carefully any that fails there. */

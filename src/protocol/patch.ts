@@ -11,6 +11,8 @@ export type Patch = readonly Json[]
 
 type Container = Record<string | number, unknown>
 
+const NO_CHANGE: Patch = []
+
 /** Keeps a private copy of the last view it was shown, and tells what differs in the next. */
 export class Mirror {
   readonly #root: Json[]
@@ -50,11 +52,18 @@ function diff(old: unknown, next: unknown): Patch | null {
     if (!Array.isArray(next) || next.length < old.length) return null
     count = next.length
   } else {
-    keys = Object.keys(next)
-    const oldKeys = Object.keys(old)
-    count = keys.length
-    if (Array.isArray(next) || count !== oldKeys.length) return null
-    for (let slot = 0; slot < count; slot++) if (keys[slot] !== oldKeys[slot]) return null
+    if (Array.isArray(next)) return null
+    keys = Object.keys(old)
+    count = 0
+    // Most objects are unchanged, and V8 reads these two ways several times faster than by a key from a list.
+    const values = Object.values(old)
+    let isSame = true
+    for (const key in next) {
+      if (key !== keys[count]) return null
+      if ((next as Container)[key] !== values[count++]) isSame = false
+    }
+    if (count !== keys.length) return null
+    if (isSame) return NO_CHANGE
   }
   const patch: Json[] = []
   for (let slot = 0; slot < count; slot++) {

@@ -28,8 +28,8 @@ export interface Rules<
   readonly blankIsAbsent?: boolean
   /** Checks the state for plain JSON only after joins and when it is saved. A NaN from an action then parks the battle. */
   readonly keepsStatePlain?: boolean
-  /** Runs `view` and `privateView` for ticks with no time limit, which costs more than most views do. */
-  readonly hasBoundedViews?: boolean
+  /** The hooks that always return, and so run with no time limit. Setting one costs more than most hooks do. */
+  readonly boundedHooks?: 'views' | 'all'
   /** With this, a battle is created with rosters, and nobody else may play. */
   readonly teams?: { readonly count: number; readonly maxSize: number }
 

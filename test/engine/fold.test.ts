@@ -290,10 +290,11 @@ describe('rules that fail', () => {
   })
 
   it('are not spared what a built-in mode is, if they are a copy of one or have their own formula', () => {
-    const spared = ({ keepsStatePlain, hasBoundedViews }) => [keepsStatePlain, hasBoundedViews]
-    expect(spared(raid)).toEqual([true, true])
+    const spared = ({ keepsStatePlain, boundedHooks }) => [keepsStatePlain, boundedHooks]
+    expect(spared(raid)).toEqual([true, 'all'])
     expect(spared({ ...raid })).toEqual([undefined, undefined])
-    expect(spared(createRaid({ name: 'own', version: 1, damage: () => 1 }))).toEqual([false, true])
+    expect(spared(createRaid({ name: 'own', version: 1, damage: () => 1 }))).toEqual([false, 'views'])
+    expect(spared(createRaid({ name: 'own', version: 1, stats: z.object({}) }))).toEqual([true, 'views'])
   })
 
   it('lose no earlier action when the log is longer than the fold keeps', () => {

@@ -3,7 +3,7 @@ import type { Fold, PrivateViewOf } from '../../engine/fold.js'
 import type { Reply } from '../../engine/replies.js'
 import type { Verdict } from '../../engine/verdict.js'
 import type { Subprotocol } from '../../protocol/compact.js'
-import { encodeMessage, type Outgoing, shareMessage } from '../../protocol/frame.js'
+import { encodeMessage, type Outgoing, type SharedFrame, shareMessage } from '../../protocol/frame.js'
 import type { FoldReader } from '../log/fold-reader.js'
 import type { LogFollower } from '../log/log-follower.js'
 import type { BattleParts } from '../parts.js'
@@ -26,6 +26,11 @@ export interface Client {
   drop(code: string, message: string): void
 }
 
+interface Ending {
+  readonly frame: SharedFrame
+  readonly awards: ReadonlyMap<string, Verdict['awards'][number]>
+}
+
 /** The players of one battle who are connected to this node, and all that is sent to them. */
 export class Connections {
   readonly #parts: Pick<BattleParts, 'sends' | 'load'>
@@ -37,7 +42,7 @@ export class Connections {
   readonly #timer: TickTimer
   /** Those that were given acks since the last flush. */
   #answered: Connection[] = []
-  #verdict: Verdict | null = null
+  #ending: Ending | null = null
   #paid: ReadonlySet<string> = new Set()
   #greetings = 0
   #waiting = false
@@ -111,8 +116,11 @@ export class Connections {
   }
 
   /** Tells everyone the outcome, and those who are paid their grants. Nobody hears either twice. */
-  conclude(verdict: Verdict, paid: ReadonlySet<string>): void {
-    this.#verdict = verdict
+  conclude({ outcome, awards }: Verdict, paid: ReadonlySet<string>): void {
+    this.#ending ??= {
+      frame: shareMessage({ type: 'ended', outcome }),
+      awards: new Map(awards.map((award) => [award.player, award])),
+    }
     this.#paid = paid
     this.#askForTick()
   }
@@ -158,22 +166,20 @@ export class Connections {
         connection.queue(own ? this.#ticker.joinedPrivately(head, own) : this.#ticker.joined(head))
         connection.stage = 'playing'
       }
-      if (this.#verdict) this.#queueEnding(connection, this.#verdict)
+      if (this.#ending) this.#queueEnding(connection, this.#ending)
     }
     this.#parts.sends.sendInSlices(connections)
   }
 
-  #queueEnding(connection: Connection, { outcome, awards }: Verdict): void {
+  #queueEnding(connection: Connection, { frame, awards }: Ending): void {
     const { player } = connection.client
     if (connection.stage === 'playing') {
-      connection.queue(encodeMessage({ type: 'ended', outcome }))
+      connection.queue(frame)
       connection.stage = 'ended'
     }
     if (connection.stage !== 'ended' || !this.#paid.has(player)) return
     connection.stage = 'granted'
-    const items = awards
-      .find((award) => award.player === player)
-      ?.grants.map(({ item, amount }) => ({ item, amount }))
+    const items = awards.get(player)?.grants.map(({ item, amount }) => ({ item, amount }))
     if (items?.length)
       connection.queue(encodeMessage({ type: 'granted', id: this.#fold.definition.id, items }))
   }
