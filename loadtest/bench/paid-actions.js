@@ -21,6 +21,9 @@ const SCENES = [
   { name: 'ten raids of 30', battles: 10, players: 30, everyMs: 500, paidShare: 0.1 },
 ]
 
+/** Unreported. The JIT compiler needs thousands of actions of each kind, which one player would take minutes to send. */
+const WARM_UP = { battles: 5, players: 2, everyMs: 5, paidShare: 0.5 }
+
 /** A buff that is over at once always counts, as an attack does, and only it has a cost. */
 const BUFF = { type: 'buff' }
 const RAID = {
@@ -80,11 +83,13 @@ async function bench({ dir }) {
   try {
     await stores.emptyShards()
     server = await startServer(LASTHIT_SERVE, stores.settings, { cwd: stores.dir, logDir: stores.dir })
+    const target = { ...stores.settings, url: server.url }
+    await measure(target, WARM_UP, 'warm-up')
     console.log(
       '| Load | Free ack: median, p99 | Paid ack: median, p99 | Ratio of medians |\n|---|---|---|---|',
     )
     for (const [index, scene] of SCENES.entries()) {
-      const { free, paid } = await measure({ ...stores.settings, url: server.url }, scene, index)
+      const { free, paid } = await measure(target, scene, index)
       const show = (waits) => `${formatNumber(median(waits))} ms, ${formatNumber(percentile(waits, 99))} ms`
       const ratio = median(paid) / median(free)
       console.log(`| ${scene.name} | ${show(free)} | ${show(paid)} | ${ratio.toFixed(2)} |`)
