@@ -1,5 +1,5 @@
 import { LasthitError } from '../protocol/errors.js'
-import { MIN_TICK_MS } from '../protocol/limits.js'
+import { MIN_TICK_MS, TICK_MS } from '../protocol/limits.js'
 import type { LoadReading } from '../runtime/load-meter.js'
 import type { Logger } from '../runtime/log.js'
 import type { Metrics } from '../runtime/metrics.js'
@@ -8,7 +8,7 @@ import type { Metrics } from '../runtime/metrics.js'
 const THINNEST_TICK_MS = 180
 const THIN_ABOVE = 0.9
 const RESTORE_BELOW = 0.8
-const THIN_STEP = 1.25
+const THIN_STEP = 1.5
 const RESTORE_STEP = 1.1
 
 /** A node that gets less of a core than this is frozen or crowded out, which says nothing of how much it carries. */
@@ -44,7 +44,9 @@ export class NodeLoad {
   }
 
   take({ busyShare, cpuShare, lateMs }: LoadReading): void {
-    if (busyShare > THIN_ABOVE) this.leastTickMs = Math.min(THINNEST_TICK_MS, this.leastTickMs * THIN_STEP)
+    // The steps below the default tick would spare most battles nothing.
+    if (busyShare > THIN_ABOVE)
+      this.leastTickMs = Math.min(THINNEST_TICK_MS, Math.max(TICK_MS, this.leastTickMs * THIN_STEP))
     if (busyShare < RESTORE_BELOW) this.leastTickMs = Math.max(MIN_TICK_MS, this.leastTickMs / RESTORE_STEP)
     this.#metrics.leastTick.set(this.leastTickMs / 1000)
 

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib'
 import type { Rules } from '../rules/rules.js'
 import { checkAnswers } from './answers.js'
 import type { Definition } from './definition.js'
@@ -17,6 +18,8 @@ export class Rewindable {
   machine: Machine
   readonly #rules: Rules
   readonly #definition: Definition
+  /** Up to twice `QUIET_MS`, so that the battles of one round do not all save at once. */
+  readonly #quietMs: number
   #base = ''
   #baseStamp = 0
   #tail: string[] = []
@@ -25,6 +28,7 @@ export class Rewindable {
   constructor(rules: Rules, definition: Definition, machine: Machine) {
     this.#rules = rules
     this.#definition = definition
+    this.#quietMs = QUIET_MS + (crc32(definition.id) % QUIET_MS)
     this.machine = machine
     this.save()
   }
@@ -33,7 +37,7 @@ export class Rewindable {
   keep(...texts: string[]): void {
     this.#tail.push(...texts)
     for (const text of texts) this.#tailChars += text.length
-    const quiet = this.machine.state.stamp - this.#baseStamp > QUIET_MS
+    const quiet = this.machine.state.stamp - this.#baseStamp > this.#quietMs
     if (this.#tailChars > (quiet ? SHORT_TAIL_CHARS : LONG_TAIL_CHARS)) this.save()
   }
 

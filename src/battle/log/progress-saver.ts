@@ -1,5 +1,6 @@
 import type { Checkpoint } from '../../engine/checkpoints.js'
 import { summarize } from '../../engine/summary.js'
+import { jittered } from '../../runtime/jitter.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { addParticipants, invitedTo, type Participant } from '../finding/participant-rows.js'
 import { progressOf, saveProgress } from '../status-rows.js'
@@ -22,7 +23,7 @@ export class ProgressSaver {
   /** The last position that this node wrote, and the last whose progress it has saved. */
   #written = 0
   #saved = 0
-  #triedAt = Number.NEGATIVE_INFINITY
+  #nextTryAt = 0
   #lastCheckpointAt = Number.POSITIVE_INFINITY
 
   constructor(
@@ -57,13 +58,13 @@ export class ProgressSaver {
     // Closing writes the battle's row, and deletes its notices.
     if (closed) return
     if (this.#saved < this.#written) {
-      if (now - this.#triedAt > PROGRESS_MS) this.#background(this.save())
+      if (now > this.#nextTryAt) this.#background(this.save())
     } else if (now - this.#notice.usedAt > PROGRESS_MS && !mayBeWriting) this.#notice.withdraw()
   }
 
   async save(): Promise<void> {
     const { fold, reader } = this.#follower
-    this.#triedAt = performance.now()
+    this.#nextTryAt = performance.now() + jittered(PROGRESS_MS)
     const { progress, players } = await reader.read((view) => ({
       progress: progressOf(fold, summarize(fold, view)),
       players: this.#newParticipants(),

@@ -1,4 +1,5 @@
 import type { Definition } from '../../engine/definition.js'
+import { jittered } from '../../runtime/jitter.js'
 import type { JobId } from '../../store/jobs/job.js'
 import { enqueue, fromNow, removeJobs } from '../../store/jobs/job-rows.js'
 import type { Shard } from '../../store/mysql/shard.js'
@@ -20,6 +21,7 @@ export class WriteNotice {
   readonly #parts: BattleParts
   readonly #shard: Shard
   readonly #job: JobId & { needs: string }
+  readonly #renewMs = jittered(RENEW_MS)
   #givenAt = Number.NEGATIVE_INFINITY
   /** The latest statement, which the next must not overtake. */
   #last: Promise<unknown> = Promise.resolve()
@@ -35,7 +37,7 @@ export class WriteNotice {
   give(): Promise<void> | null {
     this.usedAt = performance.now()
     const ageMs = this.usedAt - this.#givenAt
-    if (ageMs > RENEW_MS && !this.#renewing) {
+    if (ageMs > this.#renewMs && !this.#renewing) {
       this.#renewing = this.#renew(this.usedAt).finally(() => {
         this.#renewing = null
       })

@@ -1,4 +1,5 @@
 import { readBattle } from '../../battle/battle-rows.js'
+import { jittered } from '../../runtime/jitter.js'
 import type { Logger } from '../../runtime/log.js'
 import type { Metrics } from '../../runtime/metrics.js'
 import { type Job, JobFailure, type JobKind } from '../../store/jobs/job.js'
@@ -13,7 +14,7 @@ const MAX_WAIT_MS = 10 * 60 * 1000
 
 /** Doubles with each failure. The jitter spreads a backlog out, so a receiver that comes back is not swamped. */
 export function backOffMs(failures: number): number {
-  return Math.round(Math.min(MAX_WAIT_MS, FIRST_WAIT_MS * 2 ** (failures - 1)) * (1 - Math.random() / 4))
+  return jittered(Math.min(MAX_WAIT_MS, FIRST_WAIT_MS * 2 ** (failures - 1)))
 }
 
 interface SendingParts {

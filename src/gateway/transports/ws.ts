@@ -49,7 +49,8 @@ const HTTP_OPTIONS = {
 }
 
 class WsSocket implements Socket {
-  heard = true
+  /** Since the peer last sent anything. */
+  quietSeconds = 0
   readonly webSocket: ws.WebSocket
   readonly #stream: TcpSocket
   readonly #limitBytes: number
@@ -126,12 +127,12 @@ export async function listenWs(site: Site): Promise<Listening> {
       sockets.add(socket)
       const listener = site.accept(socket, { url: request.url ?? '', subprotocol })
       webSocket.on('message', (data, binary) => {
-        socket.heard = true
+        socket.quietSeconds = 0
         listener.onMessage(data as Buffer, binary)
       })
       for (const event of ['ping', 'pong']) {
         webSocket.on(event, () => {
-          socket.heard = true
+          socket.quietSeconds = 0
           listener.onControlFrame()
         })
       }
@@ -149,13 +150,13 @@ export async function listenWs(site: Site): Promise<Listening> {
       throw new LasthitError('cannot_listen', `Can't listen on ${site.host}:${site.port}: ${error.code}`)
     },
   )
+  // Pinging all of a few thousand sockets would hold every ack up for a tenth of a second.
   const pinger = setInterval(() => {
     for (const socket of sockets) {
-      if (socket.heard) socket.webSocket.ping()
-      else socket.webSocket.terminate()
-      socket.heard = false
+      if (++socket.quietSeconds === IDLE_SECONDS / 2) socket.webSocket.ping()
+      else if (socket.quietSeconds > IDLE_SECONDS) socket.webSocket.terminate()
     }
-  }, IDLE_SECONDS * 500)
+  }, 1000)
 
   return {
     port: (http.address() as AddressInfo).port,
