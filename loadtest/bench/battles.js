@@ -14,7 +14,7 @@ export function boss(maxPlayers = PLAYERS) {
 }
 
 /** Each pays every player one grant when it ends. */
-export function wars(count, { name = 'war', tickMs } = {}) {
+export function wars(count, { name = 'war', rules = 'guild-war', tickMs } = {}) {
   const medal = [{ item: 'medal', amount: 1 }]
   const config = { ...CONFIG, rewards: { victory: medal, defeat: medal } }
   return Array.from({ length: count }, (_, index) => {
@@ -25,7 +25,7 @@ export function wars(count, { name = 'war', tickMs } = {}) {
       { id: 'red', players: ids.slice(0, PLAYERS / 2) },
       { id: 'blue', players: ids.slice(PLAYERS / 2) },
     ]
-    return { id, request: { rules: 'guild-war', config, teams, tickMs }, tickets }
+    return { id, request: { rules, config, teams, tickMs }, tickets }
   })
 }
 

@@ -25,6 +25,8 @@ async function untilNotFull({ url }) {
 export class Trial {
   battles = []
   servers = []
+  /** The path of a config file for Lasthit's servers, if they need one. */
+  config = null
   #relay = null
   #isWarm = false
 
@@ -55,7 +57,8 @@ export class Trial {
     const { side, stores, options } = this
     const settings = { ...stores.settings, ...this.#relay?.urls, ...LIFTED_LIMITS, transport: side.transport }
     const places = { cwd: options.dir, logDir: stores.dir }
-    const server = await startServer([...options.nodeFlag, ...side.args], settings, places)
+    const args = [...options.nodeFlag, ...side.args, ...(this.config ? ['--config', this.config] : [])]
+    const server = await startServer(args, settings, places)
     this.servers.push(server)
     return { url: server.url, port: server.port, pid: server.pid, tokenSecret: settings.tokenSecret }
   }
@@ -104,9 +107,10 @@ export class Trial {
     await this.close()
     await stores.wipeRedis()
     const { audit, createServer } = await this.side.build.load()
-    const reader = await createServer({ ...stores.settings, port: 0, drainMs: 0, logLevel: 'silent' })
+    const settings = { ...stores.settings, ...(this.config && (await import(this.config)).default) }
+    const reader = await createServer({ ...settings, port: 0, drainMs: 0, logLevel: 'silent' })
     await this.#checkDamage(reader).finally(() => reader.close())
-    const { breaches } = await audit(stores.settings)
+    const { breaches } = await audit(settings)
     if (breaches.length > 0) throw new Error(`the audit failed: ${breaches.join('; ')}`)
   }
 

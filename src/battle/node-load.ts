@@ -6,11 +6,12 @@ import type { Metrics } from '../runtime/metrics.js'
 
 /** Five ticks a second, with room for some that come late. */
 const THINNEST_TICK_MS = 180
-const THIN_ABOVE = 0.9
-const RESTORE_BELOW = 0.8
+const THIN_ABOVE = 0.85
+const RESTORE_BELOW = 0.75
 const THIN_STEP = 1.5
 const RESTORE_STEP = 1.1
 
+const FULL_BUSY_SHARE = 0.9
 /** A node that gets less of a core than this is frozen or crowded out, which says nothing of how much it carries. */
 const FULL_CPU_SHARE = 0.75
 const FULL_LATE_MS = 15
@@ -50,7 +51,7 @@ export class NodeLoad {
     if (busyShare < RESTORE_BELOW) this.leastTickMs = Math.max(MIN_TICK_MS, this.leastTickMs / RESTORE_STEP)
     this.#metrics.leastTick.set(this.leastTickMs / 1000)
 
-    const isSaturated = busyShare > THIN_ABOVE && cpuShare > FULL_CPU_SHARE
+    const isSaturated = busyShare > FULL_BUSY_SHARE && cpuShare > FULL_CPU_SHARE
     const isPlaying = this.acks > this.joins * ACKS_PER_JOIN
     const step = isSaturated && isPlaying && lateMs > FULL_LATE_MS ? 1 : -1
     this.#strain = Math.max(0, Math.min(FULL_READINGS, this.#strain + step))

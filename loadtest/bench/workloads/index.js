@@ -5,7 +5,13 @@ import { crowdWorkload } from './crowd.js'
 import { fillWorkload } from './fill.js'
 import { growthWorkload } from './growth.js'
 import { spectatorsWorkload } from './spectators.js'
-import { distantWarsWorkload, peakWorkload, slowTickWorkload, warsWorkload } from './wars.js'
+import {
+  distantWarsWorkload,
+  ownFormulaWorkload,
+  peakWorkload,
+  slowTickWorkload,
+  warsWorkload,
+} from './wars.js'
 
 /**
  * A workload runs on its `sides`, and on its `otherSides` when asked. With `cases`, each side runs each. One that
@@ -16,6 +22,7 @@ export const DEFAULT_WORKLOADS = {
   wars: warsWorkload,
   peak: peakWorkload,
   'slow-tick': slowTickWorkload,
+  'own-formula': ownFormulaWorkload,
   boss: bossWorkload,
   close: closeWorkload,
   fill: fillWorkload,

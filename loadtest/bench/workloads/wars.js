@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url'
 import { PLAYERS, wars } from '../battles.js'
 import { BARE, LASTHIT, RIVALS } from '../sides.js'
 
@@ -5,11 +6,11 @@ export const ACTIONS_PER_SECOND = 2
 const COSTS = ['actionsPerSecond', 'cpuPerActionUs', 'storesPerActionUs', 'ackP99Ms', 'ackP99Ticks']
 
 /** Measures `count` wars, opening those that the trial lacks. Any others that it has stay connected, and idle. */
-export async function playWars(trial, count, tickMs) {
+export async function playWars(trial, count, how) {
   const { load, servers, battles } = trial
   if (servers.length === 0) await trial.serve()
   await load.stop()
-  await trial.open(wars(count, { tickMs }).slice(battles.length))
+  await trial.open(wars(count, how).slice(battles.length))
   load.paced(load.clients.slice(0, count * PLAYERS), ACTIONS_PER_SECOND)
   return trial.measure()
 }
@@ -43,7 +44,19 @@ export const slowTickWorkload = {
   sides: LASTHIT,
   thisBuildOnly: true,
   columns: [...COSTS, 'ticksPerSecond', 'bytesDown'],
-  run: (trial) => playWars(trial, trial.scaled(20), 200),
+  run: (trial) => playWars(trial, trial.scaled(20), { tickMs: 200 }),
+}
+
+export const ownFormulaWorkload = {
+  title: '20 wars with a studio’s own damage formula',
+  sides: LASTHIT,
+  thisBuildOnly: true,
+  columns: [...COSTS, 'ticksPerSecond'],
+
+  run(trial) {
+    trial.config = fileURLToPath(new URL('../own-formula.js', import.meta.url))
+    return playWars(trial, trial.scaled(20), { rules: 'own-war' })
+  },
 }
 
 export const distantWarsWorkload = {
