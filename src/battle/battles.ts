@@ -53,11 +53,12 @@ export class Battles {
     return loading
   }
 
-  /** A full node takes a player only into a battle that is being played here, or to hear an outcome that it has. */
-  async openForPlayer(id: string): Promise<LiveBattle> {
-    const battle = this.#loaded.get(id)?.battle
-    if (!battle?.hadClients && !battle?.fold.ended) this.#parts.load.checkRoomForBattle()
-    return this.open(id)
+  /** A full node takes a newcomer only into a battle that is being played here, or to hear its outcome. */
+  async openForPlayer(id: string, player: string): Promise<LiveBattle> {
+    const battle = await this.open(id)
+    const { fold } = battle
+    if (!battle.hadClients && !fold.ended && !fold.hasJoined(player)) this.#parts.load.checkRoomForBattle()
+    return battle
   }
 
   /** Stops a battle everywhere, because its rules failed here. */

@@ -1,5 +1,5 @@
 import { LasthitError } from '../protocol/errors.js'
-import { MIN_TICK_MS, TICK_MS } from '../protocol/limits.js'
+import { MIN_TICK_MS } from '../protocol/limits.js'
 import type { LoadReading } from '../runtime/load-meter.js'
 import type { Logger } from '../runtime/log.js'
 import type { Metrics } from '../runtime/metrics.js'
@@ -45,9 +45,7 @@ export class NodeLoad {
   }
 
   take({ busyShare, cpuShare, lateMs }: LoadReading): void {
-    // The steps below the default tick would spare most battles nothing.
-    if (busyShare > THIN_ABOVE)
-      this.leastTickMs = Math.min(THINNEST_TICK_MS, Math.max(TICK_MS, this.leastTickMs * THIN_STEP))
+    if (busyShare > THIN_ABOVE) this.leastTickMs = Math.min(THINNEST_TICK_MS, this.leastTickMs * THIN_STEP)
     if (busyShare < RESTORE_BELOW) this.leastTickMs = Math.max(MIN_TICK_MS, this.leastTickMs / RESTORE_STEP)
     this.#metrics.leastTick.set(this.leastTickMs / 1000)
 

@@ -40,9 +40,13 @@ export class Runaways {
     return this.#records.get(id)?.unparked ?? false
   }
 
+  refuseIfGivenUp(id: string): void {
+    if (this.#records.get(id)?.givenUp) throw parkedError()
+  }
+
   /** Runs work that folds a stored log, unless the battle's rules have run away here before. */
   async unlessGivenUp<T>(id: string, work: () => Promise<T>): Promise<T> {
-    if (this.#records.get(id)?.givenUp) throw parkedError()
+    this.refuseIfGivenUp(id)
     try {
       return await work()
     } catch (error) {

@@ -169,6 +169,11 @@ export class Fold {
     return this.#history.machine.state.usage.get(player) ?? 0
   }
 
+  /** A draft included. */
+  hasJoined(player: string): boolean {
+    return this.#history.machine.seats.seatOf(player)?.player.joined ?? false
+  }
+
   /** The name that a player joined under, a draft included. */
   nameOf(player: string): string | null {
     const seat = this.#history.machine.seats.seatOf(player)

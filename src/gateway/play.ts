@@ -61,7 +61,7 @@ export class PlaySession implements Session, Client {
     this.player = sub
     this.#seat = JSON.stringify([this.#battleId, sub])
     this.#uncount = playerLimits.admit(sub)
-    const battle = await battles.openForPlayer(this.#battleId)
+    const battle = await battles.openForPlayer(this.#battleId, sub)
     await battle.checkAdmission(sub)
     const { name, stats }: Partial<Ticket> = (await this.#isErased(battle, ticket)) ? {} : ticket
     if (this.#peer.gone) return

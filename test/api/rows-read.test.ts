@@ -7,7 +7,7 @@ import { flatRaid, startFleet } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
 
 /** The larger run has ten times as many. */
-const FEW = Number(process.env.FEW_BATTLES ?? 300)
+const FEW = 5000
 const LIMIT = 20
 const halfway = (key, id) => `${key}.${Buffer.from(id).toString('base64url')}`
 
@@ -62,8 +62,6 @@ test('a page reads at most twice the rows when ten times as many battles are ope
   await fleet.tables.copyBattle('common', FEW, 10 * FEW)
   const many = await measure()
 
-  if (process.env.FEW_BATTLES)
-    console.table(searches.map(([query]) => ({ query, few: few[query].rows, many: many[query].rows })))
   expect(Object.values(many).filter(({ found }) => found === LIMIT + 1)).toHaveLength(searches.length - 3)
   for (const [name] of searches) expect.soft(many[name].rows, name).toBeLessThanOrEqual(2 * few[name].rows)
 }, 300_000)

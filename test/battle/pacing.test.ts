@@ -57,8 +57,9 @@ describe('ticks', () => {
     expect(ticksOf(50, { load: loadAfter([OVERLOADED, 60], [CALM, 4]) })).toBe(ticksOf(50))
   })
 
-  test('do not thin for a busy second', () => {
-    expect(ticksOf(50, { load: loadAfter([OVERLOADED, 1]) })).toBe(ticksOf(50))
+  test('do not thin for half a busy second, and do for a whole one', () => {
+    expect(ticksOf(50, { load: loadAfter([OVERLOADED, 0.5]) })).toBe(ticksOf(50))
+    expect(ticksOf(50, { load: loadAfter([OVERLOADED, 1]) })).toBeLessThan(ticksOf(90))
   })
 
   test('come early for a join, unless the last one is held for the outcome', () => {

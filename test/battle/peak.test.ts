@@ -45,6 +45,19 @@ test('a full node turns new battles away until the load passes, and those that i
   expect(fleet.logs.filter(({ err }) => err)).toEqual([])
 })
 
+test('a full node takes back a player whose battle was played on another', async ({ onTestFinished }) => {
+  const battle = await fleet.create()
+  await (await fleet.join(battle, 'ann')).act(1)
+  const node = await fleet.addNode()
+  onTestFinished(() => node.close())
+  const busy = await fleet.player(await fleet.create(flatRaid({ hp: 1e9 })), 'cy', { node })
+  await feignLoad(OVERLOADED, 6, async () => void (await busy.act(ATTACK)))
+  busy.close()
+
+  expect(await (await fleet.knock(battle, 'bob', { node })).refusal()).toMatchObject({ code: 'node_full' })
+  expect((await (await fleet.join(battle, 'ann', { node })).act(2)).result.damage).toBe(100)
+})
+
 test('an ack does not wait for others’ ticks, and passes nothing that was meant for its own player', async () => {
   const battle = await fleet.create(flatRaid({ hp: 200, cooldownMs: 60_000 }))
   const [ann, bob, idle] = await Promise.all(['ann', 'bob', 'idle'].map((id) => fleet.join(battle, id)))
