@@ -58,6 +58,8 @@ export async function createNode({ name, dir, binary, settings, redisServers, my
         await sleep(50)
       }
       listening = true
+      // A skew may have ended during the start, and the node would keep it for good.
+      child.signal('SIGUSR2')
       const started = child
       void started.exited.then(() => listening && node.crashes.push(started.failure('crashed').message))
     },
