@@ -29,6 +29,8 @@ export class Battles {
   readonly #parts: BattleParts
   readonly #loaded = new Map<string, { battle: LiveBattle; usedAt: number }>()
   readonly #loading = new Map<string, Promise<LiveBattle>>()
+  /** Until a battle is marked as parked, loading it would run the rules that failed once more. */
+  readonly #parking = new Map<string, Promise<unknown>>()
   readonly #timer = setInterval(() => this.#poll(), POLL_MS)
   #stopped: LasthitError | null = null
 
@@ -70,7 +72,12 @@ export class Battles {
     if (error.cause === undefined) return
     log.error({ battle: id, err: error.cause }, 'battle parked')
     if (isRunaway(error)) runaways.giveUp(id)
-    const announced = markParked(shards.of(id), definition, faultOf(error)).then((parked) => {
+    const marked = markParked(shards.of(id), definition, faultOf(error))
+    this.#parking.set(
+      id,
+      Promise.allSettled([marked]).then(() => this.#parking.delete(id)),
+    )
+    const announced = marked.then((parked) => {
       if (parked) closer.announce(definition, { type: 'parked' })
     })
     tasks.run('parking', announced, { battle: id })
@@ -105,6 +112,7 @@ export class Battles {
 
   async #load(id: string): Promise<LiveBattle> {
     const shard = this.#parts.shards.of(id)
+    await this.#parking.get(id)
     const stored = await readBattle(shard, id)
     await shard.use((db) => shard.timeline.checkAgain(db))
     const { definition, verdict } = stored

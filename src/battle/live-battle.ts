@@ -151,7 +151,8 @@ export class LiveBattle {
 
   /** Does whatever time has made due. The node calls it every few tens of milliseconds. */
   poll(now: number): void {
-    if (!this.#stopped && this.#listening.namespace !== this.#shard.timeline.namespace) {
+    if (this.#stopped) return
+    if (this.#listening.namespace !== this.#shard.timeline.namespace) {
       this.#listening.stop()
       this.#listening = this.#listen()
     }
