@@ -23,14 +23,15 @@ test('a replica that is promoted a second behind, in mid-fight, pays no second w
   const long = await fleet.create(flatRaid({ hp: 1e9 }), { id: idOn(fleet, 0) })
   const [here, there] = [idOn(fleet, 0), idOn(fleet, 1)]
   for (const id of [here, there]) await hit(fleet, await fleet.create(RAID, { id }), [ann, bob])
+  // Before the lag, since a join that is lost ends its session.
+  const players = await Promise.all([0, 1].map((node) => fleet.player(long, `fighter-${node}`, { node })))
   await pair.catchUp()
   await pair.lagBy(1)
 
   let fighting = true
   const seqs = [[], []]
   const fighters = seqs.map(async (acked, node) => {
-    const player = await fleet.player(long, `fighter-${node}`, { node })
-    while (fighting) acked.push((await player.act(ATTACK)).seq)
+    while (fighting) acked.push((await players[node].act(ATTACK)).seq)
   })
   await until(() => seqs.every((acked) => acked.length > 100))
   // Its delay is in whole seconds. Stopping it here makes sure that it lacks both kills.
