@@ -89,6 +89,8 @@ test('a crash and a switchover that lose nothing close no shard, and players on 
   }
   await bothHit()
 
+  // A server is known by the second in which it started.
+  await until(async () => Number((await pair.primary.admin("SHOW STATUS LIKE 'Uptime'"))[0].Value) > 0)
   await pair.primary.kill()
   await pair.primary.restart()
   await untilPulse(fleet)
