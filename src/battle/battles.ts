@@ -94,8 +94,8 @@ export class Battles {
       return
     }
     const { fold } = battle
-    if (fold.erased.includes(player)) return
-    fold.erased = [...fold.erased, player]
+    if (fold.shown.erased.includes(player)) return
+    fold.shown.erased = [...fold.shown.erased, player]
     // Views are made once for each position of the log, so a new one takes a new segment, or else a new load.
     if (fold.ended) this.#unload(id, new LasthitError('unavailable', 'The battle has changed. Join again.'))
     else this.#parts.tasks.run('a battle', battle.logTime(), { battle: id })
@@ -137,12 +137,12 @@ export class Battles {
     const { shards, rules, runaways } = this.#parts
     const load = async (): Promise<Fold> => {
       const fold = await foldFromCheckpoint(shards.of(definition.id), rules.pinnedBy(definition), definition)
-      fold.erased = stored.erased
+      fold.shown.erased = stored.erased
       if (!verdict) return fold
       if (!endsAs(fold, verdict))
         throw parkedError(new Error('these rules do not end the battle where its outcome says'))
       // The outcome vouches for the public view only.
-      orPark(() => fold.privateViews())
+      orPark(() => fold.shown.privateViews())
       return fold
     }
     try {

@@ -95,7 +95,7 @@ export async function describeBattle(
         ...facts,
         status,
         clock: clockOf(fold),
-        ...standing(new Mirror(fold.forOutsiders(view)).state, final),
+        ...standing(new Mirror(fold.shown.forOutsiders(view)).state, final),
       }
     })
   } catch (error) {

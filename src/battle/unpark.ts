@@ -43,8 +43,8 @@ async function resume(
     })
     const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? Date.now()))
     if (fold.ended) orPark(() => fold.verdict())
-    orPark(() => fold.privateViews())
-    fold.erased = erased
+    orPark(() => fold.shown.privateViews())
+    fold.shown.erased = erased
     const summary = orPark(() => summarize(fold, shownView(fold)))
     if (body && !(await parts.homeOf(id).writer.append(id, fold.position, body))) throw lostRace
     await dropCheckpoint(shard, id)

@@ -1,13 +1,11 @@
 import { createHash } from 'node:crypto'
-import type { RosterEntry } from '../protocol/feed.js'
-import type { Json } from '../protocol/json.js'
 import { withoutBlanks } from '../protocol/json.js'
 import type { Item } from '../protocol/values.js'
 import type { Refusal, Rules } from '../rules/rules.js'
-import { anonymized, factsWithout, unnamed, viewWithout } from './anonymous.js'
 import { type Checkpoint, Checkpoints } from './checkpoints.js'
 import type { Definition } from './definition.js'
 import { type Draft, draftSegment, type Proposal } from './draft.js'
+import { FoldViews } from './fold-views.js'
 import { followSegment, followToCheckpoint } from './follow.js'
 import { type Command, checkFormat, type Segment } from './log-format.js'
 import { Machine } from './machine.js'
@@ -15,13 +13,9 @@ import { nextOfflineStamp } from './presence.js'
 import { Prices } from './prices.js'
 import type { Effects, Reply } from './replies.js'
 import { Rewindable } from './rewindable.js'
-import { rosterOf } from './roster.js'
 import { type FoldState, initialState, loadState, saveState } from './state.js'
-import { type Attempt, attemptOne, type CallHook, callerFor } from './time-limit.js'
+import { type Attempt, attemptOne, type CallHook, callerFor, isUnlimited } from './time-limit.js'
 import { judge, type Verdict } from './verdict.js'
-
-/** Undefined for someone who has no private view. */
-export type PrivateViewOf = (player: string) => unknown
 
 /**
  * A battle as its log has it. It does no I/O and reads no clock, so the same segments give the same state and
@@ -35,8 +29,7 @@ export class Fold {
   /** How many segments of the log are folded. */
   position = 0
   ended = false
-  /** Players who are left out of what this fold shows. The state, and so the play, is the same without it. */
-  erased: readonly string[] = []
+  readonly shown: FoldViews
   readonly checkpoints = new Checkpoints()
   /** Null for a battle that takes no holds. */
   readonly prices: Prices | null
@@ -51,6 +44,7 @@ export class Fold {
     this.definition = definition
     this.#rules = rules
     this.#call = call
+    this.shown = new FoldViews(rules, definition.config, call, () => this.#machine)
     this.prices = definition.takesHolds ? call('costs', () => new Prices(rules, definition.config)) : null
     const machine = new Machine(rules, definition, saved ? loadState(saved) : initialState(definition))
     if (!saved) {
@@ -118,7 +112,7 @@ export class Fold {
   applyAll(texts: readonly string[]): void {
     for (let rest = texts; rest.length > 0 && !this.ended; ) {
       const run = attemptOne({
-        bounded: this.#isBounded,
+        bounded: isUnlimited(this.#call),
         quickly: () => followToCheckpoint(this.#machine, rest),
         carefully: () => null,
       })
@@ -143,7 +137,11 @@ export class Fold {
       this.#draft = attempt[how]()
       return this.#draft.body
     }
-    return { bounded: this.#isBounded, quickly: () => keep('quickly'), carefully: () => keep('carefully') }
+    return {
+      bounded: isUnlimited(this.#call),
+      quickly: () => keep('quickly'),
+      carefully: () => keep('carefully'),
+    }
   }
 
   discardDraft(): void {
@@ -177,7 +175,7 @@ export class Fold {
   /** The name that a player joined under, a draft included. */
   nameOf(player: string): string | null {
     const seat = this.#history.machine.seats.seatOf(player)
-    return seat?.player.joined && !this.erased.includes(player) ? seat.player.name : null
+    return seat?.player.joined && !this.shown.erased.includes(player) ? seat.player.name : null
   }
 
   /** Why a player can't come in. During a draft the answer may yet be taken back. */
@@ -202,60 +200,6 @@ export class Fold {
     }
   }
 
-  viewing(): Attempt<unknown> {
-    const { state, game } = this.#machine
-    const quickly = (): unknown => {
-      const view = this.#rules.view(state.world.game, factsWithout(game.context, this.erased))
-      if (this.erased.length === 0) return view
-      return anonymized(this.#rules, this.definition.config, view, this.erased) ?? view
-    }
-    return {
-      bounded: this.#rules.boundedHooks !== undefined,
-      quickly,
-      carefully: () => this.#call('view', quickly),
-    }
-  }
-
-  view(): unknown {
-    return this.viewing().carefully()
-  }
-
-  /** A view as the API and spectators get it. Players need the whole of it, even if the rules can't clean it. */
-  forOutsiders(view: unknown): unknown {
-    return this.erased.length === 0
-      ? view
-      : viewWithout(this.#rules, this.definition.config, view, this.erased)
-  }
-
-  get hasPrivateViews(): boolean {
-    return this.#rules.privateView !== undefined
-  }
-
-  /** All the views that `use` asks for share one time limit, so that a full battle holds a node no longer than one hook. */
-  viewingPrivately<T>(use: (viewOf: PrivateViewOf) => T): Attempt<T> {
-    const { game, seats } = this.#machine
-    const facts = factsWithout(game.context, this.erased)
-    const quickly = (): T => use((id) => game.privateView(seats.seatOf(id)?.player, facts))
-    return { quickly, carefully: () => this.#call('privateView', quickly) }
-  }
-
-  /** Each player's by their ID, as they would be sent. It throws for one that JSON can't hold. */
-  privateViews(): Map<string, Json> {
-    if (!this.hasPrivateViews) return new Map()
-    return this.viewingPrivately((viewOf) => {
-      const views = new Map<string, Json>()
-      for (const { player } of this.state.seats) {
-        const text = JSON.stringify(viewOf(player.id))
-        if (text !== undefined) views.set(player.id, JSON.parse(text))
-      }
-      return views
-    }).carefully()
-  }
-
-  roster(): RosterEntry[] {
-    return unnamed(rosterOf(this.#rules, this.#machine, this.#call), this.erased)
-  }
-
   verdict(): Verdict {
     return judge(this.#rules, this.definition, this.#machine, this.#call)
   }
@@ -270,10 +214,6 @@ export class Fold {
 
   hash(): string {
     return hashOf(this.state)
-  }
-
-  get #isBounded(): boolean {
-    return this.#rules.boundedHooks === 'all'
   }
 
   get #machine(): Machine {
@@ -302,7 +242,7 @@ export class Fold {
         `the state after segment ${this.position} differs between nodes: are the rules deterministic?`,
       )
     }
-    return followSegment(this.#history, this.#call, segment, this.#isBounded)
+    return followSegment(this.#history, this.#call, segment)
   }
 }
 

@@ -3,15 +3,10 @@ import type { Segment } from './log-format.js'
 import type { Machine } from './machine.js'
 import type { Effects, RuleFault } from './replies.js'
 import type { Rewindable } from './rewindable.js'
-import { attemptOne, type CallHook, RunawayError } from './time-limit.js'
+import { attemptOne, type CallHook, isUnlimited, RunawayError } from './time-limit.js'
 
 /** Steps the machine through what another fold wrote. Only the writer decides which commands fail. */
-export function followSegment(
-  history: Rewindable,
-  call: CallHook,
-  segment: Segment,
-  bounded: boolean,
-): Effects {
+export function followSegment(history: Rewindable, call: CallHook, segment: Segment): Effects {
   const position = history.machine.state.position + 1
   const fatal = ({ player, error }: RuleFault): unknown => {
     if (error instanceof RunawayError) return error
@@ -20,7 +15,7 @@ export function followSegment(
     return disagreement(position, difference, error)
   }
   const effects = attemptOne<Effects>({
-    bounded,
+    bounded: isUnlimited(call),
     quickly: () => ({ replies: history.machine.step(segment), faults: [] }),
     carefully: () => history.stepAgainGuarded(segment, call, fatal),
   })

@@ -44,7 +44,7 @@ export function countActions({ state }: Fold): number {
 
 /** The view as clients get it. It throws for one that JSON can't hold. */
 export function shownView(fold: Fold): Json {
-  return new Mirror(fold.view()).state
+  return new Mirror(fold.shown.view()).state
 }
 
 /** Brings a stored summary up to the end, for a battle whose closer died before it could. It needs no rules. */
@@ -59,10 +59,10 @@ export function summarizeEnd(stored: Summary, { outcome, state, timeMs, awards }
   }
 }
 
-export function summarize(fold: Fold, view: unknown = fold.view()): Summary {
+export function summarize(fold: Fold, view: unknown = fold.shown.view()): Summary {
   const { seats, paused, zeroStamp, deadlineMs } = fold.state
   return {
-    ...highlightsSchema.parse({ ...(fold.forOutsiders(view) as object) }),
+    ...highlightsSchema.parse({ ...(fold.shown.forOutsiders(view) as object) }),
     players: seats.filter(({ player }) => player.joined).length,
     online: fold.ended ? 0 : seats.filter(({ player }) => player.online).length,
     actions: countActions(fold),

@@ -59,8 +59,14 @@ export const callWithinLimit: CallHook = (hook, work, undo) => {
   }
 }
 
+export const callWithoutLimit: CallHook = (_hook, work) => work()
+
+export function isUnlimited(call: CallHook): boolean {
+  return call === callWithoutLimit
+}
+
 export function callerFor({ boundedHooks }: Pick<Rules, 'boundedHooks'>): CallHook {
-  return boundedHooks === 'all' ? (_hook, work) => work() : callWithinLimit
+  return boundedHooks === 'all' ? callWithoutLimit : callWithinLimit
 }
 
 /** Does each in turn: as many as it can quickly under one limit, and carefully any that fails there. */

@@ -78,9 +78,11 @@ function inspect(during: string, fold: Fold, replies: readonly Reply[]): unknown
     if (!change) return result
     throw new RulesFault(`${during}: ${hook} changed ${change.path} from ${change.first} to ${change.second}`)
   }
-  const view = readOnly('view', () => fold.view())
+  const view = readOnly('view', () => fold.shown.view())
   assertPlain(view, 'view')
-  const privateViews = fold.hasPrivateViews ? readOnly('privateView', () => plainPrivateViews(fold)) : []
+  const privateViews = fold.shown.hasPrivateViews
+    ? readOnly('privateView', () => plainPrivateViews(fold))
+    : []
   const verdict: Verdict | null = fold.ended ? readOnly('outcome or rewards', () => fold.verdict()) : null
   const answer = replies
     .filter((reply) => reply.type !== 'hold')
@@ -99,7 +101,7 @@ function inspect(during: string, fold: Fold, replies: readonly Reply[]): unknown
 /** By seat. */
 function plainPrivateViews(fold: Fold): unknown[] {
   const { seats } = fold.state
-  const views = fold
+  const views = fold.shown
     .viewingPrivately((viewOf) => seats.map(({ player }) => viewOf(player.id) ?? null))
     .quickly()
   for (const view of views) assertPlain(view, 'privateView')

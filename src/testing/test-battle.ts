@@ -108,12 +108,12 @@ export class TestBattle<Config extends BaseConfig, State, Action, View, PrivateV
 
   /** A copy of what clients see. */
   get view(): View {
-    return structuredClone(this.#checked.fold.view()) as View
+    return structuredClone(this.#checked.fold.shown.view()) as View
   }
 
   /** A copy of what this player alone sees. */
   privateViewOf(player: string): PrivateView {
-    const view = this.#checked.fold.privateViews().get(player)
+    const view = this.#checked.fold.shown.privateViews().get(player)
     if (view === undefined)
       throw new Error(`${player} has no private view: that takes a privateView hook, a join and no kick`)
     return view as PrivateView

@@ -66,14 +66,18 @@ describe('batches', () => {
     expect(fold.hasFolded('n', 2)).toBe(false)
     expect(fold.apply(segmentOf(batch, batch)).replies.map(tell)).toEqual(['n1 ack 1: 1'])
     expect(fold.apply(segmentOf(batch, ['n', 1, 10, [join('b', 2)]])).replies).toEqual([])
-    expect([fold.hasFolded('n', 2), fold.hasFolded('m', 1), fold.view().total]).toEqual([true, false, 1])
+    expect([fold.hasFolded('n', 2), fold.hasFolded('m', 1), fold.shown.view().total]).toEqual([
+      true,
+      false,
+      1,
+    ])
   })
 
   it('never take time backwards', () => {
     const { fold, send } = start()
     send(500, [])
     send(200, [act(1, { note: 'late' })])
-    expect(fold.view().events.at(-1)).toBe('late at 500')
+    expect(fold.shown.view().events.at(-1)).toBe('late at 500')
   })
 })
 
@@ -86,7 +90,7 @@ describe('connections', () => {
       'm1 resumed at 1',
     ])
     expect(send(0, [act(2), ['leave', 'a', 1]])).toEqual([])
-    expect(fold.view()).toEqual({ total: 1, events: ['a joined'], online: ['a'] })
+    expect(fold.shown.view()).toEqual({ total: 1, events: ['a joined'], online: ['a'] })
     expect(send(0, [act(2)], 'm')).toEqual(['m1 ack 2: 2'])
   })
 
@@ -102,7 +106,7 @@ describe('connections', () => {
   it('are dropped for skipping a seq', () => {
     const { fold, send } = start()
     expect(send(0, [act(2), act(1)])).toEqual(['n1 dropped: bad_seq'])
-    expect(fold.view()).toMatchObject({ total: 0, online: [] })
+    expect(fold.shown.view()).toMatchObject({ total: 0, online: [] })
   })
 
   it('take no seat when the rules refuse them, and none past the cap', () => {
@@ -119,13 +123,13 @@ describe('connections', () => {
   it('show as offline once their node has gone silent', () => {
     const { fold, send } = start({ config: { durationMs: 600_000 } })
     send(3 * PRESENCE_MS - 1, [join('b', 1)], 'm')
-    expect(fold.view().online).toEqual(['a', 'b'])
+    expect(fold.shown.view().online).toEqual(['a', 'b'])
     send(3 * PRESENCE_MS, [], 'm')
-    expect(fold.view().online).toEqual(['b'])
+    expect(fold.shown.view().online).toEqual(['b'])
     send(4 * PRESENCE_MS, [])
-    expect(fold.view().online).toEqual(['a', 'b'])
+    expect(fold.shown.view().online).toEqual(['a', 'b'])
     send(6 * PRESENCE_MS, [])
-    expect(fold.view().online).toEqual(['a'])
+    expect(fold.shown.view().online).toEqual(['a'])
   })
 })
 
@@ -140,7 +144,7 @@ describe('a resend', () => {
     const loaded = new Fold(puppet, fold.definition, fold.save())
     const { replies } = loaded.apply(segmentOf(['n', 9, 0, [act(last, { end: true }), act(9), act(8)]]))
     expect(replies.map(tell)).toEqual([`n1 ack ${last}: ${last}`, 'n1 ack 9: 9', 'n1 dropped: bad_seq'])
-    expect([loaded.view().total, loaded.ended]).toEqual([last, false])
+    expect([loaded.shown.view().total, loaded.ended]).toEqual([last, false])
   })
 
   it('gets the first answer after the end, where a new action gets battle_over', () => {
@@ -174,7 +178,7 @@ describe('time', () => {
     ])
     expect(fold.dueStamp).toBe(100)
     send(300, [act(4, { note: 'action' })])
-    expect(fold.view().events.slice(1)).toEqual([
+    expect(fold.shown.view().events.slice(1)).toEqual([
       'first at 100',
       'second at 300',
       'third at 300',
@@ -192,7 +196,7 @@ describe('time', () => {
       timeMs: 1000,
       end: { player: null },
     })
-    expect([fold.view().events, fold.dueStamp, fold.atCheckpoint]).toEqual([['a joined'], null, true])
+    expect([fold.shown.view().events, fold.dueStamp, fold.atCheckpoint]).toEqual([['a joined'], null, true])
   })
 
   it('lets players into the lobby, and starts the battle on time', () => {
@@ -214,7 +218,11 @@ describe('an order', () => {
     send(10_000, [order('resume')])
     expect([fold.state.nowMs, fold.dueStamp]).toEqual([400, 10_100])
     send(10_599, [])
-    expect([fold.ended, fold.view().events.at(-1), fold.dueStamp]).toEqual([false, 'timer at 500', 10_600])
+    expect([fold.ended, fold.shown.view().events.at(-1), fold.dueStamp]).toEqual([
+      false,
+      'timer at 500',
+      10_600,
+    ])
   })
 
   it('to extend counts once per ID, and not past the longest battle', () => {
@@ -236,7 +244,7 @@ describe('an order', () => {
       'n2 dropped: kicked',
     ])
     expect(send(0, [order('kick', { player: 'x' }, 'other')])).toEqual(['player_not_found'])
-    expect(fold.view()).toMatchObject({ total: 0, online: [] })
+    expect(fold.shown.view()).toMatchObject({ total: 0, online: [] })
   })
 
   it.each([
@@ -308,7 +316,7 @@ describe('rules that fail', () => {
       'n1 ack 303: rule_error',
       'n1 ack 304: 302',
     ])
-    expect(fold.view().total).toBe(302)
+    expect(fold.shown.view().total).toBe(302)
   })
 
   it('keep out a player whose join throws', () => {
@@ -317,7 +325,7 @@ describe('rules that fail', () => {
       'n2 dropped: rule_error',
       'n3 joined at 0',
     ])
-    expect(fold.view()).toMatchObject({ events: ['a joined', 'b joined'], online: ['a', 'b'] })
+    expect(fold.shown.view()).toMatchObject({ events: ['a joined', 'b joined'], online: ['a', 'b'] })
   })
 
   it('stop the fold when a timer throws', () => {

@@ -126,7 +126,7 @@ describe('the field', () => {
       ['act', 'b', 1, seq, { type: 'revive' }],
     ])
     fold.apply(segmentOf(['n', 1, 0, [...joins, ...rounds]]))
-    expect([fold.view().teams[1].score, fold.state.world.timers.length]).toEqual([3, 1])
+    expect([fold.shown.view().teams[1].score, fold.state.world.timers.length]).toEqual([3, 1])
   })
 
   it('grows a combo while different members take turns, and drops it when they stop', () => {

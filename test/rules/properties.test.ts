@@ -188,7 +188,7 @@ describe.each([
           hits.set(key, { player, target: action.target, damage: result.damage ?? 0 })
           seen.add(action.type)
         }
-        const view = fold.view()
+        const view = fold.shown.view()
         const { nowMs, world } = fold.state
         targets = check(view, [...hits.values()], world.game)
         expect(targets.every(({ hp, maxHp }) => within(hp, maxHp))).toBe(true)

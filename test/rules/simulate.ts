@@ -22,7 +22,7 @@ export function simulate(rules, choose, request, players, seed) {
   )
   const tally = { refused: 0, knockedOut: 0, attack: 0, heal: 0, buff: 0, debuff: 0, revive: 0 }
   for (let nowMs = STEP_MS; !fold.ended; nowMs += STEP_MS) {
-    const view = fold.view()
+    const view = fold.shown.view()
     const commands = []
     for (const bot of bots.filter(({ dueMs }) => dueMs <= nowMs).sort((a, b) => a.dueMs - b.dueMs)) {
       const { action, memory } = choose({ view, player: bot.player, nowMs, random, memory: bot.memory })

@@ -1,5 +1,6 @@
 import { tickMsOf } from '../../engine/definition.js'
-import type { Fold, PrivateViewOf } from '../../engine/fold.js'
+import type { Fold } from '../../engine/fold.js'
+import type { PrivateViewOf } from '../../engine/fold-views.js'
 import type { Reply } from '../../engine/replies.js'
 import type { Verdict } from '../../engine/verdict.js'
 import type { Subprotocol } from '../../protocol/compact.js'
@@ -69,7 +70,7 @@ export class Connections {
   }
 
   enter(link: number, client: Client): void {
-    const privateView = this.#fold.hasPrivateViews ? new PrivateView() : null
+    const privateView = this.#fold.shown.hasPrivateViews ? new PrivateView() : null
     this.#byLink.set(link, new Connection(client, privateView))
     if (this.#waiting) client.send([encodeMessage({ type: 'waiting', waiting: true })], 0)
   }

@@ -1,4 +1,5 @@
-import type { Fold, PrivateViewOf } from '../../engine/fold.js'
+import type { Fold } from '../../engine/fold.js'
+import type { PrivateViewOf } from '../../engine/fold-views.js'
 import { parkedError } from '../../engine/parking.js'
 import type { RuleJob, RuleRunner } from './rule-runner.js'
 
@@ -41,9 +42,9 @@ export class FoldReader implements RuleJob<unknown> {
   prepare(): ReturnType<RuleJob<unknown>['prepare']> {
     this.#queued = false
     if (this.#fold.hasDraft) return null
-    const shared = this.#fold.viewing()
-    if (!this.#fold.hasPrivateViews) return shared
-    const own = this.#fold.viewingPrivately((viewOf) => {
+    const shared = this.#fold.shown.viewing()
+    if (!this.#fold.shown.hasPrivateViews) return shared
+    const own = this.#fold.shown.viewingPrivately((viewOf) => {
       for (const { usePrivate } of this.#requests) usePrivate?.(viewOf)
     })
     const both = (how: 'quickly' | 'carefully'): unknown => {

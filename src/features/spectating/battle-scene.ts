@@ -58,12 +58,12 @@ export class BattleScene {
     if (!this.#ticker.isBehind(fold)) return null
     const { rules, event } = fold.definition
     const { paused, zeroStamp } = fold.state
-    const roster = this.#roster.next(fold.roster())
+    const roster = this.#roster.next(fold.shown.roster())
     this.#shown = { rules, event, clock: clockOf(fold), zeroStamp: paused || fold.ended ? null : zeroStamp }
     this.#welcome = null
     this.#actions = countActions(fold)
     this.#toldActions ??= this.#actions
-    return { roster, frames: this.#ticker.next(fold, fold.forOutsiders(view)) }
+    return { roster, frames: this.#ticker.next(fold, fold.shown.forOutsiders(view)) }
   }
 
   setWaiting(waiting: boolean): Change | null {

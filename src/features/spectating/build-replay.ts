@@ -79,7 +79,7 @@ class ReplayBuilder {
   finish(): string {
     const { definition, verdict } = this.#battle
     const { deadlineMs } = this.fold.state
-    const roster = finalRoster(this.fold.roster(), verdict)
+    const roster = finalRoster(this.fold.shown.roster(), verdict)
     this.#frames.add({ timeMs: verdict.timeMs, deadlineMs, view: verdict.state, roster }, 'last')
     const head: Omit<ReplayBody, 'state' | 'opening' | 'frames'> = {
       rules: definition.rules,
@@ -107,7 +107,7 @@ class ReplayBuilder {
   #moment(): Moment {
     const { fold } = this
     const { nowMs, deadlineMs } = fold.state
-    return { timeMs: nowMs, deadlineMs, view: fold.view(), roster: fold.roster() }
+    return { timeMs: nowMs, deadlineMs, view: fold.shown.view(), roster: fold.shown.roster() }
   }
 
   #showFold(): void {

@@ -37,7 +37,7 @@ async function makeChart(parts: FeedParts, id: string, earlier?: Charted): Promi
     const timeMs = Math.max(0, fold.state.nowMs)
     charted.samples = extend(
       charted.samples,
-      orPark(() => sampleOf({ timeMs, state: fold.forOutsiders(fold.view()) })),
+      orPark(() => sampleOf({ timeMs, state: fold.shown.forOutsiders(fold.shown.view()) })),
     )
   }
   const run: string[] = []
@@ -69,6 +69,6 @@ async function resume(parts: FeedParts, id: string, earlier?: Charted): Promise<
   const rules = parts.rules.pinnedBy(definition)
   if (earlier) return earlier
   const fold = orPark(() => new Fold(rules, definition))
-  fold.erased = erased
+  fold.shown.erased = erased
   return { fold, samples: [] }
 }

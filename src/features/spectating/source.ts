@@ -25,7 +25,7 @@ export function sourceOf(parts: FeedParts, id: string): Source {
     return (use) =>
       parts.runaways.unlessGivenUp(id, async () => {
         const { fold, verdict } = await delayed.advance()
-        return { seen: orPark(() => use(fold, fold.view())), verdict }
+        return { seen: orPark(() => use(fold, fold.shown.view())), verdict }
       })
   }
   return async (use) => {
@@ -90,7 +90,7 @@ class DelayedFold {
       const restored = saved && new Fold(rules, definition, saved.state)
       return restored && restored.state.stamp <= horizon(this.#parts) ? restored : new Fold(rules, definition)
     })
-    fold.erased = stored.erased
+    fold.shown.erased = stored.erased
     return fold
   }
 }
