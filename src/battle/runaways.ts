@@ -40,13 +40,9 @@ export class Runaways {
     return this.#records.get(id)?.unparked ?? false
   }
 
-  refuseIfGivenUp(id: string): void {
-    if (this.#records.get(id)?.givenUp) throw parkedError()
-  }
-
   /** Runs work that folds a stored log, unless the battle's rules have run away here before. */
   async unlessGivenUp<T>(id: string, work: () => Promise<T>): Promise<T> {
-    this.refuseIfGivenUp(id)
+    if (this.#records.get(id)?.givenUp) throw parkedError()
     try {
       return await work()
     } catch (error) {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { afterAll, beforeAll, describe, it } from 'vitest'
 import { MAX_PAYLOAD_BYTES } from '../../src/gateway/transports/transport.js'
@@ -39,10 +40,17 @@ describe.concurrent.each(TRANSPORTS)('sockets on %s', (transport) => {
   const joinNew = async (how = {}) => fleet.join(await raid(), uniqueId('p'), how)
 
   // First, so that its half a minute passes while the others run.
-  it('are cut if they answer no ping, and kept if they are only idle', async ({ expect }) => {
-    const [idle, dead] = [await joinNew(), await joinNew()]
+  it('are cut if they answer no ping, kept if they are only idle, and not pinged while they talk', async ({
+    expect,
+  }) => {
+    const [idle, busy, dead] = [await joinNew(), await joinNew(), await joinNew()]
     dead.socket.pong = () => {}
+    let pings = 0
+    busy.socket.on('ping', () => pings++)
+    for (let seq = 1; dead.socket.readyState === dead.socket.OPEN; seq++)
+      await busy.act(seq).then(() => sleep(500))
     expect(await dead.closed).toBe(1006)
+    expect(pings).toBe(0)
     expect((await idle.act(1)).result.damage).toBe(100)
   })
 

@@ -57,8 +57,6 @@ export class OutcomeWatcher {
   async #close(): Promise<void> {
     const fold = this.#fold
     const judge = (): Verdict => {
-      // Its view may have had to be stopped while this waited for the mutex.
-      this.#parts.runaways.refuseIfGivenUp(fold.definition.id)
       // A large verdict is costly to make, so a shard that keeps refusing it is asked less and less often.
       this.#closeAgainMs = Math.min(2 * this.#closeAgainMs, MAX_CLOSE_AGAIN_MS)
       return orPark(() => fold.verdict())
