@@ -45,9 +45,11 @@ test('a full node turns new battles away until the load passes, and those that i
   expect(fleet.logs.filter(({ err }) => err)).toEqual([])
 })
 
-test('a full node takes back a player whose battle was played on another', async ({ onTestFinished }) => {
-  const battle = await fleet.create()
-  await (await fleet.join(battle, 'ann')).act(1)
+test('a full node takes back a player whose battle was played on another, and tells anyone an outcome', async ({
+  onTestFinished,
+}) => {
+  const [battle, won] = [await fleet.create(), await fleet.create(flatRaid({ hp: 100 }))]
+  for (const id of [battle, won]) await (await fleet.join(id, 'ann')).act(1)
   const node = await fleet.addNode()
   onTestFinished(() => node.close())
   const busy = await fleet.player(await fleet.create(flatRaid({ hp: 1e9 })), 'cy', { node })
@@ -56,6 +58,7 @@ test('a full node takes back a player whose battle was played on another', async
 
   expect(await (await fleet.knock(battle, 'bob', { node })).refusal()).toMatchObject({ code: 'node_full' })
   expect((await (await fleet.join(battle, 'ann', { node })).act(2)).result.damage).toBe(100)
+  expect((await (await fleet.knock(won, 'bob', { node })).next('ended')).outcome.winner).toBe('ann')
 })
 
 test('an ack does not wait for others’ ticks, and passes nothing that was meant for its own player', async () => {
