@@ -1,12 +1,9 @@
 import { Readable } from 'node:stream'
-import { Hono, type MiddlewareHandler } from 'hono'
-import { bodyLimit } from 'hono/body-limit'
-import { MAX_BODY_BYTES } from '../gateway/transports/transport.js'
+import { Hono } from 'hono'
 import { statusOf } from '../protocol/error-codes.js'
 import { LasthitError } from '../protocol/errors.js'
 import { wellFormedJson } from '../protocol/json.js'
 import type { Route } from '../protocol/route.js'
-import type { Actor } from '../protocol/staff.js'
 import { Access } from './access.js'
 import type { Services } from './services.js'
 
@@ -33,18 +30,10 @@ export function createApp(
 
   app.route('/', open)
 
-  const onError = (): never => {
-    throw new LasthitError('too_large', `A body may have ${MAX_BODY_BYTES} bytes.`)
-  }
-  const limitBody = bodyLimit({ maxSize: MAX_BODY_BYTES, onError })
   const access = new Access(services)
   for (const route of routes) {
-    const admit: MiddlewareHandler<{ Variables: { actor: Actor } }> = async (context, next) => {
-      context.set('actor', await access.admit(context, route))
-      await next()
-    }
-    app.on(route.method, route.path, admit, limitBody, async (context) => {
-      const { status, body } = await access.call(context, route, context.get('actor'))
+    app.on(route.method, route.path, async (context) => {
+      const { status, body } = await access.call(context, route, await access.admit(context, route))
       if (typeof route.reply !== 'string')
         return context.body(wellFormedJson(JSON.stringify(body)), status, JSON_TYPE)
       const stream = Readable.toWeb(Readable.from(body as AsyncIterable<string>, { objectMode: false }))

@@ -1,15 +1,26 @@
 import type { Context } from 'hono'
+import { bodyLimit } from 'hono/body-limit'
 import type { z } from 'zod'
+import { MAX_BODY_BYTES } from '../gateway/transports/transport.js'
 import { LasthitError } from '../protocol/errors.js'
 import { nestsDeeperThan } from '../protocol/json.js'
 import { MAX_JSON_DEPTH } from '../protocol/limits.js'
 import type { Input, Route } from '../protocol/route.js'
 import { parseOrThrow } from '../protocol/values.js'
 
+const limitBody = bodyLimit({
+  maxSize: MAX_BODY_BYTES,
+  onError() {
+    throw new LasthitError('too_large', `A body may have ${MAX_BODY_BYTES} bytes.`)
+  },
+})
+
 export async function readInput(
-  { req }: Context,
+  context: Context,
   route: Route,
 ): Promise<Input<unknown, unknown, unknown, unknown>> {
+  await limitBody(context, async () => {})
+  const { req } = context
   try {
     // The router leaves a broken escape as it is, which would make two spellings of one ID.
     decodeURIComponent(req.url)

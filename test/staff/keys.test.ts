@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { MAX_BODY_BYTES } from '../../src/gateway/transports/transport.js'
 import { signTicket } from '../../src/index.js'
 import { STRANGER_BURST } from '../../src/ops/staff/staff-log.js'
 import { until } from '../support/desk.js'
@@ -123,6 +124,16 @@ test('the log keeps no key that was pasted in the wrong place, and no name from 
   expect(JSON.stringify(fleet.logs)).not.toContain(key)
 })
 
+test('a request that is too large, or has a path that is too long to keep whole, is logged too', async () => {
+  const { name, call } = await hire(fleet, 'operator')
+  expect((await call('POST', '/v1/players/ann/grants', 'x'.repeat(MAX_BODY_BYTES))).status).toBe(413)
+  await call('DELETE', `/v1/guilds/${'x'.repeat(8000)}`)
+  expect(await logOf(fleet, { actor: name })).toMatchObject([
+    { path: '/v1/players/ann/grants', outcome: 'failed', code: 'too_large' },
+    { path: '/v1/guilds/'.padEnd(1000, 'x'), code: 'bad_request' },
+  ])
+})
+
 test('a flood of unknown keys adds few entries, none of its own text, and hides no revoked key', async () => {
   const [former, startedAt] = [await hire(fleet, 'operator'), Date.now()]
   await former.revoke()
@@ -156,6 +167,12 @@ test('the log is searched by text and time, paged, and exported with formulas as
   const lines = (await call('GET', `/v1/staff-log.csv?${search}`)).body.trim().split('\r\n')
   expect(lines).toHaveLength(5)
   expect(lines[4]).toMatch(/,'=cmd\|<b>,operator,.*,'=1\+1,failed,/)
+
+  const copies = Array(600).fill([1, 'prolific', 'DELETE /v1/guilds/:id', '/v1/guilds/none', 'done'])
+  await fleet.sql(0, 'INSERT INTO lasthit_staff_log (logged_at, actor, action, path, outcome) VALUES ?', [
+    copies,
+  ])
+  expect((await call('GET', '/v1/staff-log.csv?actor=prolific')).body.match(/prolific/g)).toHaveLength(600)
 })
 
 test('the audit finds a role that was raised behind the log’s back', async () => {
