@@ -135,6 +135,7 @@ describe.concurrent('an event', () => {
       expect((await event.rule('disqualify', subject)).body).toEqual({ changed: true })
     expect((await event.rule('disqualify', { player: 'dee' })).body).toEqual({ changed: false })
     expect((await event.rule('disqualify', { battle: await fleet.create() })).status).toBe(404)
+    expect((await event.rule('disqualify', { guild: 'elk' })).status).toBe(404)
     const check = async () => {
       expect(await event.board()).toEqual(['1 fay 300', '2 gus 250', '3 eve 200', '4 hal 100'])
       expect(await event.board('players?offset=2&limit=1')).toEqual(['3 eve 200'])
@@ -170,6 +171,7 @@ describe.concurrent('an event', () => {
     expect([await put({}), await put({ reviewMs: 1 })]).toEqual(['200 1', 'event_exists'])
     const rivals = await Promise.all([1, 2].map((more) => put({ reviewMs: HOUR_MS + more, revision: 1 })))
     expect(rivals.sort()).toEqual(['200 2', 'stale_revision'])
+    expect(await put({ closesAt: iso(Date.now() - 1000), revision: 2 })).toBe('bad_request')
 
     await event.closeNow()
     await event.reach('review')
@@ -180,7 +182,7 @@ describe.concurrent('an event', () => {
 
   test('is refused with the path of its fault, and nothing is created', async () => {
     const [band, closesAt] = [{ maxRank: 5, item: 'gem', amount: 1 }, iso(Date.now() + HOUR_MS)]
-    const guilds = await makeGuilds(fleet, { real: [] })
+    const guilds = await makeGuilds(fleet, { real: [], true: [] })
     const league = (more) => ({
       league: { guilds, rounds: { cron: '0 21 * * *', timeZone: 'Asia/Tokyo' }, battle: FLAT_WAR, ...more },
     })
@@ -190,6 +192,7 @@ describe.concurrent('an event', () => {
       'rewards.guilds.0.maxRank': { rewards: { guilds: [{ ...band, minRank: 6 }] } },
       'rewards.guilds.0.item': { rewards: { guilds: [{ maxRank: 1, amount: 1 }] } },
       'league.guilds.1': league({ guilds: ['real', 'unreal'] }),
+      'league.guilds.2': league({ guilds: [...guilds, 'real'] }),
       'league.rounds.timeZone': league({ rounds: { cron: '0 21 * * *', timeZone: 'Asia/Atlantis' } }),
       'league.rounds.cron': league({ rounds: { cron: '0 25 * * *', timeZone: 'UTC' } }),
       'league.rounds.0': league({ rounds: [closesAt] }),

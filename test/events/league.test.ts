@@ -8,6 +8,7 @@ import { EVENT_WEBHOOKS } from '../../src/features/events/webhooks.js'
 import { readRostersAt } from '../../src/features/guilds/roster-history.js'
 import { reshard } from '../../src/index.js'
 import { withShards } from '../../src/offline.js'
+import { guildWar } from '../../src/rules/index.js'
 import { fleetWithSpares, movingId } from '../reshard/support.js'
 import { callerWith, hire } from '../staff/support.js'
 import { until } from '../support/desk.js'
@@ -25,13 +26,14 @@ const receiver = createServer(async (request, response) => {
 })
 /** The studio's pairing of each event that has one. */
 const pairings = new Map()
+const duel = { ...guildWar, name: 'duel', teams: { count: 2, maxSize: 1 } }
 let fleet: Fleet
 
 beforeAll(async () => {
   await once(receiver.listen(0, '127.0.0.1'), 'listening')
   const webhookUrl = `http://127.0.0.1:${receiver.address().port}`
   const pairGuilds = (round) => pairings.get(round.event)?.(round)
-  fleet = await startFleet({ nodes: 3, options: { webhookUrl, webhookSecret, pairGuilds } })
+  fleet = await startFleet({ nodes: 3, options: { webhookUrl, webhookSecret, pairGuilds, rules: [duel] } })
 })
 afterAll(async () => {
   await fleet.tables.untilRanked()
@@ -131,6 +133,49 @@ describe.concurrent('a league', () => {
     expect(await tableOf(event)).toEqual(['d 1-0-0-0 3 1500', 'e 0-0-1-0 0 1500', 'f 0-0-0-0 0 1500'])
   })
 
+  test('gives nothing for a war that is cancelled or ends after the close, or for an empty guild’s bye', async () => {
+    const guilds = await makeGuilds(fleet, { q: ['q1', 'q2'], r: ['r1'], s: ['s1'], t: ['t1'], u: [] })
+    const league = leagueOf(guilds, { battle: { ...FLAT_WAR, rules: 'duel' } })
+    const event = await eventOn(fleet).define({ league, reviewMs: HOUR_MS })
+    expect((await event.change({ league: undefined })).body.error.message).toMatch(/^league: /)
+    const [cancelled, late] = (await playNext(event, 1)).wars
+    expect(await teamsOf(cancelled.battle)).toMatchObject({ q: [expect.any(String)] })
+    await fleet.api('POST', `/v1/battles/${cancelled.battle}/cancel`, { reason: 'a test' })
+    await event.closeNow()
+    await win(event, { round: 1, wars: [late] }, 't1')
+
+    expect((await event.call('DELETE', '/guilds/q')).body.error.code).toBe('event_closed')
+    await event.rule('disqualify', { guild: 's' })
+    expect(await tableOf(event)).toEqual([
+      ...['q', 'r', 't'].map((guild) => `${guild} 0-0-0-0 0 1500`),
+      'u 0-0-0-1 0 1500',
+    ])
+  })
+
+  test('holds 5,000 guilds and 5,000 disqualifications', async () => {
+    await makeGuilds(fleet, { v: [], w: [] })
+    const event = await eventOn(fleet).define({ league: leagueOf([]) })
+    const fill = (table, rowOf) =>
+      fleet.sql(fleet.shardOf(event.id), `INSERT INTO ${table} VALUES ?`, [
+        Array.from({ length: 4999 }, (_, at) => [event.id, ...rowOf(`filler-${at}`)]),
+      ])
+    await fill('lasthit_league_guilds (event_id, guild)', (id) => [id])
+    await fill('lasthit_event_disqualifications (event_id, kind, id, reason, disqualified_at)', (id) => [
+      'player',
+      id,
+      '',
+      1,
+    ])
+    const codes = []
+    for (const id of ['v', 'w'])
+      for (const reply of [
+        await event.call('PUT', `/guilds/${id}`),
+        await event.rule('disqualify', { player: id }),
+      ])
+        codes.push(reply.body.error?.code ?? reply.status)
+    expect(codes).toEqual([200, 200, 'league_full', 'too_many_disqualifications'])
+  })
+
   test('freezes rosters as of one instant, however late they are read, and takes a studio’s pairs', async () => {
     const guilds = await makeGuilds(fleet, { g: ['g1', 'hopper'], h: ['h1'], i: ['i1'], j: ['j1'] })
     const event = eventOn(fleet)
@@ -142,7 +187,8 @@ describe.concurrent('a league', () => {
           ['h', 'i'],
         ]
       await moveTo(fleet, 'hopper', 'g', 'h')
-      throw new Error('the first try fails')
+      // This fails the first try.
+      return [['g', 'g']]
     })
     await event.define({ league: leagueOf(guilds, { rosterLeadMs: HOUR_MS }) })
     const { wars, rostersAt } = await event.round(1)
