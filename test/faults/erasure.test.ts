@@ -1,10 +1,16 @@
 import { describe, test } from 'vitest'
 import { createServer, reshard } from '../../src/index.js'
+import { cleanBattle } from '../../src/ops/erasure/clean-battle.js'
+import { finishErasure } from '../../src/ops/erasure/erase-player.js'
+import { markBattles } from '../../src/ops/erasure/mark-battles.js'
 import { columnsWith, erase, erasureOf, hurry, somebody, until, untilErased } from '../erasure/support.js'
+import { HOUR_MS } from '../events/support.js'
 import { proxyShards } from '../guilds/support.js'
+import { playRaid } from '../ledger/calls.js'
+import { securedBy, withoutNode } from '../ops/support.js'
 import { dump, load, RAID, recovered, setUp, untilOpen, untilSettled } from '../recover/support.js'
 import { fleetWithSpares, movingId } from '../reshard/support.js'
-import { idOn } from '../support/desk.js'
+import { idOn, rowOf } from '../support/desk.js'
 import { startFleet } from '../support/fleet.js'
 import { spawnNode } from '../support/node-process.js'
 
@@ -109,4 +115,42 @@ test('an erasure goes on across a reshard, and the new shard knows of it', async
   await untilErased(after, zoe.id)
   expect(await columnsWith(stores.mysqlUrls, zoe.traces)).toEqual([])
   expect(await after.breaches()).toEqual([])
+})
+
+test('an erasure keeps a log while a delayed feed or a settlement needs it', async (context) => {
+  const { expect } = context
+  const fleet = await setUp(context)
+  const battle = await playRaid(fleet, undefined, { zoe: 100 })
+  await untilSettled(fleet, battle)
+  await fleet.tables.untilSettled(battle)
+
+  await withoutNode(fleet, async (shards, rules) => {
+    const isRetired = async (spectatorDelayMs) => {
+      const settings = { keepLogsMs: 0, spectatorDelayMs }
+      await cleanBattle({ shards, rules, settings }, shards.of(battle), battle)
+      return (await rowOf(fleet, battle)).pruned === 1
+    }
+    await markBattles(shards.of(battle), 'zoe')
+    await fleet.tables.skipErasureWaits()
+    expect(await isRetired(HOUR_MS)).toBe(false)
+    await fleet.tables.queueJob(battle, 'settle')
+    expect(await isRetired(0)).toBe(false)
+    await fleet.tables.damage(`DELETE FROM lasthit_jobs WHERE kind = 'settle'`)
+    expect(await isRetired(0)).toBe(true)
+  })
+})
+
+test('an erasure is not finished while a join may still be on its way, and its loss would be noticed', async (context) => {
+  const { expect } = context
+  const fleet = await setUp(context)
+  const requestAt = (time) => fleet.tables.damage('UPDATE lasthit_erasures SET requested_at = ?', [time])
+  await withoutNode(fleet, async (shards) => {
+    const finish = () => finishErasure(shards, { owner: 'zoe', attempt: 1 })
+    await fleet.tables.recordErasure('zoe')
+    // Recent, however long this test takes.
+    await requestAt(Date.now() + HOUR_MS)
+    expect(await finish()).toHaveProperty('againInMs')
+    await requestAt(Date.now() - HOUR_MS)
+    expect(await securedBy(fleet, finish)).toEqual([0, 1])
+  })
 })

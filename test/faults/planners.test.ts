@@ -3,9 +3,12 @@ import { once } from 'node:events'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { applyCorrection } from '../../src/features/corrections/apply.js'
+import { latestCorrection, startCorrection } from '../../src/features/corrections/correction.js'
 import { reshard } from '../../src/index.js'
 import { folderWith } from '../catalog/support.js'
-import { idOn } from '../ledger/calls.js'
+import { callsOn, idOn } from '../ledger/calls.js'
+import { securedBy, withoutNode } from '../ops/support.js'
 import { catalogFiles, correctionsOf, heldBy, hit, publish, uploadOf, win } from '../planners/support.js'
 import { dump, load, recovered, until, untilSettled } from '../recover/support.js'
 import { fleetWithSpares, movingId } from '../reshard/support.js'
@@ -120,6 +123,20 @@ test('after a restore, a correction is repeated for those who lost it, and for n
   expect(await fleet.breaches()).toEqual([])
 })
 
+test('a correction takes a new number when the first shard has lost the one before it', async () => {
+  const fleet = await start()
+  const player = idOn(fleet, 1)
+  await publish(fleet, WRONG)
+  await win(fleet, player)
+  const correction = correctionsOf(fleet, 1)
+  await correction.apply(await publish(fleet, catalogFiles('prize,gem,7')))
+  await fleet.tables.damage('DELETE FROM lasthit_corrections')
+
+  const right = await publish(fleet, RIGHT)
+  await correction.apply(right, (await correction.preview(right)).number)
+  expect(await heldBy(fleet, player)).toEqual(CORRECTED)
+})
+
 test('a correction goes on after a reshard', async () => {
   const { fleet, grown, stores } = await fleetWithSpares({ nodes: 1 })
   const [early, late] = [movingId('p', 0), movingId('p', 1)]
@@ -137,4 +154,40 @@ test('a correction goes on after a reshard', async () => {
   expect(await correctionsOf(next, 1).until(({ status }) => status === 'done')).toMatchObject({ players: 2 })
   for (const player of [early, late]) expect(await heldBy(next, player)).toEqual(CORRECTED)
   expect(await next.breaches()).toEqual([])
+})
+
+test('a correction that is superseded moves nothing, and the loss of the next one’s moves would be noticed', async () => {
+  const fleet = await start()
+  await publish(fleet, catalogFiles('prize,gem,1000'))
+  const battle = await fleet.create({ catalog: 'oni' }, { id: idOn(fleet, 0) })
+  await hit(fleet, battle, idOn(fleet, 1))
+  await untilSettled(fleet, battle)
+  for (const amount of [10, 800]) await publish(fleet, catalogFiles(`prize,gem,${amount}`))
+
+  await withoutNode(fleet, async (shards, rules) => {
+    const begin = async (number, right) =>
+      (await startCorrection(shards, { revision: 1, number, right, reason: 'a test', startedBy: 'ann' }))
+        .correction
+    const [first, second] = [await begin(1, 2), await begin(2, 3)]
+    await applyCorrection({ shards, rules }, first)
+    expect(await securedBy(fleet, () => applyCorrection({ shards, rules }, second))).toContain(1)
+  })
+  expect((await fleet.ledgerOf(battle)).map(({ amount }) => amount)).toEqual([1000, -200])
+})
+
+test('a correction that is repeated does not take its shortfall from what the player has earned since', async () => {
+  const fleet = await start()
+  const player = idOn(fleet, 1)
+  await publish(fleet, catalogFiles('prize,gem,1000'))
+  await win(fleet, player)
+  await callsOn(fleet).spend(player, 700)
+  await correctionsOf(fleet, 1).apply(await publish(fleet, catalogFiles('prize,gem,10')))
+  await callsOn(fleet).grant(player, 50)
+
+  await withoutNode(fleet, async (shards, rules) => {
+    // As if the node had died before it marked the battle.
+    await fleet.tables.damage('UPDATE lasthit_battles SET corrected = 0')
+    expect(await applyCorrection({ shards, rules }, await latestCorrection(shards, 1))).toEqual([])
+  })
+  expect(await fleet.everywhere('SELECT amount FROM lasthit_balances')).toMatchObject([{ amount: 50 }])
 })

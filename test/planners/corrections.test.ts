@@ -13,6 +13,14 @@ let fleet: Fleet
 const unpayable = new Set()
 /** The next correction of each loses its connection. */
 const cutOff = new Set()
+let duringCorrection: (() => Promise<void>) | undefined
+let hasDrifted = false
+/** Its code changes with no new version. */
+const drifting = {
+  ...raid,
+  name: 'drifting',
+  rewards: (...given) => (hasDrifted ? [] : raid.rewards(...given)),
+}
 
 /** Its rewards need the state, and so the log. */
 const stateful = {
@@ -24,6 +32,7 @@ const stateful = {
 /** Keeps `gold` in a table of the studio's. */
 async function onGrant({ player, source, items }, transaction) {
   if (source.kind === 'battle' && unpayable.has(player)) throw new Error('not yet')
+  if (source.kind === 'correction') await duringCorrection?.()
   if (source.kind === 'correction' && cutOff.delete(player))
     await transaction.query('KILL CONNECTION_ID()').catch(() => {})
   for (const { amount } of items.filter(({ item }) => item === 'gold')) {
@@ -35,7 +44,9 @@ async function onGrant({ player, source, items }, transaction) {
 }
 
 beforeAll(async () => {
-  fleet = await startFleet({ options: { onGrant, externalItems: ['gold'], rules: [bell, stateful] } })
+  fleet = await startFleet({
+    options: { onGrant, externalItems: ['gold'], rules: [bell, stateful, drifting] },
+  })
   await fleet.everywhere('CREATE TABLE purses (player VARCHAR(64) PRIMARY KEY, gold BIGINT)')
 })
 afterAll(async () => {
@@ -66,6 +77,7 @@ test('takes what was previewed, lists the shortfall, and corrects a battle that 
   await spend(bob, 'gem', 40_000)
   const correction = correctionsOf(fleet, wrong)
   expect((await correction.start(wrong)).body.error.code).toBe('not_correctable')
+  expect((await correction.start(wrong + 1)).body.error.code).toBe('revision_not_found')
   // Its HP would have let nobody win.
   const right = await table('prize,gem,100\nprize,coin,1', 5000)
 
@@ -158,7 +170,9 @@ test('starts a second correction from what the first really moved, and a late re
   const gems = async () => [(await heldBy(fleet, saver)).gem, (await heldBy(fleet, spender)).gem]
   await correction.apply(first)
   expect(await correction.preview(first)).toMatchObject({ number: 1, started: true, differences: [] })
-  expect((await correction.start(second, 1)).body.error.code).toBe('not_previewed')
+  for (const number of [1, 3])
+    expect((await correction.start(second, number)).body.error.code).toBe('not_previewed')
+  expect((await correctionsOf(fleet, second).start(first)).body.error.code).toBe('not_correctable')
   await correction.apply(second, 2)
   expect(await gems()).toEqual([800, 100])
   expect(await correction.start(first, 1)).toMatchObject({ status: 200, body: { status: 'superseded' } })
@@ -166,16 +180,38 @@ test('starts a second correction from what the first really moved, and a late re
   expect(await gems()).toEqual([1000, 300])
 })
 
-test('takes as much of an external item as onGrant allows', async () => {
+test('takes as much of an external item as onGrant allows, and lets no reversal in meanwhile', async () => {
   const [player] = players(1)
   const wrong = await table('prize,gold,100000')
   await win(fleet, player)
   await spend(player, 'gold', 12_345)
+  let rival: unknown
+  duringCorrection = async () => {
+    duringCorrection = undefined
+    const lock = 'SELECT 1 FROM lasthit_players WHERE player_id = ? FOR UPDATE NOWAIT'
+    rival = await fleet.sql(fleet.shardOf(player), lock, [player]).catch(({ message }) => message)
+  }
   const { differences } = await correctionsOf(fleet, wrong).apply(await table('prize,gold,100'))
   expect(differences).toEqual([{ player, item: 'gold', due: -99_900, shortfall: 12_245 }])
+  expect(rival).toMatch(/lock/i)
   expect(await fleet.everywhere('SELECT gold FROM purses WHERE player = ?', [player])).toMatchObject([
     { gold: 0 },
   ])
+})
+
+test('does not take a change of the rules for a change of the table', async () => {
+  const [player] = players(1)
+  const files = (amount) => [
+    uploadOf('bosses.csv', 'id,rules,hp,variance,rewards.winner\noni,drifting,1,0,prize'),
+    uploadOf('rewards.csv', `id,item,amount\nprize,gem,${amount}`),
+  ]
+  const correction = correctionsOf(fleet, await publish(fleet, files(60)))
+  const battle = await win(fleet, player)
+  const right = await publish(fleet, files(6))
+  hasDrifted = true
+  const { skipped } = await correction.apply(right).finally(() => (hasDrifted = false))
+  expect(skipped).toEqual([{ battle, why: 'the rules do not give its stored outcome' }])
+  expect(await heldBy(fleet, player)).toEqual({ gem: 60 })
 })
 
 test('lists the battles that it can’t correct, and is done with those that are voided or cancelled later', async () => {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { describeFault } from '../../src/features/spreadsheets/fault.js'
-import { takingTurns } from '../../src/runtime/turns.js'
+import { uploadTurns } from '../../src/features/spreadsheets/uploads.js'
 import { workbook } from '../spreadsheets/support.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
 import { catalogFiles, publish, uploadOf } from './support.js'
@@ -148,15 +148,15 @@ describe('an uploaded compensation', () => {
   })
 })
 
-test('heavy requests take turns, and those past the queue are refused', async () => {
-  const inTurn = takingTurns('uploads', { atOnce: 1, waiting: 1 })
+test('uploads take turns, and those past the queue are refused', async () => {
+  const inTurn = uploadTurns()
   const order = []
   const work = async () => {
     order.push('in')
     await new Promise(setImmediate)
     order.push('out')
   }
-  const results = await Promise.allSettled([inTurn(work), inTurn(work), inTurn(work)])
-  expect(results.map((result) => result.reason?.code)).toEqual([undefined, undefined, 'rate_limited'])
-  expect(order).toEqual(['in', 'out', 'in', 'out'])
+  const results = await Promise.allSettled(Array.from({ length: 6 }, () => inTurn(work)))
+  expect(results.map((result) => result.reason?.code)).toEqual([...Array(5), 'rate_limited'])
+  expect(order).toEqual(Array(5).fill(['in', 'out']).flat())
 })

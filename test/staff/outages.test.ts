@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest'
+import { KeyHolders } from '../../src/ops/staff/key-holders.js'
+import { revokeKey } from '../../src/ops/staff/keys.js'
+import { withoutNode } from '../ops/support.js'
 import { dump, isBehind, load, recovered, setUp, until, untilOpen } from '../recover/support.js'
 import { bell, idOn, parkedBattle } from '../support/desk.js'
 import { flatRaid, GEM } from '../support/fleet.js'
@@ -56,4 +59,17 @@ test('a restore brings back no revoked key, and forgets no maintenance', async (
   const { body } = await fleet.api('GET', '/v1/maintenance')
   expect(body).toMatchObject({ active: true, partial: false, message: 'Back soon.' })
   expect(await fleet.breaches()).toEqual([])
+})
+
+test('a shard that loses a revocation is noticed, even on a connection that stays open', async (context) => {
+  const fleet = await setUp(context)
+  const { name, key } = await hire(fleet, 'admin')
+  await withoutNode(fleet, async ({ all: [shard] }) => {
+    const holders = new KeyHolders(shard, fleet.settings)
+    const { beat } = await fleet.tables.pulse(0)
+    await revokeKey(shard, name, 'a test')
+    expect(await holders.find(key)).toMatchObject({ revoked: true })
+    await fleet.sql(0, 'UPDATE lasthit_pulse SET beat = ?', [beat])
+    await expect.poll(() => holders.find(key).catch(({ message }) => message)).toContain('went back in time')
+  })
 })
