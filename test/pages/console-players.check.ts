@@ -99,6 +99,32 @@ test('an operator’s grant and reversal each count once, through a double click
   expect(csv).toContain(`"'=HYPERLINK(""x"")"`)
 })
 
+test('a grant counts once when a server error hides it, and a second try is refused', async ({
+  office: { fleet },
+  staff,
+}) => {
+  const player = uniqueId('p')
+  const tab = await staff.tab('operator', { view: 'players', id: player })
+  staff.expectsFailedRequests = true
+  await tab.prepare('Grant', { Item: 'gem', Amount: '7' }, 'They hold none of it')
+  for (const [button, status, code] of [
+    ['Grant', 503, 'unavailable'],
+    ['Try again', 429, 'rate_limited'],
+  ] as const) {
+    await tab.page.route('**/grants', async (route) => {
+      await route.fetch()
+      await route.fulfill({ status, json: { error: { code, message: code } } })
+    })
+    await tab.press(button)
+    await expect
+      .poll(() => tab.dialog.getByRole('alert').textContent())
+      .toContain(`${code} This may or may not`)
+    await tab.page.unrouteAll({ behavior: 'wait' })
+  }
+  await tab.confirm()
+  expect(await fleet.inventory(player)).toEqual(gems(7))
+})
+
 test('an admin may grant too, sees what became of a grant that they gave up on, and pages through a ledger', async ({
   office: { fleet },
   staff,
