@@ -1,3 +1,4 @@
+import { basename, resolve } from 'node:path'
 import { Argument, Command, InvalidArgumentError } from 'commander'
 import { RuleBook } from '../engine/rule-book.js'
 import { type Catalog, checkCatalog } from '../features/catalog/check.js'
@@ -10,6 +11,7 @@ import { LasthitError } from '../protocol/errors.js'
 import { authorOption } from './author.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
 import { type EncodingFlag, encodingOption } from './encoding.js'
+import { withStaffEntry } from './staff-entry.js'
 
 const HISTORY_SHOWN = 10
 
@@ -39,6 +41,7 @@ export function catalogCommand(): Command {
       parseRevision,
     )
     .addOption(authorOption('who publishes'))
+    .option('--reason <text>', 'for the staff log')
     .action(publish)
   add('pull', 'write the published files into the folder')
     .option('--revision <revision>', 'an older one, to look at or to publish again', parseRevision)
@@ -77,11 +80,17 @@ async function check(dir: string, flags: Flags & { json?: true }): Promise<void>
   console.log(flags.json ? JSON.stringify(bosses, null, 2) : `No faults. Bosses: ${bosses.length}.`)
 }
 
-async function publish(dir: string, flags: Flags & { from?: number; by: string }): Promise<void> {
+async function publish(
+  dir: string,
+  flags: Flags & { from?: number; by: string; reason?: string },
+): Promise<void> {
   const catalog = await readChecked(dir, flags)
   const base = flags.from === undefined ? await readBase(dir) : { revision: flags.from }
-  const { revision, stored } = await withRevisions(flags, (revisions) =>
-    revisions.publish(catalog, base, flags.by),
+  const { by, reason } = flags
+  const details = { from: base?.revision ?? null, digest: catalog.digest }
+  const entry = { by, reason, action: 'lasthit catalog publish', path: basename(resolve(dir)), details }
+  const { revision, stored } = await withShards(await loadConfig(flags), (shards) =>
+    withStaffEntry(shards, entry, () => new Revisions(shards).publish(catalog, base, by)),
   )
   console.log(
     stored

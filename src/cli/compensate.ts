@@ -8,9 +8,11 @@ import { reasonSchema } from '../ledger/entries.js'
 import { withShards } from '../offline.js'
 import { LasthitError } from '../protocol/errors.js'
 import { idSchema, parseOrThrow } from '../protocol/values.js'
+import { authorOption } from './author.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
 import { type EncodingFlag, encodingOption } from './encoding.js'
 import { printLines } from './print.js'
+import { withStaffEntry } from './staff-entry.js'
 
 const MAX_FILE_MIB = 32
 const PROGRESS_MS = 1000
@@ -19,6 +21,7 @@ const namesSchema = z.object({ batch: idSchema, reason: reasonSchema.optional() 
 
 interface Flags extends ConfigFlag, EncodingFlag, z.infer<typeof namesSchema> {
   readonly dryRun?: boolean
+  readonly by: string
 }
 
 export function compensateCommand(): Command {
@@ -28,6 +31,7 @@ export function compensateCommand(): Command {
     .requiredOption('--batch <name>', 'the same name pays nobody twice; a new name pays everybody again')
     .option('--reason <text>', 'for the ledger, where a row gives none (default: the name of the batch)')
     .option('--dry-run', 'check the file and say what would be paid')
+    .addOption(authorOption('who pays'))
     .addOption(encodingOption())
     .addOption(configOption())
     .action(compensate)
@@ -62,11 +66,19 @@ async function compensate(file: string, flags: Flags): Promise<void> {
     if (flags.dryRun) return console.log('Dry run: nothing was paid.')
 
     let shownAt = Number.NEGATIVE_INFINITY
-    const result = await batch.pay(options.onGrant, ({ players }) => {
+    const showProgress = ({ players }: { players: number }): void => {
       if (performance.now() - shownAt < PROGRESS_MS && players < batch.players) return
       shownAt = performance.now()
       console.log(`${players} of ${batch.players} players`)
-    })
+    }
+    const entry = {
+      by: flags.by,
+      reason,
+      action: 'lasthit compensate',
+      path: name,
+      details: { players, rows },
+    }
+    const result = await withStaffEntry(shards, entry, () => batch.pay(options.onGrant, showProgress))
     console.log(`Rows paid: ${result.paid}.`)
     refuse(result.faults, 'Everyone else is paid. Mend these, and run the same batch again.')
   })

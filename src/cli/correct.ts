@@ -17,6 +17,7 @@ import { parseOrThrow } from '../protocol/values.js'
 import { authorOption } from './author.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
 import { printLines } from './print.js'
+import { withStaffEntry } from './staff-entry.js'
 
 const FAILURES_SHOWN = 20
 
@@ -72,7 +73,10 @@ async function apply(parts: CorrectionParts, { wrong, right, reason, by, csv }: 
   if (reason === undefined) throw new LasthitError('bad_option', 'reason: --apply needs one')
   const { shards } = parts
   const proposal = await propose(shards, wrong, right)
-  const { correction } = await startCorrection(shards, { ...proposal, reason, startedBy: by })
+  const entry = { by, reason, action: 'lasthit correct', path: `--wrong ${wrong} --right ${right}` }
+  const { correction } = await withStaffEntry(shards, entry, () =>
+    startCorrection(shards, { ...proposal, reason, startedBy: by }),
+  )
   const failures = await applyCorrection(parts, correction, (battles) => console.log(`${battles} battles`))
   const shown = failures.slice(0, FAILURES_SHOWN).map(({ message }) => message)
   printLines(shown, console.error)

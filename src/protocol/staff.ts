@@ -32,9 +32,11 @@ export const staffEntrySchema = z.object({
   entry: z.int(),
   at: z.iso.datetime(),
   actor: z.string().nullable().describe('Null for a key that nobody was given.'),
-  role: roleSchema.nullable(),
-  action: z.string().describe('The method and the route, such as `POST /v1/players/:id/grants`.'),
-  path: z.string().describe('With the IDs in it, decoded.'),
+  role: roleSchema.nullable().describe('Null for a command, which has no key.'),
+  action: z
+    .string()
+    .describe('The method and the route, such as `POST /v1/players/:id/grants`, or a command.'),
+  path: z.string().describe('With the IDs in it, decoded. For a command, what it acted on.'),
   details: z.record(z.string(), z.unknown()).nullable().describe('What the route keeps of the request.'),
   reason: z.string().nullable(),
   outcome: staffOutcomeSchema,

@@ -191,7 +191,9 @@ it('takes two planners through a conflict on the command line', async () => {
   expect((await cli('publish', mine)).stdout).toContain('Published revision 1')
   await cli('pull', theirs)
   await Promise.all([edit(mine, 2), edit(theirs, 3)])
-  expect((await cli('publish', theirs, '--by', '企画B')).stdout).toContain('Published revision 2')
+  expect((await cli('publish', theirs, '--by', '企画B', '--reason', 'more HP')).stdout).toContain(
+    'Published revision 2',
+  )
   const [refused, status] = await Promise.all([cli('publish', mine), cli('status', mine)])
   expect(refused).toMatchObject({
     status: 1,
@@ -199,6 +201,9 @@ it('takes two planners through a conflict on the command line', async () => {
   })
   expect(status.stdout).toContain('started from revision 1, is behind, and has changes')
   expect((await cli('publish', mine, '--from', '2')).stdout).toContain('Published revision 3')
+  const { entries } = (await fleet.api('GET', '/v1/staff-log')).body
+  expect(entries.map(({ outcome }) => outcome)).toEqual(['done', 'failed', 'done', 'done'])
+  expect(entries[2]).toMatchObject({ actor: '企画B', action: 'lasthit catalog publish', reason: 'more HP' })
 })
 
 it("has the demo publish the sample, but never over a developer's catalog", async () => {

@@ -59,10 +59,22 @@ test('a dry run says what a spreadsheet would pay, and the real run pays it', as
     /columns: Note\n.*\nTo pay: 1520 gem in all, to 2 of them\n.*1 of the players, such as bo\n/,
   )
   expect(await paid('sheet')).toEqual([])
-  expect((await run(file, 'sheet', '--reason', 'outage')).stdout).toContain('2 of 2 players\nRows paid: 2.')
+  expect((await run(file, 'sheet', '--reason', 'outage', '--by', 'olga')).stdout).toContain(
+    '2 of 2 players\nRows paid: 2.',
+  )
   expect(await fleet.inventory('007')).toEqual(gems(1501))
   const reasonOf = async (player) => (await callsOn(fleet).ledger(player)).entries[0].reason
   expect([await reasonOf('007'), await reasonOf('bo')]).toEqual(['お詫び', 'outage'])
+  expect((await fleet.api('GET', '/v1/staff-log?text=sheet')).body.entries).toMatchObject([
+    {
+      actor: 'olga',
+      role: null,
+      action: 'lasthit compensate',
+      path: 'sheet',
+      reason: 'outage',
+      outcome: 'done',
+    },
+  ])
 })
 
 test('a workbook is paid, and so is Shift_JIS once its encoding is named', async () => {

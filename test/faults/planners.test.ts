@@ -73,6 +73,8 @@ test('a correction that is killed halfway and run twice moves each item once', a
   const runs = await Promise.all([runCli(apply, fleet.settings), runCli(apply, fleet.settings)])
   expect(runs).toMatchObject([{ status: 0 }, { status: 0 }])
   expect(await moves()).toEqual(expected)
+  const logged = await fleet.sql(0, `SELECT reason FROM lasthit_staff_log WHERE action = 'lasthit correct'`)
+  expect(logged).toEqual(Array(3).fill({ reason: 'a wrong table' }))
   expect(await fleet.breaches()).toEqual([])
 })
 

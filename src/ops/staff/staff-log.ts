@@ -1,6 +1,6 @@
 import { statusOf } from '../../protocol/error-codes.js'
 import { LasthitError } from '../../protocol/errors.js'
-import type { Actor } from '../../protocol/staff.js'
+import type { Role } from '../../protocol/roles.js'
 import { Bucket } from '../../runtime/bucket.js'
 import type { Logger } from '../../runtime/log.js'
 import type { Tasks } from '../../runtime/tasks.js'
@@ -15,7 +15,7 @@ export const STRANGER_BURST = 20
 const REFUSALS = ['unauthorized', 'forbidden', 'reason_required']
 
 export interface Attempt {
-  readonly actor: Actor | undefined
+  readonly actor: { readonly name: string; readonly role: Role | null } | undefined
   readonly action: string
   readonly path: string
   readonly reason?: string | null
@@ -31,12 +31,12 @@ export class StaffLog {
   /** One for all unknown keys, and one for the name of each revoked key, so that neither hides the other. */
   readonly #strangers = new Map<string | undefined, { readonly bucket: Bucket; leftOut: number }>()
 
-  constructor(shard: Shard, { settings, tasks, log }: { settings: KeySettings; tasks: Tasks; log: Logger }) {
+  constructor(shard: Shard, { settings, tasks, log }: { settings?: KeySettings; tasks: Tasks; log: Logger }) {
     this.#shard = shard
     this.#tasks = tasks
     this.#log = log
-    const { apiKey, readOnlyApiKey = apiKey } = settings
-    this.#secrets = [new RegExp(STAFF_KEY, 'g'), apiKey, readOnlyApiKey]
+    const configured = [settings?.apiKey, settings?.readOnlyApiKey].filter((key) => key !== undefined)
+    this.#secrets = [new RegExp(STAFF_KEY, 'g'), ...configured]
   }
 
   /** The entry is committed first, so there is no change without one. A node that dies leaves it `unknown`. */

@@ -26,11 +26,11 @@ const ACTIONS: Readonly<Record<string, string>> = {
   'DELETE /v1/staff-keys/:name': 'Revoke the key $1',
 }
 
-/** Any other route is given as it was called. */
+/** A command, or any other route, is given as it was called. */
 export function describeAction({ action, path }: StaffEntry): string {
   const [method, route = ''] = action.split(' ')
   const sentence = ACTIONS[action]
-  if (!sentence) return `${method} ${path}`
+  if (!sentence) return `${method === 'lasthit' ? action : method} ${path}`
   return path.replace(new RegExp(`^${route.replace(/:\w+/g, '(.*)')}$`, 's'), sentence)
 }
 
