@@ -13,6 +13,8 @@ const ENERGY = { host: [{ item: 'energy', amount: 50 }], join: [{ item: 'energy'
 
 /** A studio that keeps energy in a table of its own. */
 async function onGrant({ player, items }, transaction) {
+  if (player === 'broken') throw new Error('a bug of the studio’s')
+  if (player === 'wordy') throw new LasthitError('insufficient_balance', 'z'.repeat(5000))
   for (const { amount } of items.filter(({ item }) => item === 'energy')) {
     const query = 'UPDATE energy SET points = points + ? WHERE player_id = ? AND points + ? >= 0'
     const [{ affectedRows }] = await transaction.query(query, [amount, player, amount])
@@ -84,6 +86,13 @@ describe.concurrent('costs', () => {
     expect(await movesOf(fleet, poor)).toEqual(['cost -3 bp join', 'cost -1 elixir elixir'])
   })
 
+  test('a player who could pay again is not charged for coming back', async () => {
+    const [ann, id] = [await playerWith(fleet, { bp: 6 }), await fleet.create(paidRaid())]
+    await fleet.join(id, ann)
+    await fleet.join(id, ann)
+    expect(await movesOf(fleet, ann)).toEqual(['cost -3 bp join'])
+  })
+
   test('a refused elixir is back in time for the next, and actions keep their order behind it', async () => {
     const ann = await playerWith(fleet, { bp: 3, elixir: 1 })
     const socket = await fleet.join(await fleet.create(paidRaid()), ann)
@@ -135,13 +144,15 @@ describe.concurrent('costs', () => {
     }
   })
 
-  test('a parked battle keeps its holds, and a void returns them all', async () => {
+  test('a parked battle keeps its holds and seats, and a void returns them all', async () => {
     const host = await playerWith(fleet, { stamina: 50 }, idOn(fleet, 0, 'p'))
-    const ann = await playerWith(fleet, { bp: 3, elixir: 1 }, idOn(fleet, 1, 'p'))
-    const id = await fleet.create({ rules: 'toll-bell', host })
+    const ann = await playerWith(fleet, { bp: 3, elixir: 1 }, idOn(fleet, 1, 'p"'))
+    const seatLimit = { group: 'bell', max: 1 }
+    const id = await fleet.create({ rules: 'toll-bell', host, seatLimit })
     await (await fleet.join(id, ann)).act(1, 'jam')
     await until(async () => (await rowOf(fleet, id)).status === 'parked')
     expect(await itemsOf(fleet, ann)).toEqual({})
+    expect(await knock(await fleet.create(paidRaid({ costs: {}, seatLimit })), ann)).toBe('too_many_battles')
     expect((await order(fleet, id, 'void')).status).toBe(200)
     await untilHas(host, 'stamina', 50)
     await fleet.tables.untilSettled(id)
@@ -164,6 +175,12 @@ describe.concurrent('costs', () => {
     await fleet.tables.untilSettled(id)
     expect(await points()).toBe(55)
     await expect(createServer({ ...fleet.settings, onGrant: undefined })).rejects.toThrow('would be free')
+  })
+
+  test('a player is told when a studio’s hook fails, and the log takes only the start of a long refusal', async () => {
+    const id = await fleet.create(paidRaid({ costs: ENERGY }))
+    expect(await knock(id, 'broken')).toBe('internal')
+    expect((await (await fleet.knock(id, 'wordy')).next('error')).message).toBe('z'.repeat(300))
   })
 })
 
@@ -203,6 +220,15 @@ describe.concurrent('seats', () => {
     )
   })
 
+  test('an ending makes room even on a node that has not heard of it', async () => {
+    const ann = uniqueId('p')
+    const id = await fleet.create(limited(1, { host: ann }))
+    await fleet.battle(id)
+    await fleet.tables.writeLog(id, [[1, [['order', 'k', 0, { kind: 'cancel', reason: 'a test' }]]]])
+    expect((await put(uniqueId(), limited(1, { host: ann }))).status).toBe(201)
+    await fleet.tables.untilSettled(id)
+  })
+
   test('hosting counts toward the seat limit, and an ending or a kick makes room at once', async () => {
     const ann = uniqueId('p')
     const [first, second] = [await fleet.create(limited(1, { host: ann })), await fleet.create(limited(1))]
@@ -231,6 +257,9 @@ describe('the audit', () => {
     for (const breach of ['was used, and is returned', 'ledger rows do not agree'])
       expect(returned).toContain(breach)
     expect(await after(`status = 'open'`)).toMatch(/^shard .* has settled without those of player "p-\w+"$/)
+    const settling = `INSERT INTO lasthit_jobs (owner_id, kind, job_key, needs, due_at, run_at) VALUES (?, 'settle', '', '', ?, ?)`
+    await fleet.sql(fleet.shardOf(id), settling, [id, Date.now(), Date.now() + 3_600_000])
+    expect(await fleet.breaches()).toEqual([])
     const moved = await after(`battle_id = 'nowhere'`)
     for (const breach of [
       'was used, and is missing',

@@ -3,7 +3,7 @@ import { reshard } from '../../src/index.js'
 import { takeHold } from '../../src/ledger/holds/take.js'
 import { openShards } from '../guilds/support.js'
 import { fleetWithSpares, movingId } from '../reshard/support.js'
-import { idOn, startBreakableFleet, until } from '../support/desk.js'
+import { idOn, metric, startBreakableFleet, until } from '../support/desk.js'
 import { startFleet } from '../support/fleet.js'
 import { COSTS, ELIXIR, itemsOf, movesOf, order, paidRaid, playerWith } from './support.js'
 
@@ -73,6 +73,51 @@ test('a creation that arrives after the host’s refund makes no battle', async 
   expect((await reply).status).toBe(503)
   expect((await fleet.api('GET', `/v1/battles/${id}`)).status).toBe(404)
   expect((await fleet.api('GET', `/v1/players/${host}/explain`)).body.battles).toEqual([])
+})
+
+test('a creation whose commit was not answered keeps its host’s cost', async () => {
+  const [host, id] = [await playerWith(fleet, { stamina: 50 }, idOn(fleet, 0, 'p')), idOn(fleet, 1)]
+  const holding = fleet.proxy.hold('insert into `lasthit_host_holds`')
+  const reply = fleet.api('PUT', `/v1/battles/${id}`, paidRaid({ host }))
+  const insert = await holding
+  const committing = fleet.proxy.hold(/COMMIT$/, undefined, insert.link)
+  insert.release()
+  await (await committing).dropReply()
+  expect((await reply).status).toBe(503)
+  expect(await fleet.battle(id)).toMatchObject({ host })
+  expect(await movesOf(fleet, host)).toEqual(['cost -50 stamina host'])
+})
+
+test('a player who hangs up while their entry is being taken has it back, and no seat', async () => {
+  const ann = await playerWith(fleet, { bp: 3 }, idOn(fleet, 1, 'p'))
+  const id = await fleet.create(paidRaid(), { id: idOn(fleet, 0) })
+  const holding = fleet.proxy.hold('insert into `lasthit_holds`')
+  const socket = await fleet.knock(id, ann)
+  const insert = await holding
+  const sockets = () => metric(fleet, 'lasthit_sockets{role="player"}')
+  const before = await sockets()
+  socket.close()
+  await until(async () => (await sockets()) < before)
+  insert.release()
+  await until(async () => (await fleet.tables.holdsOf(id)).length > 0)
+  await fleet.tables.untilNoJobs(['hold'], ann)
+  expect(await movesOf(fleet, ann)).toEqual(['cost -3 bp join', 'refund 3 bp unused'])
+  expect(await fleet.battle(id)).toMatchObject({ state: { players: [] } })
+})
+
+test('a player who comes back while another’s hit is being committed gets their private view in `joined`', async () => {
+  const id = await fleet.create(paidRaid({ costs: {} }), { id: idOn(fleet, 1) })
+  const [bob] = [await fleet.join(id, 'bob'), await fleet.join(id, 'ann')]
+  const back = await fleet.connect(`/v1/play?battle=${id}`)
+  const token = await fleet.ticket('ann')
+  const holding = fleet.proxy.hold(new RegExp(`insert into .lasthit_segments.*${id}`))
+  const ack = bob.act(1)
+  const insert = await holding
+  back.send({ type: 'join', token })
+  await fleet.battle(await fleet.create(paidRaid(), { id: idOn(fleet, 0) }))
+  insert.release()
+  await ack
+  expect((await back.next('joined')).privateView).toEqual({ readyAtMs: {} })
 })
 
 test('the job of a dead node keeps the holds that were used, and returns one that no log saw, also once it is pruned', async () => {
