@@ -1,12 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { sql } from 'kysely'
 import { describe, test } from 'vitest'
 import { recover, xidSql } from '../../src/features/guilds/xa/xid.js'
+import { TRUST_MS } from '../../src/store/timeline/timeline.js'
 import { eventOn, HOUR_MS } from '../events/support.js'
 import { openShards, preparedBranches } from '../guilds/support.js'
 import { idOn } from '../ledger/calls.js'
 import { startFleet } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
-import { hit, RAID, recovered } from './support.js'
+import { hit, RAID, recovered, setUp, until } from './support.js'
 
 describe.concurrent('a shard’s counter', () => {
   test('shows a loss although a node that knew of less has counted on since the failover', async (context) => {
@@ -19,6 +21,19 @@ describe.concurrent('a shard’s counter', () => {
 
     await context.expect(knowing.all[0].timeline.secure()).rejects.toThrow('went back in time')
     await context.expect(unknowing.all[0].timeline.secure()).rejects.toThrow('went back in time')
+  })
+
+  test('is compared before a node loads a battle', async (context) => {
+    const fleet = await setUp(context, { stores: await freshStores({ shards: 1 }) })
+    const battle = await fleet.create()
+    await fleet.nodes[0].close()
+    const node = await fleet.addNode()
+    const { beat } = await fleet.tables.pulse(0)
+    // Just after a pulse, so that the next is not the one to find it.
+    await until(async () => (await fleet.tables.pulse(0)).beat > beat)
+    await fleet.tables.damage('UPDATE lasthit_pulse SET beat = 0')
+    await sleep(2 * TRUST_MS)
+    context.expect((await fleet.battle(battle, node)).error).toMatchObject({ code: 'unavailable' })
   })
 
   test('keeps a shard closed until recover has finished a change of guild that was left prepared there', async (context) => {
