@@ -126,6 +126,12 @@ describe.concurrent('finding a battle', () => {
     ],
     ['tags for no battle', () => retag('none', []), 404, /no battle/],
     ['an empty tag', () => fleet.api('GET', '/v1/battles?tag='), 400, /tag/],
+    [
+      '51 tags to look for',
+      () => fleet.api('GET', `/v1/battles?${Array(51).fill('tag=a').join('&')}`),
+      400,
+      /50/,
+    ],
     ['two events', () => fleet.api('GET', '/v1/battles?event=a&event=b'), 400, /event/],
     ['an unknown order', () => fleet.api('GET', '/v1/battles?sort=name'), 400, /sort/],
   ])('a request with %s is refused', async ([, request, status, cause]) => {
