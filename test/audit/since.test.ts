@@ -5,7 +5,7 @@ import { paidInFull } from '../support/desk.js'
 import { startFleet } from '../support/fleet.js'
 import { runCli } from '../support/node-process.js'
 
-test('an audit since a time leaves out the battles that were over by then, and no others', async () => {
+test('an audit since a time leaves out the battles that were over by then and are paid, and no others', async () => {
   const fleet = await startFleet()
   onTestFinished(fleet.stop)
   const [old, recent] = [
@@ -20,6 +20,10 @@ test('an audit since a time leaves out the battles that were over by then, and n
   )
   const since = new Date(Date.now() - 60 * 60 * 1000)
   expect(await audit(fleet.settings, { since })).toMatchObject({ battles: 2, outcomes: 1, breaches: [] })
+  const owe = `INSERT INTO lasthit_jobs (owner_id, kind, job_key, needs, due_at, run_at) VALUES (?, 'pay', '', '', ?, ?)`
+  await fleet.sql(fleet.shardOf(old), owe, [old, Date.now(), Date.now() + 3_600_000])
+  expect(await audit(fleet.settings, { since })).toMatchObject({ battles: 3, outcomes: 2 })
+  await fleet.tables.damage(`DELETE FROM lasthit_jobs WHERE kind = 'pay'`)
 
   await fleet.tables.damage('DELETE FROM lasthit_segments WHERE battle_id IN (?)', [[old, recent]])
   const { status, stdout } = await runCli(['audit', '--since', '1h'], fleet.settings)

@@ -22,6 +22,9 @@ test.for(Object.keys(copyTo))(
     const [event, player] = [uniqueId('e'), uniqueId('p')]
     const battle = await original.create({ ...RAID, event })
     const [watching] = await hit(original, battle, ['ann'])
+    const spectator = await original.connect(`/v1/watch?battle=${battle}`)
+    spectator.send({ type: 'join', token: await original.ticket('dan', { role: 'spectator' }) })
+    await spectator.next('joined')
     const copies = await copyTo[where](mysqlUrls)
     const dumps = await Promise.all(mysqlUrls.map(dump))
     for (const [shard, url] of copies.entries()) await load(url, dumps[shard])
@@ -52,13 +55,15 @@ test.for(Object.keys(copyTo))(
       })
 
     const ofCopy = await namesUsedBy(copy, 'tester', 1)
-    expect(watching.all('ended')).toEqual([])
+    expect([...watching.all('ended'), ...spectator.all('ended')]).toEqual([])
+    expect(await original.ledgerOf(battle)).toEqual([])
     expect(await original.battle(battle)).toMatchObject({ status: 'active', state: { hp: 200 } })
     expect((await original.api('GET', `/v1/events/${event}/rankings/players`)).body.size).toBe(0)
     await copy.stop()
 
     const ofOriginal = await namesUsedBy(original, 'cat', 5)
-    expect((await watching.next('ended')).outcome.winner).toBe('cat')
+    for (const socket of [watching, spectator])
+      expect((await socket.next('ended')).outcome.winner).toBe('cat')
     expect(await original.inventory('cat')).toContainEqual(GEM)
     expect(await original.inventory('tester')).toEqual([])
     expect(await original.inventory(player)).toEqual(gems(5))

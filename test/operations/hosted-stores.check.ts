@@ -67,6 +67,18 @@ test('connections end gracefully, when they are idle and when the pool closes', 
   expect(await statusOf('Aborted_clients')).toBe(before)
 })
 
+test('an idle node ends its spare connections gracefully, and the rest when it stops', async () => {
+  const connected = () => expect.poll(() => statusOf('Threads_connected'), { interval: 500 })
+  await connected().toBe(1)
+  const before = await statusOf('Aborted_clients')
+  const fleet = await fleetOn()
+  await Promise.all(Array.from({ length: 30 }, () => callsOn(fleet).grant(uniqueId('p'), 1)))
+  await connected().toBeLessThan(6)
+  await fleet.stop()
+  await connected().toBe(1)
+  expect(await statusOf('Aborted_clients')).toBe(before)
+})
+
 test('at max_connections, grants queue on the connections that are open', async () => {
   const fleet = await fleetOn()
   const refusedBefore = await statusOf('Connection_errors_max_connections')

@@ -86,11 +86,14 @@ test('a shard that takes no new rows, as on a full disk, is an outage', async ()
   await checkOutage(SHARD_UP, /is full/, fill, () => admin('DROP TRIGGER game.no_space'))
 })
 
-test('a shard under a backup’s lock is an outage, which leaves no statement waiting', async () => {
+test('a shard under a backup’s lock is an outage, in which the node keeps to its pool and leaves no statement waiting', async () => {
   const backup = await createConnection(mysql.adminUrl)
   onTestFinished(() => backup.end())
   const run = (sql) => () => backup.query(sql)
-  const meanwhile = async () => expect(await countConnections('time > 6')).toBe(0)
+  const meanwhile = async () => {
+    expect(await countConnections('time > 6')).toBe(0)
+    expect(await countConnections('time > 0')).toBeLessThanOrEqual(16)
+  }
   await checkOutage(SHARD_UP, /shard 0/, run('FLUSH TABLES WITH READ LOCK'), run('UNLOCK TABLES'), meanwhile)
 })
 

@@ -21,6 +21,19 @@ tests:
             exp_annotations: { summary: A node cannot write to Redis. }
   - interval: 5s
     input_series:
+      - { series: 'lasthit_shard_behind{shard="0", instance="a"}', values: 0 0 }
+      - { series: 'lasthit_shard_behind{shard="1", instance="a"}', values: 0 0 }
+      - { series: 'lasthit_shard_behind{shard="1", instance="b"}', values: 0 1 }
+    alert_rule_test:
+      - { alertname: LasthitShardBehind, eval_time: 0s, exp_alerts: [] }
+      - alertname: LasthitShardBehind
+        eval_time: 5s
+        exp_alerts:
+          - exp_labels: { severity: critical, shard: "1" }
+            exp_annotations:
+              summary: "MySQL shard 1 went back in time, and is closed until `lasthit recover` has run."
+  - interval: 5s
+    input_series:
       - { series: 'lasthit_node_full{instance="a"}', values: 0 0 1 0 0 }
     alert_rule_test:
       - { alertname: LasthitNodeFull, eval_time: 5s, exp_alerts: [] }

@@ -47,6 +47,12 @@ it('refuses a URL that turns off the TLS that a setting turns on', () => {
   expect(() => parseMysqlUrl(`${DB}?ssl=false`, { required: true })).toThrow(/turns TLS off/)
 })
 
+it('refuses a name that VERIFY_CA would leave unchecked', () => {
+  expect(() => parseMysqlUrl(`${DB}?ssl-mode=VERIFY_CA&tlsName=db`, { ca: 'PEM' })).toThrow(
+    /takes no tlsName/,
+  )
+})
+
 it('refuses MySQL’s default login unless the password could be sent in full', async () => {
   const pluginOf = (query) => parseMysqlUrl(`${DB}?${query}`).login.authPlugins?.caching_sha2_password
   await expect(pluginOf('')({})()).rejects.toThrow(/needs TLS/)
