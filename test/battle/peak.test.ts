@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest'
 import { SendScheduler } from '../../src/battle/connections/send-scheduler.js'
 import { Ticker } from '../../src/battle/connections/ticker.js'
+import { Peer } from '../../src/gateway/peer.js'
 import { metricOf } from '../fleet/fight.js'
 import { ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
 import { CALM, feignLoad, OVERLOADED } from '../support/load.js'
@@ -85,6 +86,20 @@ test('an ack does not wait for others’ ticks, and passes nothing that was mean
   expect(story(ann)).toEqual(['joined', 'ack', 'hp 100', 'private', 'hp 0', 'ended'])
   expect(story(bob)).toEqual(['joined', 'hp 100', 'ack', 'hp 0', 'private', 'ended', 'granted'])
   expect(story(idle)).toEqual(['joined', 'hp 100', 'hp 0', 'ended'])
+})
+
+test('players who each have a private view share one encoding of a tick', async () => {
+  const battle = await fleet.create(flatRaid({ cooldownMs: 60_000 }))
+  const players = await Promise.all(['ann', 'bob', 'cy'].map((id) => fleet.join(battle, id)))
+  const send = vi.spyOn(Peer.prototype, 'send')
+  const isHit = ({ changes }) => changes.some(({ path, json }) => path === '/hp' && json === '900')
+  await players[0].act(1)
+  await Promise.all([players[0].next('private'), ...players.map((player) => player.next('tick', isHit))])
+
+  const ticks = send.mock.calls
+    .flatMap(([frames]) => frames)
+    .filter(({ payload }) => `${payload}`.includes('{"path":"/hp","json":"900"}'))
+  expect([ticks.length, new Set(ticks).size]).toEqual([3, 1])
 })
 
 test('a battle takes a tickMs within bounds, which is part of its request', async () => {

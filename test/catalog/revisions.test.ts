@@ -201,7 +201,8 @@ it('takes two planners through a conflict on the command line', async () => {
   })
   expect(status.stdout).toContain('started from revision 1, is behind, and has changes')
   expect((await cli('publish', mine, '--from', '2')).stdout).toContain('Published revision 3')
-  const { entries } = (await fleet.api('GET', '/v1/staff-log')).body
+  const { entries } = (await fleet.api('GET', '/v1/staff-log', undefined, { node: await fleet.addNode() }))
+    .body
   expect(entries.map(({ outcome }) => outcome)).toEqual(['done', 'failed', 'done', 'done'])
   expect(entries[2]).toMatchObject({ actor: '企画B', action: 'lasthit catalog publish', reason: 'more HP' })
 })

@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { callsOn, gems } from '../ledger/calls.js'
 import { flatRaid, uniqueId } from '../support/fleet.js'
-import { FORMULA, MARKUP, test } from './console.js'
+import { CHANGERS, FORMULA, MARKUP, NAMES, test } from './console.js'
 
 /** A raid that this player wins, under this name. */
 async function winAs(fleet, player, name) {
@@ -49,55 +49,55 @@ test('support finds a player by name, reads what they got and why, and is offere
   await tab.see('What they got, and why', /^(?!.*Paid).*Cancelled/)
 })
 
-test('an operator’s grant and reversal each count once, through a double click, a lost reply and a reload', async ({
-  office: { fleet },
-  staff,
-}) => {
-  const player = uniqueId('p')
-  await winAs(fleet, player, 'Bob')
-  const tab = await staff.tab('operator', { view: 'players', id: player })
-  await tab.prepare('Grant', { Item: 'gem', Amount: '999999', Reason: MARKUP }, 'from 100 to 1,000,099')
-  await tab.look('grant')
-  await tab.confirm()
-  await tab.see('Ledger', `+999,999gemGrant${MARKUP}`)
-  expect(await tab.buttons()).toEqual(['Grant', 'Explain', 'Reverse'])
+test.for(CHANGERS)(
+  'an %s’s grant and reversal each count once, through a double click, a lost reply and a reload',
+  async (role, { office: { fleet }, staff }) => {
+    const player = uniqueId('p')
+    await winAs(fleet, player, 'Bob')
+    const tab = await staff.tab(role, { view: 'players', id: player })
+    await tab.prepare('Grant', { Item: 'gem', Amount: '999999', Reason: MARKUP }, 'from 100 to 1,000,099')
+    await tab.look('grant')
+    await tab.confirm()
+    await tab.see('Ledger', `+999,999gemGrant${MARKUP}`)
+    expect(await tab.buttons()).toEqual(['Grant', 'Explain', 'Reverse'])
 
-  staff.expectsFailedRequests = true
-  await tab.prepare('Grant', { Item: 'gem', Amount: '5', Reason: FORMULA }, 'to 1,000,104')
-  await tab.loseReply()
-  expect(await tab.dialog.getByLabel('Amount').isDisabled()).toBe(true)
-  await tab.look('reply-lost')
-  await tab.page.reload()
-  await tab.dialog.getByRole('heading', { name: `Grant 5 gem to ${player}` }).waitFor()
-  await tab.press('Try again')
-  await tab.dialog.waitFor({ state: 'detached' })
-  expect(await fleet.inventory(player)).toEqual(gems(1_000_104))
+    staff.expectsFailedRequests = true
+    await tab.prepare('Grant', { Item: 'gem', Amount: '5', Reason: FORMULA }, 'to 1,000,104')
+    await tab.loseReply()
+    expect(await tab.dialog.getByLabel('Amount').isDisabled()).toBe(true)
+    await tab.look('reply-lost')
+    await tab.page.reload()
+    await tab.dialog.getByRole('heading', { name: `Grant 5 gem to ${player}` }).waitFor()
+    await tab.press('Try again')
+    await tab.dialog.waitFor({ state: 'detached' })
+    expect(await fleet.inventory(player)).toEqual(gems(1_000_104))
 
-  await tab.prepare('Reverse entry 2', {}, /takes back 999,999 gem.*from 1,000,104 to 105/)
-  await tab.loseReply()
-  await tab.confirm()
-  await tab.see('Ledger', 'Reversed by 4')
-  await tab.see('Inventory', /gem105$/)
-  await tab.look('player')
+    await tab.prepare('Reverse entry 2', {}, /takes back 999,999 gem.*from 1,000,104 to 105/)
+    await tab.loseReply()
+    await tab.confirm()
+    await tab.see('Ledger', 'Reversed by 4')
+    await tab.see('Inventory', /gem105$/)
+    await tab.look('player')
 
-  await callsOn(fleet).spend(player, 100)
-  await tab.prepare('Reverse entry 1', {}, 'They hold only 5')
-  await tab.press('Reverse')
-  await tab.dialog.getByRole('alert').waitFor()
-  await tab.press('Back')
-  expect(await fleet.inventory(player)).toEqual(gems(5))
+    await callsOn(fleet).spend(player, 100)
+    await tab.prepare('Reverse entry 1', {}, 'They hold only 5')
+    await tab.press('Reverse')
+    await tab.dialog.getByRole('alert').waitFor()
+    await tab.press('Back')
+    expect(await fleet.inventory(player)).toEqual(gems(5))
 
-  await tab.follow('Staff log')
-  await tab.fill({ Find: player, Who: 'olga' })
-  await tab.press('Search')
-  await tab.see('Newest first', `olgaoperatorGrant to ${player}Grant: 999,999 gem`)
-  await tab.see('Newest first', `${MARKUP}done`)
-  await tab.see('Newest first', 'failedInsufficient balance')
-  await tab.look('log')
-  const csv = await tab.download('Export')
-  expect(csv).toContain(MARKUP)
-  expect(csv).toContain(`"'=HYPERLINK(""x"")"`)
-})
+    await tab.follow('Staff log')
+    await tab.fill({ Find: player, Who: NAMES[role] })
+    await tab.press('Search')
+    await tab.see('Newest first', `${NAMES[role]}${role}Grant to ${player}Grant: 999,999 gem`)
+    await tab.see('Newest first', `${MARKUP}done`)
+    await tab.see('Newest first', 'failedInsufficient balance')
+    await tab.look('log')
+    const csv = await tab.download('Export')
+    expect(csv).toContain(MARKUP)
+    expect(csv).toContain(`"'=HYPERLINK(""x"")"`)
+  },
+)
 
 test('a grant counts once when a server error hides it, and a second try is refused', async ({
   office: { fleet },

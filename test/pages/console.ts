@@ -10,6 +10,11 @@ import { test as base, lookAt, region, SIZES, sees, watchForFaults } from './scr
 export const MARKUP = '<img src=x onerror=alert(1)>'
 export const FORMULA = '=HYPERLINK("x")'
 
+/** Of each role's key. */
+export const NAMES = { support: 'sam', operator: 'olga', admin: 'ada' }
+/** The roles that may change battles, events, catalogs and items. */
+export const CHANGERS = ['operator', 'admin']
+
 /** Two nodes behind the example balancer, and a key for each role. Maintenance would upset the spectators' fleet. */
 async function startOffice() {
   const unpayable = new Set()
@@ -19,7 +24,7 @@ async function startOffice() {
   const fleet = await startFleet({ nodes: 2, options: { rules: [bell], onGrant, publicSpectators: true } })
   const balancer = await startHaproxy(fleet.nodes)
   const keys = {}
-  for (const [role, name] of Object.entries({ support: 'sam', operator: 'olga', admin: 'ada' }))
+  for (const [role, name] of Object.entries(NAMES))
     keys[role] = (await fleet.api('POST', '/v1/staff-keys', { name, role })).body.key
   const stop = () => balancer.stop().then(fleet.stop)
   return { fleet, keys, unpayable, url: `${balancer.staff.url}/console`, playersUrl: balancer.url, stop }
@@ -149,15 +154,12 @@ export const test = base.extend<{
   office: Awaited<ReturnType<typeof startOffice>>
   staff: { expectsFailedRequests: boolean; tab(role?: string, place?: Record<string, string>): Promise<Tab> }
 }>({
-  office: [
-    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
-    async ({}, use) => {
-      const office = await startOffice()
-      await use(office)
-      await office.stop()
-    },
-    { scope: 'worker' },
-  ],
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
+  async office({}, use) {
+    const office = await startOffice()
+    await use(office)
+    await office.stop()
+  },
   async staff({ office, browser }, use) {
     const context = await browser.newContext({
       viewport: SIZES.desktop,
