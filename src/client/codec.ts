@@ -1,6 +1,6 @@
 import { ACTION_SLOTS, COMPACT_V1, COMPACT_V2, decodeCompact, encodeCompact } from '../protocol/compact.js'
 import type { FeedMessage } from '../protocol/feed.js'
-import { type Json, wellFormedJson } from '../protocol/json.js'
+import type { Json } from '../protocol/json.js'
 import type { ServerMessage } from '../protocol/messages.js'
 import { applyPatch, applyToArray, type Patch } from '../protocol/patch.js'
 
@@ -41,7 +41,7 @@ export class Codec {
     if (known >= 0) return toSend([seq, known])
     const slot = this.#stored++ % ACTION_SLOTS
     this.#slots[slot] = action
-    return toSend([seq, slot, JSON.parse(wellFormedJson(action))])
+    return toSend([seq, slot, JSON.parse(action)])
   }
 
   decode(data: string | ArrayBuffer): Incoming[] {

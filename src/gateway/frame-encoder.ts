@@ -34,7 +34,7 @@ export class FrameEncoder {
 
   #patchFor({ seq, answer }: Answer): Patch {
     const before = this.#lastAck
-    this.#lastAck = JSON.parse(`{"seq":${seq},${wellFormedJson(answer)}}`)
+    this.#lastAck = JSON.parse(`{"seq":${seq},${answer}}`)
     return patchBetween(before, this.#lastAck)
   }
 }

@@ -59,6 +59,11 @@ test('a repeated action takes three bytes, and acks that go together are one fra
   expect(node.encode([ack(2), ack(3)]).map(({ payload }) => payload)).toEqual([pack([step, step])])
 })
 
+test('a client sends half an emoji as a whole character, as MessagePack’s text is UTF-8', () => {
+  const frame = new Codec(COMPACT_V2).encodeAct(1, JSON.stringify('🐉'.slice(0, 1)))
+  expect(Buffer.from(frame)).toEqual(pack([1, 0, '\ufffd']))
+})
+
 test('a node reads the forms that other libraries write, and `__proto__` as a key', () => {
   const read = (action) => new FrameDecoder(COMPACT_V2).decode(hex(`930100${action}`), true).action
   const forms = ['ca3fc00000', 'cf0000000000000007', 'db0000000161', 'dd0000000101', 'df00000001a16101']

@@ -1,9 +1,14 @@
 import { once } from 'node:events'
 import Ajv from 'ajv/dist/2020.js'
-import { unpack } from 'msgpackr'
+import { pack, unpack } from 'msgpackr'
 import { afterAll, beforeAll, describe, test } from 'vitest'
 import { WebSocket } from 'ws'
+import { readBattle } from '../../src/battle/battle-rows.js'
+import { messageOf } from '../../src/features/webhooks/event.js'
+import { Tickets } from '../../src/gateway/tickets.js'
 import { signTicket } from '../../src/index.js'
+import { withShards } from '../../src/offline.js'
+import { frameWithSecret } from '../../src/protocol/frame.js'
 import { raid, refuse } from '../../src/rules/index.js'
 import { testBattle } from '../../src/testing/index.js'
 import { API_KEY, ATTACK, type Fleet, flatRaid, startFleet, TOKEN_SECRET } from '../support/fleet.js'
@@ -22,7 +27,7 @@ const careless = {
     cry: HALF,
     path: '\\ud83d',
   }),
-  view: ({ boss }) => ({ name: HALF, cry: `${boss.hp}${HALF}`, [HALF]: [HALF] }),
+  view: ({ boss }) => ({ name: HALF, cry: `${boss.hp}${HALF}`, later: boss.hp < 1000 && { [HALF]: [HALF] } }),
   privateView: ({ boss }) => `${boss.hp}${HALF}`,
 }
 
@@ -43,37 +48,52 @@ async function listen(battle, player, offers, node = 0) {
   await once(socket, 'open')
   socket.send(JSON.stringify({ type: 'join', token: await fleet.ticket(player) }))
   await once(socket, 'message')
-  return { ...frames, protocol: socket.protocol }
+  return { ...frames, socket, protocol: socket.protocol }
 }
 
 describe.concurrent('a client in another language', () => {
   test('gets well-formed text, whatever tickets and rules hold', async ({ expect }) => {
     const named = await fleet.join(await fleet.create(), 'ann', { claims: { name: `Ann${HALF}` } })
     expect(named.joined.state.players[0].name).toBe('Ann\ufffd')
+    const claims = () => ({ sub: 'ann', anyBattle: true, name: HALF })
+    const forRules = await new Tickets(fleet.settings as never, claims).check('any', 'player', null)
+    expect(forRules.name).toBe('\ufffd')
+    expect(`${frameWithSecret(JSON.stringify(HALF), '').payload}`).toBe('"\ufffd"')
 
     const battle = await fleet.create({ ...flatRaid({ name: HALF }), rules: 'careless' })
     const [json, compact] = [await listen(battle, 'a', []), await listen(battle, 'b', ['lasthit.compact.v2'])]
     const barred = await listen(battle, 'barred', [])
     const ack = await (await fleet.join(battle, 'c')).act(1)
     expect(ack.result).toMatchObject({ cry: '\ufffd', path: '\\ud83d' })
+    await expect.poll(() => json.text.join()).toContain('"path":"/later"')
     await expect.poll(() => json.text.join()).toContain('{"type":"private","view":"900')
     await expect.poll(() => compact.binary.some((tick) => tick.includes('900\ufffd'))).toBe(true)
-    const described = await fetch(`${fleet.urlOf(0)}/v1/battles/${battle}`, {
-      headers: { authorization: `Bearer ${API_KEY}` },
-    })
-    for (const text of [json.text.join(), barred.text.join(), await described.text()]) {
+    compact.socket.send(pack([1, 0, ATTACK]))
+    await expect.poll(() => compact.binary.find((frame) => frame.includes('path'))).toBeDefined()
+    expect(unpack(compact.binary.find((frame) => frame.includes('path')))[0][1].result.cry).toBe('\ufffd')
+
+    const textOf = async (method, body) => {
+      const headers = { authorization: `Bearer ${API_KEY}` }
+      return (await fetch(`${fleet.urlOf(0)}/v1/battles/${battle}`, { method, headers, body })).text()
+    }
+    const refused = await textOf('PUT', JSON.stringify({ ...flatRaid(), [HALF]: 1 }))
+    for (const text of [json.text.join(), barred.text.join(), await textOf('GET'), refused]) {
       expect(text).toContain('\ufffd')
       expect(text).not.toContain('\\ud83d')
     }
   })
 
-  test('gets a well-formed replay', async ({ expect }) => {
+  test('gets a well-formed replay and webhook', async ({ expect }) => {
     const battle = await fleet.create({ ...flatRaid(), rules: 'abrupt' })
     const socket = await fleet.join(battle, 'a')
     await socket.act(1)
     expect((await socket.next('ended')).outcome.reason).toBe('\ufffd')
     const replay = async () => (await fetch(`${fleet.urlOf(0)}/v1/replay?battle=${battle}`)).json()
     await expect.poll(replay).toMatchObject({ outcome: { reason: '\ufffd' } })
+    const { definition, verdict } = await withShards(fleet.settings, (shards) =>
+      readBattle(shards.of(battle), battle),
+    )
+    expect(JSON.parse(messageOf(definition, verdict).body).data.outcome.reason).toBe('\ufffd')
   })
 
   test('can tell an expired ticket from a forged one', async ({ expect }) => {
@@ -98,6 +118,9 @@ describe.concurrent('a client in another language', () => {
       expect(socket.joined.state.players[0].name).toBe('a')
       expect((await socket.act(1, { type: 'attack', target: blank })).result.damage).toBe(7)
       expect((await socket.act(2, { type: 'buff', target: blank })).result.target).toBe('a')
+
+      const again = await fleet.join(battle, 'a', { session: blank, attempt: null, claims })
+      expect(again.joined).toMatchObject({ resumed: false, lastSeq: 2 })
 
       const spectator = await fleet.connect(`/v1/watch?battle=${battle}`)
       spectator.send({ type: 'join', token: blank, session: blank, attempt: null })

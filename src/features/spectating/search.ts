@@ -33,7 +33,7 @@ export class Search {
 
   constructor(filter: LobbyFilter) {
     this.#filter = filter
-    this.#text = filter.search?.toWellFormed() ?? ''
+    this.#text = filter.search ?? ''
   }
 
   get fought(): boolean {
