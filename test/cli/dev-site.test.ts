@@ -15,13 +15,15 @@ beforeAll(async () => {
 afterAll(() => fleet.stop())
 
 /** Not by `fetch`, which sets Host itself. */
-async function askForTicket(node, headers, claims = { sub: 'ann', anyBattle: true }) {
-  const asked = request(`${fleet.urlOf(node)}/dev/ticket`, { method: 'POST', headers }).end(
-    JSON.stringify(claims),
+async function ask(what, node, headers, body) {
+  const asked = request(`${fleet.urlOf(node)}/dev/${what}`, { method: 'POST', headers }).end(
+    JSON.stringify(body),
   )
   const [response] = await once(asked, 'response')
   return { status: response.statusCode, ...JSON.parse(Buffer.concat(await response.toArray()).toString()) }
 }
+const askForTicket = (node, headers, claims = { sub: 'ann', anyBattle: true }) =>
+  ask('ticket', node, headers, claims)
 const pageAt = (host) => ({ host, origin: `http://${host}` })
 const isMarked = async (node) => (await (await fetch(fleet.urlOf(node))).text()).includes('data-dev')
 
@@ -42,12 +44,18 @@ test.for(TRANSPORTS)('on %s, `dev` gives a ticket to its own page and to no othe
     { ...own, forwarded: 'for=192.0.2.1' },
     pageAt(`game.example:${port}`),
     pageAt(`localhost.game.example:${port}`),
+    pageAt(`notlocalhost:${port}`),
   ]
   for (const headers of others)
     expect(await askForTicket(node, headers), JSON.stringify(headers)).toMatchObject({
       status: 403,
       error: { code: 'forbidden' },
     })
+  const reads = { inventory: { player: 'ann' }, terms: { battle: await fleet.create() } }
+  for (const [what, body] of Object.entries(reads)) {
+    const statusFor = async (headers) => (await ask(what, node, headers, body)).status
+    expect([await statusFor(own), await statusFor({ ...own, origin: 'null' })], what).toEqual([200, 403])
+  }
   expect((await askForTicket(node, own, { sub: '' })).error.message).toMatch(/^sub: /)
   expect(await isMarked(node)).toBe(true)
 })
@@ -60,4 +68,5 @@ test('a node that `serve` or `createServer` started gives none, and its page off
 test('`dev` gives none if it listens beyond loopback, or if the studio checks tickets itself', () => {
   for (const host of ['0.0.0.0', '::', '192.0.2.1']) expect(devSite(host, fleet.settings)).toBeUndefined()
   expect(devSite('127.0.0.1', { ...fleet.settings, verifyTicket: () => null })).toBeUndefined()
+  expect(devSite('127.0.0.1', { ...fleet.settings, tokenSecret: undefined })).toBeUndefined()
 })
