@@ -4,8 +4,8 @@ import { fetchChart, fetchReplay } from '../../src/client/index.js'
 import { Fold } from '../../src/engine/fold.js'
 import { Lag } from '../../src/features/spectating/lag.js'
 import { raid } from '../../src/rules/raid/raid.js'
-import { type Fleet, flatRaid, startFleet, uniqueId } from '../support/fleet.js'
-import { knock, order, stateOf, watch } from './support.js'
+import { ATTACK, type Fleet, flatRaid, GEM, startFleet, uniqueId } from '../support/fleet.js'
+import { faultyRaid, knock, order, stateOf, watch } from './support.js'
 
 const DELAY_MS = 1500
 const HOUR_MS = 3_600_000
@@ -13,7 +13,9 @@ const [PRESENT, DELAYED, AN_HOUR_BEHIND] = [0, 1, 2]
 
 let fleet: Fleet
 beforeAll(async () => {
-  fleet = await startFleet({ options: { spectatorTickMs: 50, publicSpectators: true, rules: [clanBoss] } })
+  fleet = await startFleet({
+    options: { spectatorTickMs: 50, publicSpectators: true, rules: [clanBoss, faultyRaid] },
+  })
   await fleet.addNode({ spectatorDelayMs: DELAY_MS })
   await fleet.addNode({ spectatorDelayMs: HOUR_MS })
 })
@@ -63,9 +65,15 @@ test('nothing of a hit, the ending or its rewards arrives before the delay is up
   for (const at of await Promise.all(ofKill)) expect(at - killAt).toBeGreaterThanOrEqual(DELAY_MS)
   expect(stateOf(fan)).toEqual((await fleet.battle(id)).state)
 
+  await fleet.api('PUT', '/v1/players/ann/ledger/1/reversal', { reason: 'cheated' })
+  await fleet.tables.damage(
+    `UPDATE lasthit_ledger SET created_at = created_at + ? WHERE source_kind = 'reversal'`,
+    [HOUR_MS],
+  )
+  expect(await fleet.inventory('ann')).toEqual([])
   await fleet.tables.setPaidAt(id, Date.now() + HOUR_MS)
   const late = await watch(fleet, id, { node: await fleet.addNode({ spectatorDelayMs: DELAY_MS }) })
-  expect((await late.next('rewards')).rewards).toMatchObject([{ player: 'ann', paid: false }])
+  expect((await late.next('rewards')).rewards).toEqual([{ player: 'ann', items: [GEM], paid: false }])
 })
 
 test('a battle that was won within the delay looks untouched to whoever comes now', async () => {
@@ -99,6 +107,32 @@ test('a battle that was won within the delay looks untouched to whoever comes no
   const search = await knock(fleet, '/v1/lobby?search=winnie', { node: AN_HOUR_BEHIND })
   expect((await search.next('lobby')).battles).toEqual([])
   expect(JSON.stringify([fan.messages, lobby])).not.toMatch(/winnie|ended/)
+})
+
+test('a battle that was parked or declared void within the delay looks untouched as well', async () => {
+  const id = await fleet.create({ ...flatRaid({ counter: { afterMs: 100 } }), rules: 'faulty' })
+  const flo = await fleet.join(id, 'flo')
+  flo.send({ type: 'act', seq: 1, action: ATTACK })
+  const search = (node) => knock(fleet, `/v1/lobby?search=${id}`, { node })
+  await (await search(PRESENT)).next('lobby', (message) => entryOf(message, id)?.status === 'parked')
+  await fleet.tables.ageCreation(id, 2 * HOUR_MS)
+  expect(entryOf(await (await search(AN_HOUR_BEHIND)).next('lobby'), id).status).toBe('scheduled')
+
+  await order(fleet, id, 'void')
+  const chartOn = (node) => fetchChart({ url: fleet.urlOf(node), battle: id })
+  expect(await chartOn(PRESENT)).toEqual([])
+  expect((await chartOn(AN_HOUR_BEHIND)).map(({ numbers }) => numbers.hp)).toEqual([1000])
+})
+
+test('a delayed wall is not sent to a battle that has resumed, while it would still show the pause', async () => {
+  const id = await fleet.create()
+  await fleet.join(id, 'gus')
+  await order(fleet, id, 'pause')
+  const list = (query) => knock(fleet, `/v1/lobby?search=${id}${query}`, { node: DELAYED })
+  await (await list('')).next('lobby', (message) => entryOf(message, id)?.figures?.clock.paused)
+  await order(fleet, id, 'resume')
+  const wall = await (await list('&fought=1')).next('lobby', (message) => entryOf(message, id))
+  expect(entryOf(wall, id).figures.clock.paused).toBe(false)
 })
 
 test('a search by boss follows the delayed name, and not the present one', async () => {

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { Turns } from '../../src/features/spectating/turns.js'
 import { PAGE_SIZE } from '../../src/protocol/lobby.js'
 import { type Fleet, flatRaid, startFleet } from '../support/fleet.js'
+import { startProxy } from '../support/proxy.js'
 import { duel, knock } from './support.js'
 
 let fleet: Fleet
@@ -64,6 +65,31 @@ test('a battle where hits land is listed before a page of fuller ones that are i
   await solo.act(1)
   await wall.next('lobby', ({ battles }) => battles[0].id === id)
   wall.close()
+})
+
+test('a wall is not sent to a battle whose players wait for its start', async () => {
+  const id = await fleet.create({ ...flatRaid(), startsAt: new Date(Date.now() + 600_000).toISOString() })
+  await fleet.join(id, 'early')
+  const lobby = await knock(fleet, `/v1/lobby?search=${id}`)
+  await lobby.next('lobby', ({ battles }) => battles[0].figures.online === 1)
+  const wall = await knock(fleet, `/v1/lobby?search=${id}&fought=1`)
+  expect((await wall.next('lobby')).battles).toEqual([])
+  for (const socket of [lobby, wall]) socket.close()
+})
+
+test('searches run one at a time, and the plain lobby does not wait for them', async ({ onTestFinished }) => {
+  const [first, second] = fleet.settings.mysqlUrls
+  const proxy = await startProxy(second)
+  const node = await fleet.addNode({ mysqlUrls: [first, proxy.url] })
+  onTestFinished(() => node.close().then(() => proxy.stop()))
+  const holding = proxy.hold(/snail/)
+  const slow = await knock(fleet, '/v1/lobby?search=snail&by=battle', { node })
+  const held = await holding
+  const next = await knock(fleet, '/v1/lobby?search=hare&by=battle', { node })
+  const overtook = next.next('lobby').then(() => slow.all('lobby').length === 0)
+  await (await knock(fleet, '/v1/lobby', { node })).next('lobby')
+  held.release()
+  expect(await overtook).toBe(false)
 })
 
 test('a search that takes too long is ended on the server', async ({ onTestFinished }) => {
