@@ -89,3 +89,21 @@ test('refuses an action that is too large, and stays connected', async () => {
   await expect(player.act('x'.repeat(2000))).rejects.toMatchObject({ code: 'too_large' })
   expect((await player.act(ATTACK)).seq).toBe(1)
 })
+
+test('refuses an action while too many wait for a connection', async () => {
+  const player = new BattlePlayer({ url: fleet.urlOf(0), battle: 'b', ticket: () => new Promise(() => {}) })
+  const codes = Array.from({ length: 1025 }, () => player.act(ATTACK).catch(({ code }) => code))
+  player.close()
+  expect(await Promise.all(codes)).toEqual([...Array(1024).fill('closed'), 'too_many_in_flight'])
+})
+
+test('tells of the ending once, though each connection brings it', async (context) => {
+  const proxy = await proxyTo(0, context)
+  const player = await fleet.player(await fleet.create(flatRaid({ hp: 100 })), 'b', { node: proxy })
+  const endings = []
+  player.on('ended', (outcome) => endings.push(outcome))
+  await Promise.all([player.act(ATTACK), player.ended])
+  proxy.cut()
+  expect((await player.act(ATTACK)).error.code).toBe('battle_over')
+  expect(endings).toHaveLength(1)
+})

@@ -38,7 +38,7 @@ describe.concurrent.for(ways)('on $transport, with $encoding ticks', ({ node, en
   test('a player fells a boss of five billion HP, and a spectator sees the prize paid', async ({
     expect,
   }) => {
-    const battle = await fleet.create(flatRaid({ hp: 5e9, name: '2027-01-22T00:00:00Z' }))
+    const battle = await fleet.create(flatRaid({ hp: 5e9, name: '2027-01-22T00:00:00.000+09:00' }))
     const claims = { name: '竜🐉'.slice(0, 2), stats: { attack: 4.5e9 } }
     const spectator = await csharp.open({ role: 'spectator', urls: [fleet.urlOf(node)], battle, encoding })
     await spectator.when(({ status }) => status === 'live')
@@ -50,7 +50,7 @@ describe.concurrent.for(ways)('on $transport, with $encoding ticks', ({ node, en
     const report = await player.when(({ granted }) => granted.length > 0)
     expect(report).toMatchObject({
       answers: [{ result: { damage: 4.5e9 } }, { result: { damage: 5e8 } }],
-      state: { name: '2027-01-22T00:00:00Z', players: [{ name: '竜\ufffd', contribution: 5e9 }] },
+      state: { name: '2027-01-22T00:00:00.000+09:00', players: [{ name: '竜\ufffd', contribution: 5e9 }] },
       outcome: { reason: 'killed', winner: 'ann', winningTeam: null },
       granted: [{ id: battle, items: [GEM] }],
       tasks: ['RanToCompletion', 'RanToCompletion'],
@@ -151,6 +151,17 @@ describe.concurrent('the C# client', () => {
     await spectator.when(({ status, state }) => status === 'live' && state.hp === 800)
   })
 
+  test('tells of the ending once, though each connection brings it', async ({ expect, onTestFinished }) => {
+    const link = await startProxy(fleet.urlOf(0))
+    onTestFinished(() => link.stop())
+    const player = await join(await fleet.create(flatRaid({ hp: 100 })), 'kim', { node: link })
+    await player.act(ATTACK)
+    await player.when(({ outcome }) => outcome)
+    link.cut()
+    await player.act(ATTACK)
+    expect((await player.when(isAnswered)).endings).toBe(1)
+  })
+
   test('runs its clock on between ticks', async ({ expect }) => {
     const player = await join(await fleet.create(), 'flo')
     const before = await player.report()
@@ -170,6 +181,8 @@ describe.concurrent('the C# client', () => {
     await leaver.act(ATTACK)
     const closed = await leaver.when(({ status }) => status === 'closed')
     expect(closed.tasks).toEqual(['RanToCompletion', 'Faulted'])
+    await leaver.act(ATTACK)
+    expect((await leaver.report()).answers.at(-1)).toEqual({ failed: 'closed' })
   })
 
   test('names a bad URL, a missing battle, a large action and too many actions', async ({ expect }) => {

@@ -17,6 +17,7 @@ sealed class Driven
     string error;
     long lostAt;
     int thrown;
+    int endings;
 
     public Driven(JToken request)
     {
@@ -41,6 +42,7 @@ sealed class Driven
         else Client = new BattleWatcher(options);
         Client.StatusChanged += status => Note(() => statuses.Add(status.ToString().ToLowerInvariant()));
         Client.StatusChanged += status => lostAt = status == Status.Reconnecting ? Client.Position : lostAt;
+        Client.BattleEnded += _ => Note(() => endings++);
         Client.Refused += why => Note(() => error = why.Code);
     }
 
@@ -100,6 +102,7 @@ sealed class Driven
             { "statuses", statuses },
             { "lostAt", lostAt },
             { "thrown", thrown },
+            { "endings", endings },
             { "tasks", new JArray(Client.Ready.Status.ToString(), Client.Ended.Status.ToString()) },
         };
     }
