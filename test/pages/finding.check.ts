@@ -135,6 +135,12 @@ test('a studio’s own rules stay readable with a long name, 60 players, a small
   await screens.see('Outcome', 'Latecomer wins')
   await screens.see('Anglers', '#PlayerCastsPoints1Latecomer11000')
   await screens.each(async (page) => expect(await unreadable(page.locator('td, .total, .name'))).toEqual([]))
+  await screens.each(async (page) => {
+    const tops = []
+    for (const name of ['Outcome', 'Figures', 'Ranking', 'Anglers'])
+      tops.push((await region(page, name).boundingBox()).y)
+    expect(tops).toEqual(tops.toSorted((a, b) => a - b))
+  })
   await screens.look('own-rules')
 
   const renamed = await fleet.create({ ...flatRaid(), rules: 'dragon-hunt' })

@@ -9,34 +9,40 @@ import { API_KEY, flatRaid, GEM, uniqueId } from '../support/fleet.js'
 import { BINARY, environmentOf } from '../support/node-process.js'
 import { region, sees, test } from './screens.js'
 
-let consoleLink: string
+let dev: Awaited<ReturnType<typeof startDev>>
 let url: string
-let stop: () => Promise<void>
 
-// What `npm start` runs, with one more mode.
-beforeAll(async () => {
+async function startDev(flags, settings = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'lasthit-dev-'))
-  const args = [BINARY, 'dev', '--demo', '--dir', dir, '--config', 'test/pages/spells.config.js']
-  const child = spawn(process.execPath, args, {
-    env: environmentOf({ port: 0, apiKey: API_KEY }),
+  const child = spawn(process.execPath, [BINARY, 'dev', '--dir', dir, ...flags], {
+    env: environmentOf({ port: 0, apiKey: API_KEY, ...settings }),
     stdio: ['ignore', 'pipe', 'inherit'],
   })
   const exited = once(child, 'exit')
-  stop = async () => {
-    child.kill('SIGTERM')
-    await exited
-    await rm(dir, { recursive: true })
-  }
-  consoleLink = await new Promise((resolve, reject) => {
+  const consoleLink = await new Promise<string>((resolve, reject) => {
     createInterface({ input: child.stdout }).on(
       'line',
       (line) => line.startsWith('Its console is at') && resolve(line.split(' ')[4]),
     )
     exited.then(() => reject(new Error('`lasthit dev` exited.')))
   })
-  url = new URL(consoleLink).origin
+  return {
+    consoleLink,
+    url: new URL(consoleLink).origin,
+    async stop() {
+      child.kill('SIGTERM')
+      await exited
+      await rm(dir, { recursive: true })
+    },
+  }
+}
+
+// What `npm start` runs, with one more mode.
+beforeAll(async () => {
+  dev = await startDev(['--demo', '--config', 'test/pages/spells.config.js'])
+  url = dev.url
 }, 300_000)
-afterAll(() => stop())
+afterAll(() => dev.stop())
 
 async function api(method, path, body = undefined) {
   const headers = { authorization: `Bearer ${API_KEY}` }
@@ -62,7 +68,7 @@ async function joinAs(page, name, fields = {}) {
 test('the link that it prints opens the console as an admin, and the key leaves the address', async ({
   screens,
 }) => {
-  await screens.each((page) => page.goto(consoleLink))
+  await screens.each((page) => page.goto(dev.consoleLink))
   await screens.see((page) => page.getByRole('banner'), /Staff keys.*developeradmin/)
   await screens.each(async (page) => expect(page.url()).not.toContain('key'))
 })
@@ -169,3 +175,14 @@ test('a node that is not `lasthit dev` offers no way to join', async ({ site, sc
   await screens.see((page) => page.getByRole('heading', { level: 1 }), 'Boss')
   await screens.each(async (page) => expect(await region(page, 'Join the fight').count()).toBe(0))
 })
+
+// Only Linux answers on all of 127.0.0.0/8, where `dev` can be given another address that no other machine reaches.
+test.runIf(process.platform === 'linux')(
+  '`lasthit dev` on another address gives no tickets, and wants one from spectators',
+  async ({ onTestFinished }) => {
+    const other = await startDev([], { host: '127.0.0.2' })
+    onTestFinished(other.stop)
+    expect((await fetch(`${other.url}/dev/ticket`, { method: 'POST' })).status).toBe(404)
+    expect((await fetch(`${other.url}/v1/chart?battle=any`)).status).toBe(401)
+  },
+)

@@ -40,6 +40,7 @@ test('a damaged ticket gets a plain message on every page, and another can be ty
   ]
   for (const [fragment, heading] of [
     ['', 'Battles'],
+    ['follow', 'Battles'],
     [`battle=${battle}`, 'Boss'],
     [`battle=${battle}&replay`, 'Boss'],
   ]) {

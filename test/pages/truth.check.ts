@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { duel, order } from '../spectating/support.js'
 import { ATTACK, flatRaid } from '../support/fleet.js'
-import { ago, region, sees, test } from './screens.js'
+import { ago, region, sees, test, watchForFaults } from './screens.js'
 
 const main = (page) => page.getByRole('main')
 const timer = (page) => page.getByRole('timer')
@@ -19,6 +19,7 @@ test.for(['MySQL', 'Redis', 'the network'])(
     await screens.each(async (page) => {
       const lobby = await page.context().browser().newPage({ viewport: page.viewportSize() })
       lobbies.set(page, lobby)
+      watchForFaults(lobby, screens)
       await lobby.goto(`${url}#search=${id}`)
       await sees(badge(lobby)).toBe('Live')
     })
@@ -154,7 +155,10 @@ test('an old raid that ends after 75 newer ones is the first of those recently e
   screens,
 }) => {
   const old = await fleet.create({ ...flatRaid({ name: 'Old one' }), startsAt: ago(60_000) })
-  const newer = await Promise.all(Array.from({ length: 75 }, () => fleet.create()))
+  // On its shard, so that they are more than one shard's part of the list.
+  const ids = Array.from({ length: 400 }, (_, index) => `${old}-${index}`)
+  const newer = ids.filter((id) => fleet.shardOf(id) === fleet.shardOf(old)).slice(0, 75)
+  await Promise.all(newer.map((id) => fleet.create(flatRaid(), { id })))
   await Promise.all(newer.map((id) => order(fleet, id, 'cancel')))
   await fleet.tables.untilNoJobs(['pay'])
   await (await fleet.player(old, 'u-1', { attack: 1000, claims: { name: 'Mio' } })).act(ATTACK)
