@@ -1,5 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, test, vi } from 'vitest'
+import { ErasureNews } from '../../src/battle/erasure/erasure-news.js'
+import { OutageWatch } from '../../src/battle/log/outage-watch.js'
+import { createLogger } from '../../src/runtime/log.js'
+import { StoreHealth } from '../../src/store/health.js'
+import { connectRedis } from '../../src/store/redis/connection.js'
+import { openShards } from '../guilds/support.js'
 import { until } from '../support/desk.js'
 import { flatRaid, GEM, startFleet } from '../support/fleet.js'
 import { runCli, spawnNode } from '../support/node-process.js'
@@ -111,6 +117,31 @@ describe.concurrent('an outage', () => {
     expect(findings.map(({ code }) => code)).toContain('outage')
     expect(evidence.record.outages).not.toEqual([])
     expect(await fleet.breaches()).toEqual([])
+  })
+
+  test.for([
+    ['a gap in which no pulse failed or hung', false],
+    ['one node’s failed pulses, while another’s get through', true],
+  ])('of the whole shard is not made of %s', async ([, fails], context) => {
+    const { expect, onTestFinished } = context
+    const { fleet } = await setUp(context, 'the shard')
+    const shards = openShards(fleet.settings.mysqlUrls)
+    onTestFinished(() => shards.close())
+    const lostRedis = await connectRedis(fleet.settings)
+    lostRedis.disconnect()
+    const health = new StoreHealth('a store', createLogger('silent'), () => {})
+    const newWatch = () =>
+      new OutageWatch(shards.all[0], lostRedis, { redis: health, mysql: health }, new ErasureNews())
+    // On a slow machine a pulse does hang, and that takes another try.
+    for (;;) {
+      const watch = newWatch()
+      if (fails) await expect(watch.pulse()).rejects.toThrow()
+      await sleep(1600)
+      const startedAt = Date.now()
+      if (fails) await newWatch().refresh()
+      await watch.refresh()
+      if (Date.now() - startedAt < (fails ? 1000 : 350)) return expect(watch.after(startedAt - 1)).toEqual([])
+    }
   })
 
   test('sets the clocks of clients right, and the command line names it', async (context) => {
