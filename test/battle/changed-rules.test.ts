@@ -36,7 +36,7 @@ async function hit(socket, fromSeq, toSeq) {
   return acks
 }
 
-/** Logs over 20,000 commands that change nothing. */
+/** Logs commands that change nothing, until a checkpoint is stored. */
 async function passCheckpoint(fleet, id) {
   const idle = async (_, n) => {
     const player = await fleet.player(id, `idler-${n}`)
@@ -44,6 +44,9 @@ async function passCheckpoint(fleet, id) {
     player.close()
   }
   await Promise.all(Array.from({ length: 20 }, idle))
+  // A checkpoint is held back until enough answers follow it.
+  await idle(null, 20)
+  await until(async () => (await fleet.everywhere('SELECT position FROM lasthit_checkpoints')).length > 0)
 }
 
 describe.concurrent('rules that change under one version', () => {
@@ -190,6 +193,23 @@ describe.concurrent('two nodes whose rules differ under one version', () => {
       expect(await hit(socket, 1, told[n].length)).toEqual(told[n])
     }
     expect(await breaches(rules)).toEqual([])
+  })
+
+  test('play no further than the outcome of a log that has no checksums', async (context) => {
+    const { expect } = context
+    const { fleet, id } = await setUp(context)
+    const hits = [1, 2, 3, 4, 5].map((seq) => ['act', 'ann', 1, seq, 'hit'])
+    await fleet.tables.writeLog(id, [[0, [['join', 'ann', 1, {}], ...hits]]])
+    const bob = await fleet.join(id, 'bob')
+    expect(bob.joined.state).toMatchObject({ hp: 500 })
+
+    await fleet.battle(id, await fleet.addNode({ rules: [brawl({ damage: 200 })] }))
+    await expect(bob.next('ended')).rejects.toThrow('battle_parked')
+    await fleet.tables.untilPaid(id)
+    expect(await (await fleet.knock(id, 'cat')).refusal()).toEqual(PARKED)
+    expect(await fleet.everywhere(`SELECT position FROM lasthit_segments WHERE body LIKE '%"cat"%'`)).toEqual(
+      [],
+    )
   })
 
   test('acknowledge no hit and show no other killer after one of them has paid', async (context) => {

@@ -141,7 +141,7 @@ describe.concurrent('a fault in the rules', () => {
     )
   })
 
-  test('that makes nodes disagree parks the battle at the next checkpoint', async (context) => {
+  test('that makes nodes disagree parks the battle at the next checkpoint, and it stays parked', async (context) => {
     const { expect } = context
     const { fleet, parked, battle } = await setUp(context)
     const players = await Promise.all(
@@ -150,5 +150,8 @@ describe.concurrent('a fault in the rules', () => {
     await players[0].act('drift')
     for (const player of players) for (let count = 0; count < 1024; count++) player.act('add').catch(() => {})
     await expect.poll(parked).toMatchObject([{ parkedReason: expect.stringContaining('deterministic') }])
+    await expect
+      .poll(parked)
+      .toMatchObject([{ parkedReason: expect.stringContaining('two folds of one log') }])
   })
 })
