@@ -1,9 +1,9 @@
-import { sql } from 'kysely'
 import { createConnection } from 'mysql2/promise'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { lockPlayers, post, readInventory } from '../../src/ledger/books.js'
 import { TRANSACTIONS } from '../../src/store/mysql/shard.js'
 import { openShards } from '../guilds/support.js'
+import { until } from '../support/desk.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
 
@@ -32,20 +32,24 @@ async function beginRival() {
 
 test('holds no later newcomer while it waits for an earlier one, so batches can’t deadlock', async () => {
   const rival = await beginRival()
-  await shards.all[0].transaction(async (db) => {
-    await sql`SET SESSION innodb_lock_wait_timeout = 1`.execute(db)
-    // The rival comes just after the look for locks.
-    const racing = db.withPlugin({
-      transformQuery: ({ node }) => node,
-      transformResult: ({ result }) =>
-        rival.query("INSERT INTO lasthit_players VALUES ('a', 0)").then(() => result),
-    })
-    // A statement that times out keeps the locks that it has taken.
-    await expect(lockPlayers(racing, [{ player: 'b' }, { player: 'a' }])).rejects.toMatchObject({
-      errno: 1205,
-    })
-    await rival.query("SELECT * FROM lasthit_players WHERE player_id = 'b' FOR UPDATE NOWAIT")
-  })
+  // The rival comes just after the look for locks.
+  let raced: Promise<unknown>
+  const racing = {
+    transformQuery: ({ node }) => node,
+    transformResult: ({ result }) => {
+      raced ??= rival.query("INSERT INTO lasthit_players VALUES ('a', 0)")
+      return raced.then(() => result)
+    },
+  }
+  const locking = shards.all[0].transaction((db) =>
+    lockPlayers(db.withPlugin(racing), [{ player: 'b' }, { player: 'a' }]),
+  )
+  const upserts = `SELECT 1 FROM information_schema.processlist
+    WHERE db = DATABASE() AND state = 'update' AND info LIKE 'insert into%on duplicate key%'`
+  await until(async () => (await fleet.sql(0, upserts)).length > 0)
+  await rival.query("SELECT * FROM lasthit_players WHERE player_id = 'b' FOR UPDATE NOWAIT")
+  await rival.query('COMMIT')
+  await locking
 })
 
 test('those who wait for a locked player hold neither a transaction nor another player', async () => {
