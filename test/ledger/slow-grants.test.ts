@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { bounty, endBounty } from '../support/bounty.js'
 import { metric } from '../support/desk.js'
 import { startFleet } from '../support/fleet.js'
+import { startProxy } from '../support/proxy.js'
 import { freshStores } from '../support/stores.js'
 import { callsOn } from './calls.js'
 
@@ -12,13 +13,29 @@ const playersNamed = (prefix, count) => Array.from({ length: count }, (_, n) => 
 const SLOW = 'p30'
 const PAYEES = playersNamed('p', 100)
 
-async function start(onGrant = undefined) {
+async function start(onGrant = undefined, nodes = 1) {
   const stores = await freshStores({ shards: 1 })
-  const fleet = await startFleet({ stores, options: { rules: [bounty], onGrant } })
+  const fleet = await startFleet({ nodes, stores, options: { rules: [bounty], onGrant } })
   onTestFinished(fleet.stop)
   const rival = await createConnection(stores.mysqlUrls[0])
   onTestFinished(() => rival.end())
   return { fleet, rival, paid: () => fleet.sql(0, 'SELECT player_id FROM lasthit_results') }
+}
+
+/** The same, and it counts the node's tries to lock players. */
+async function startCounting(onGrant = undefined) {
+  const setting = await start(onGrant, 0)
+  const proxy = await startProxy(setting.fleet.settings.mysqlUrls[0])
+  onTestFinished(() => setting.fleet.stop().then(proxy.stop))
+  const requests = []
+  proxy.rewriteRequests((request) => {
+    requests.push(request)
+    return request
+  })
+  await setting.fleet.addNode({ mysqlUrls: [proxy.url] })
+  const triesToLock = (...players) =>
+    requests.filter((request) => request.includes(`('${players.join("', '")}') for update nowait`)).length
+  return { ...setting, triesToLock }
 }
 
 /** The others are paid before the slow one's own try has run out, and the slow one is paid once it can be. */
@@ -61,6 +78,27 @@ test('pays the others while one player’s onGrant is in a statement that does n
   })
 })
 
+test('gives up a batch for an onGrant that takes over a second, though it would have returned', async () => {
+  const { fleet, paid } = await start(({ player }) => (player === SLOW ? sleep(1200) : undefined))
+  await endBounty(fleet, { payees: ['ann', SLOW] })
+  await expect.poll(paid).toHaveLength(2)
+  // The results of one batch share their time.
+  expect(await fleet.sql(0, 'SELECT DISTINCT paid_at FROM lasthit_results')).toHaveLength(2)
+})
+
+test('gives up a batch after a few tries for a locked row', async () => {
+  const { fleet, rival, paid, triesToLock } = await startCounting()
+  await rival.query('BEGIN')
+  await rival.query('INSERT INTO lasthit_players VALUES (?, 0)', [SLOW])
+  await endBounty(fleet, { payees: ['ann', SLOW] })
+  await expect.poll(paid).toEqual([{ player_id: 'ann' }])
+  // The pauses between 20 tries add up to over two seconds.
+  const tries = triesToLock('ann', SLOW)
+  expect(tries).toBeGreaterThan(0)
+  expect(tries).toBeLessThan(20)
+  await rival.query('ROLLBACK')
+})
+
 test('shrinks batches to fit a slow onGrant, so that hardly a call is wasted', async () => {
   let calls = 0
   const { fleet, paid } = await start(async () => {
@@ -101,4 +139,25 @@ test('an API grant passes while payouts hold every transaction that they may', a
 
   release()
   await expect.poll(paid).toHaveLength(12)
+})
+
+test('a stuck player whom many battles owe is tried for one at a time, and holds up nobody', async () => {
+  let entered = 0
+  let release: () => void
+  const held = new Promise<void>((resolve) => {
+    release = resolve
+  })
+  const { fleet, paid, triesToLock } = await startCounting(async ({ player }) => {
+    if (player !== SLOW) return
+    entered++
+    await held
+  })
+  await Promise.all(Array.from({ length: 6 }, () => endBounty(fleet, { payees: [SLOW] })))
+  await expect.poll(() => fleet.tables.jobs(['pay'])).toHaveLength(6)
+  await endBounty(fleet, { payees: ['ann'] })
+  await expect.poll(paid).toEqual([{ player_id: 'ann' }])
+  await expect.poll(() => entered).toBeGreaterThan(0)
+  // Side by side, each of the other five would have tried many times by now.
+  expect(triesToLock(SLOW)).toBeLessThan(5 * (entered + 1))
+  release()
 })
