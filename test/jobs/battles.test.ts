@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, test } from 'vitest'
 import { NEVER } from '../../src/store/jobs/job-rows.js'
 import { rowOf, until } from '../support/desk.js'
@@ -53,12 +54,30 @@ describe.concurrent('a battle that nobody is connected to', () => {
     const writing = proxy.hold(ACTION_IS_WRITTEN)
     const ack = ann.act(1, 300_000)
     const write = await writing
+    // Longer than a node that writes nothing keeps its job. On a slow machine the write may have been made again.
+    await sleep(2300)
+    const notices = await fleet.tables.jobs(['takeover'], battle)
+    if (ann.all('ack').length === 0) expect(notices).toHaveLength(1)
     await write.dropReply()
     await ack
     await fleet.tables.untilNoJobs(['takeover'], battle)
     const [{ position }] = await fleet.sql(0, 'SELECT MAX(position) AS position FROM lasthit_segments')
     expect((await rowOf(fleet, battle)).position).toBe(position)
     expect((await fleet.tables.jobs(['timer'], battle))[0].due_at).toBeLessThan(NEVER)
+  })
+
+  test('gets no segment before the job that would outlive its writer', async ({ expect, onTestFinished }) => {
+    const { fleet, proxy } = await setUp(onTestFinished)
+    const battle = await fleet.create({ rules: 'fuse' })
+    const noticing = proxy.hold(/insert into `lasthit_jobs`.*takeover/)
+    const writing = proxy.hold('insert into `lasthit_segments`')
+    const ann = await fleet.knock(battle, 'ann')
+    const notice = await noticing
+    await Promise.race([ann.next('waiting'), writing.then(() => expect.fail('the segment came first'))])
+    notice.release()
+    const write = await writing
+    write.release()
+    expect(await ann.next('joined')).toMatchObject({ player: 'ann' })
   })
 
   test('has a failing job for as long as its outcome is refused', async ({ expect, onTestFinished }) => {

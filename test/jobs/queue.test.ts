@@ -74,18 +74,25 @@ describe.concurrent('the job queue', () => {
     expect(done.toSorted()).toEqual(owners.toSorted())
   })
 
-  test('does a job again that was queued again while it ran', async ({ expect }) => {
-    const job = { owner: 'bob', kind: 'again', key: '' }
-    let runs = 0
-    const queue = startQueue({
-      name: job.kind,
-      share: 1,
-      run: async () => void (++runs === 1 && (await queue.enqueue(job))),
-    })
-    await queue.enqueue(job)
-    await fleet.tables.untilNoJobs([job.kind])
-    expect(runs).toBe(2)
-  })
+  test.for([
+    ['succeeds', () => undefined],
+    ['fails', () => Promise.reject(new JobFailure('no', 600_000))],
+    ['waits', () => ({ againInMs: 600_000 })],
+  ] as const)(
+    'does a job again that was queued again during a run that %s',
+    async ([how, end], { expect }) => {
+      const job = { owner: 'bob', kind: `again-${how}`, key: '' }
+      let runs = 0
+      const queue = startQueue({
+        name: job.kind,
+        share: 1,
+        run: async () => (++runs === 1 ? queue.enqueue(job).then(end) : undefined),
+      })
+      await queue.enqueue(job)
+      await fleet.tables.untilNoJobs([job.kind])
+      expect(runs).toBe(2)
+    },
+  )
 
   test('keeps a kind within its share, and does other kinds meanwhile', async ({ expect }) => {
     let started = 0
@@ -114,6 +121,25 @@ describe.concurrent('the job queue', () => {
     await until(() => warnings().length > 0)
     expect(warnings()).toMatchObject([{ kind: 'doomed', owner: 'cy', attempt: 10, reason: 'no luck' }])
     expect(await rowOf('doomed')).toMatchObject({ attempts: 10, last_error: 'no luck' })
+  })
+
+  test('logs any other error, stores the start of it, and waits a minute at most', async ({ expect }) => {
+    const message = `x${'🗡'.repeat(50_000)}`
+    await fleet.tables.queueJob('ed', 'buggy')
+    await fleet.tables.setAttempts('ed', 500)
+    const { logs } = startQueue({ name: 'buggy', share: 1, run: () => Promise.reject(new Error(message)) })
+    await until(async () => (await rowOf('buggy')).failed_at)
+    const { last_error, run_at, failed_at } = await rowOf('buggy')
+    expect([last_error, run_at - failed_at]).toEqual([`${message.slice(0, 499)}\ufffd`, 60_000])
+    expect(logs).toContainEqual(expect.objectContaining({ msg: 'a job failed', kind: 'buggy', owner: 'ed' }))
+  })
+
+  test('leaves a job to the nodes that have what it needs', async ({ expect }) => {
+    await fleet.tables.queueJob('flo', 'needy', { needs: 'raid 1' })
+    await fleet.tables.queueJob('gus', 'needy', { needs: 'raid 2' })
+    startQueue({ name: 'needy', share: 2, meets: ['raid 2'], run: async () => undefined })
+    await fleet.tables.untilNoJobs(['needy'], 'gus')
+    expect(await rowOf('needy')).toMatchObject({ owner_id: 'flo', attempts: 0 })
   })
 
   test('no longer counts a job as failing once it is queued afresh', async ({ expect }) => {

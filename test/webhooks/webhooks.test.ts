@@ -141,18 +141,22 @@ describe.concurrent('a webhook', () => {
   })
 
   test.for([
-    ['seconds', () => '20'],
-    ['a date', () => new Date(Date.now() + 21_000).toUTCString()],
-  ])('waits as long as a receiver asks in %s', async ([, retryAfter], { onTestFinished }) => {
-    const { fleet, receiver, kill } = await setUp(onTestFinished)
-    receiver.answer = (response) => response.writeHead(429, { 'retry-after': retryAfter() }).end()
-    await receiver.listen()
-    await kill()
-    const job = await until(async () => (await fleet.tables.jobs(['webhook'])).find((one) => one.failed_at))
-    expect(job.last_error).toBe('status 429')
-    expect(job.run_at - receiver.heard[0].at).toBeGreaterThanOrEqual(20_000)
-    expect(job.run_at - job.failed_at).toBeLessThanOrEqual(21_000)
-  })
+    ['seconds', () => '20', 20_000],
+    ['a date', () => new Date(Date.now() + 21_000).toUTCString(), 20_000],
+    ['seconds, up to an hour', () => '1000000', 3_600_000],
+  ] as const)(
+    'waits as long as a receiver asks in %s',
+    async ([, retryAfter, waitMs], { onTestFinished }) => {
+      const { fleet, receiver, kill } = await setUp(onTestFinished)
+      receiver.answer = (response) => response.writeHead(429, { 'retry-after': retryAfter() }).end()
+      await receiver.listen()
+      await kill()
+      const job = await until(async () => (await fleet.tables.jobs(['webhook'])).find((one) => one.failed_at))
+      expect(job.last_error).toBe('status 429')
+      expect(job.run_at - receiver.heard[0].at).toBeGreaterThanOrEqual(waitMs)
+      expect(job.run_at - job.failed_at).toBeLessThanOrEqual(waitMs + 1000)
+    },
+  )
 
   test('waits for the barrier that makes its outcome durable', async ({ onTestFinished }) => {
     const { fleet, receiver, kill, accepted } = await setUp(onTestFinished)
