@@ -64,7 +64,7 @@ describe('other rules', () => {
     const { body } = deploy().send([JOIN, hit(1)])
     const { fold } = deploy({ onHit: () => 'another answer' })
     expect(() => fold.apply(body)).toThrow('action 1 of player "ann"')
-    expect(fold.view()).toEqual({ hits: 0 })
+    expect(fold.shown.view()).toEqual({ hits: 0 })
   })
 
   test('that are mended still refuse a join that threw', () => {
@@ -78,10 +78,10 @@ describe('a segment that is not stored yet', () => {
   test('can’t be seen, and leaves no trace when another takes its place', () => {
     const { fold } = deploy()
     draft(fold, [JOIN, ...hits(1, 3)])
-    for (const look of [() => fold.view(), () => fold.save()]) expect(look).toThrow('ahead of the log')
+    for (const look of [() => fold.shown.view(), () => fold.save()]) expect(look).toThrow('ahead of the log')
     const rival = deploy().send([JOIN, hit(1)])
     expect(fold.apply(rival.body).replies).toEqual(rival.replies)
-    expect(fold.view()).toEqual({ hits: 1 })
+    expect(fold.shown.view()).toEqual({ hits: 1 })
   })
 
   test('is not taken back by rules that now answer an earlier action differently', () => {

@@ -51,13 +51,11 @@ test.each([
 test('an event waits for a battle that ended in time, and whose outcome is not stored yet', async () => {
   const event = await eventOn(fleet).define({ rewards })
   const battle = await fleet.create({ ...flatRaid({ hp: 100 }), event: event.id })
-  await fleet.tables.damage('ALTER TABLE lasthit_outcomes ADD CONSTRAINT held CHECK (battle_id != ?)', [
-    battle,
-  ])
+  const accept = await fleet.tables.refuseOutcome(battle)
   await (await fleet.join(battle, 'bob')).act(1)
   await event.closeNow()
   await until(async () => (await event.get()).waitingFor?.includes('has no outcome yet'))
-  await fleet.tables.damage('ALTER TABLE lasthit_outcomes DROP CONSTRAINT held')
+  await accept()
   await until(async () => {
     for (const kind of ['deadline', 'event-close']) await fleet.tables.retryNow(kind)
     return (await event.get()).status === 'closed'

@@ -82,8 +82,9 @@ describe.concurrent('a battle that nobody is connected to', () => {
 
   test('has a failing job for as long as its outcome is refused', async ({ expect, onTestFinished }) => {
     const { fleet } = await setUp(onTestFinished)
-    await fleet.tables.damage(`ALTER TABLE lasthit_outcomes ADD CONSTRAINT refuse CHECK (battle_id = '')`)
-    const battle = await fleet.create({ rules: 'fuse', config: { durationMs: 1 } })
+    const battle = 'refused'
+    const accept = await fleet.tables.refuseOutcome(battle)
+    await fleet.create({ rules: 'fuse', config: { durationMs: 1 } }, { id: battle })
     const failed = await until(async () =>
       (await fleet.tables.jobs(['deadline'])).find((job) => job.failed_at),
     )
@@ -91,7 +92,7 @@ describe.concurrent('a battle that nobody is connected to', () => {
       owner_id: battle,
       last_error: expect.stringContaining('could not be stored'),
     })
-    await fleet.tables.damage('ALTER TABLE lasthit_outcomes DROP CONSTRAINT refuse')
+    await accept()
     await fleet.tables.untilPaid(battle)
   })
 

@@ -22,7 +22,7 @@ async function setUp(count = 1) {
   })
   for (const { timeline } of shards.all) await timeline.secure()
   const [first, second] = shards.all
-  const change = (changes) => fleet.sql(0, `UPDATE lasthit_pulse SET ${changes}`)
+  const change = (changes) => fleet.tables.setPulse(0, changes)
   return { fleet, first, second, change, writer: new SegmentWriter(first, metrics) }
 }
 

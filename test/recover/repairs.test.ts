@@ -12,7 +12,7 @@ import { callsOn, gems, idOn } from '../ledger/calls.js'
 import { flatRaid, GEM, uniqueId } from '../support/fleet.js'
 import { dump, hit, load, RAID, recovered, setUp, untilOpen, untilSettled } from './support.js'
 
-const close = (fleet) => fleet.sql(0, `UPDATE lasthit_pulse SET behind = 'a test says so'`)
+const close = (fleet) => fleet.tables.setPulse(0, `behind = 'a test says so'`)
 
 describe.concurrent('recover', () => {
   test('gives a shard its copies back, and opens it though a lost grant fails, which a node then pays', async (context) => {
@@ -59,8 +59,8 @@ describe.concurrent('recover', () => {
   test('counts the lost time as an outage, and has the shard remember the other’s counter again', async (context) => {
     const { expect } = context
     const fleet = await setUp(context, { nodes: 0 })
-    await fleet.sql(0, 'UPDATE lasthit_pulse SET pulse_at = 1000, seen = ?', ['[0, 0]'])
-    await fleet.sql(1, 'UPDATE lasthit_pulse SET beat = 70, seen = ?', ['[0, 69]'])
+    await fleet.tables.setPulse(0, `pulse_at = 1000, seen = '[0, 0]'`)
+    await fleet.tables.setPulse(1, `beat = 70, seen = '[0, 69]'`)
     await close(fleet)
     await recovered(fleet)
     expect(await fleet.sql(0, 'SELECT started_at FROM lasthit_outages')).toEqual([{ started_at: 1000 }])

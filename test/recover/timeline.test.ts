@@ -48,7 +48,7 @@ describe.concurrent('a shard’s counter', () => {
       for (const step of ['END', 'PREPARE']) await sql`XA ${sql.raw(step)} ${xid}`.execute(db)
       connection.destroy()
     })
-    await fleet.sql(0, `UPDATE lasthit_pulse SET behind = 'a test says so'`)
+    await fleet.tables.setPulse(0, `behind = 'a test says so'`)
     await context.expect(first.timeline.secure()).rejects.toThrow('a test says so')
 
     context.expect(await recovered(fleet)).toMatchObject({ behind: [0], repairs: 1 })

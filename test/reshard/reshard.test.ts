@@ -211,7 +211,7 @@ describe('a reshard', () => {
     const first = apply({ ...grown, mysqlUrls: behind.mysqlUrls }).catch((error) => error)
     const { release } = await holding
     await expect(apply(grown)).rejects.toThrow('Another reshard is running')
-    await fleet.sql(0, `UPDATE lasthit_ledger SET reason = 'changed since the copy'`)
+    await fleet.tables.damage(`UPDATE lasthit_ledger SET reason = 'changed since the copy'`)
     release()
     expect(await first).toMatchObject({
       code: 'reshard_differs',

@@ -69,7 +69,7 @@ test('a shard that loses a revocation is noticed, even on a connection that stay
     const { beat } = await fleet.tables.pulse(0)
     await revokeKey(shard, name, 'a test')
     expect(await holders.find(key)).toMatchObject({ revoked: true })
-    await fleet.sql(0, 'UPDATE lasthit_pulse SET beat = ?', [beat])
+    await fleet.tables.setPulse(0, `beat = ${beat}`)
     await expect.poll(() => holders.find(key).catch(({ message }) => message)).toContain('went back in time')
   })
 })

@@ -74,6 +74,7 @@ export function tablesOf(fleet: Fleet) {
       const [{ beat, seen, behind }] = await fleet.sql(shard, 'SELECT beat, seen, behind FROM lasthit_pulse')
       return { beat, seen: JSON.parse(seen), behind }
     },
+    setPulse: (shard, changes) => fleet.sql(shard, `UPDATE lasthit_pulse SET ${changes}`),
     holdsOf: (battle) => fleet.everywhere('SELECT * FROM lasthit_holds WHERE battle_id = ?', [battle]),
     /** Waits until the battle has ended, and its holds are used or returned. */
     untilSettled: (battle) => untilNoJobs([...UNFINISHED, 'settle'], battle),
@@ -172,6 +173,14 @@ export function tablesOf(fleet: Fleet) {
       ]
       const query = `UPDATE lasthit_${table} SET ${column} = REPLACE(${column}, ?, ?) WHERE ${owner ?? 'battle_id'} = ?`
       return at(battle, query, [from, to, battle])
+    },
+    /** Has the battle's shard refuse its outcome, until the function that it returns is called. */
+    async refuseOutcome(battle) {
+      // MySQL may pick the statement as the victim of a deadlock with a node's transaction.
+      const alter = (change, values = []) =>
+        vi.waitFor(() => at(battle, `ALTER TABLE lasthit_outcomes ${change}`, values), { timeout: 30_000 })
+      await alter('ADD CONSTRAINT refuse CHECK (battle_id != ?)', [battle])
+      return () => alter('DROP CONSTRAINT refuse')
     },
     /** Any other damage, on every shard, for the tests of what finds it. */
     async damage(statement, values = []) {
