@@ -115,6 +115,10 @@ export async function startFleet({
         const asText = (row) =>
           Object.entries(row).map(([key, value]) => [key, Buffer.isBuffer(value) ? `${value}` : value])
         return Array.isArray(rows) ? rows.map((row) => Object.fromEntries(asText(row))) : []
+      } catch (error) {
+        // It shares rows with the nodes, and may be the one that is rolled back.
+        if (error.code === 'ER_LOCK_DEADLOCK') return fleet.sql(shard, text, values)
+        throw error
       } finally {
         await connection.end()
       }

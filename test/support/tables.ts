@@ -176,9 +176,7 @@ export function tablesOf(fleet: Fleet) {
     },
     /** Has the battle's shard refuse its outcome, until the function that it returns is called. */
     async refuseOutcome(battle) {
-      // MySQL may pick the statement as the victim of a deadlock with a node's transaction.
-      const alter = (change, values = []) =>
-        vi.waitFor(() => at(battle, `ALTER TABLE lasthit_outcomes ${change}`, values), { timeout: 30_000 })
+      const alter = (change, values = []) => at(battle, `ALTER TABLE lasthit_outcomes ${change}`, values)
       await alter('ADD CONSTRAINT refuse CHECK (battle_id != ?)', [battle])
       return () => alter('DROP CONSTRAINT refuse')
     },
