@@ -14,8 +14,16 @@ const overlaps = (fault: Injected, { from, until }) =>
 const number = (value: number) => Math.round(value).toLocaleString('en')
 const longest = (values: number[]) => values.reduce((a, b) => Math.max(a, b), 0)
 
-export function passed({ breaches, crashes, loggedErrors }: ChaosResult) {
-  return breaches.length + crashes.length + loggedErrors.length === 0
+export function passed(result: ChaosResult) {
+  const { breaches, crashes, loggedErrors } = result
+  return breaches.length + crashes.length + loggedErrors.length + neverReached(result).length === 0
+}
+
+/** Steps that were aimed at twice or more and never hit. Their patterns may no longer match what a node sends. */
+function neverReached({ injected, missed }: ChaosResult) {
+  const steps = missed.flatMap((name) => name.split('@')[1] ?? [])
+  const repeated = new Set(steps.filter((step, index) => steps.indexOf(step) < index))
+  return [...repeated].filter((step) => !injected.some((fault) => fault.step === step))
 }
 
 export function describeRun(result: ChaosResult) {
@@ -56,6 +64,7 @@ export function describeRun(result: ChaosResult) {
     }),
     ...breaches.slice(0, MAX_LINES).map(({ guarantee, what }) => `  ${guarantee}: ${what}`),
     ...crashes,
+    ...neverReached(result).map((step) => `No fault found the step ${step}.`),
     ...(loggedErrors.length > 0 ? [`Nodes logged ${loggedErrors.length} errors, such as:`] : []),
     ...loggedErrors.slice(0, 3).map((line) => `  ${line.slice(0, 600)}`),
   ].join('\n')

@@ -17,11 +17,11 @@ const COMMIT: Sign = ['mysql', /COMMIT$/]
  * names no battle is found through one that comes before it.
  */
 export const CLOSING_STEPS = {
-  'take-mutex': [['redis', /:mutex\r\n\$\d+\r\n\w+\r\n\$/]],
+  'take-mutex': [['redis', /:mutex:\w+\r\n\$\d+\r\n\w+\r\n\$/]],
   'read-outcome': [['mysql', /select `verdict` from `lasthit_outcomes`/]],
   'store-outcome': [OUTCOME],
   'announce-outcome': [['redis', /\{"type":"closed"/]],
-  'free-mutex': [['redis', /:mutex\r\n\$\d+\r\n\w+\r\n(?!\$)/]],
+  'free-mutex': [['redis', /:mutex:\w+\r\n\$\d+\r\n\w+\r\n(?!\$)/]],
   'mark-ended': [['mysql', /update `lasthit_battles` set `status` = 'ended'/]],
   'lock-players': [OUTCOME, ['mysql', /insert into `lasthit_players`/]],
   ledger: [LEDGER],

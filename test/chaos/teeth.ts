@@ -19,6 +19,8 @@ const DROP_LEDGER_KEY = 'ALTER TABLE lasthit.lasthit_ledger DROP KEY once'
 export const SAFEGUARDS: Record<string, Safeguard> = {
   'segment-key': {
     alter: ['ALTER TABLE lasthit.lasthit_segments DROP PRIMARY KEY, ADD KEY (battle_id, position)'],
+    // It would take a second row at one position for a loss, and close the shard.
+    patches: [['battle/log/log-ends.js', 'rows.length === ends.length', 'rows.length >= ends.length']],
     fault: 'usurp-at@segment',
     breaks: 'nothing shown is taken back',
     finding: /fork|the log says/,
