@@ -59,7 +59,12 @@ test.for(CHANGERS)(
     await tab.look('grant')
     await tab.confirm()
     await tab.see('Ledger', `+999,999gemGrant${MARKUP}`)
-    expect(await tab.buttons()).toEqual(['Grant', 'Explain', 'Reverse'])
+    expect(await tab.buttons()).toEqual([
+      'Grant',
+      ...(role === 'admin' ? ['Erase'] : []),
+      'Explain',
+      'Reverse',
+    ])
 
     staff.expectsFailedRequests = true
     await tab.prepare('Grant', { Item: 'gem', Amount: '5', Reason: FORMULA }, 'to 1,000,104')

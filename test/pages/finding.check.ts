@@ -26,12 +26,17 @@ test('among 66 battles a friend who is 25th of 40 is found and followed, and Bac
   )
   await screens.open('page=2')
   await screens.each(async (page) => {
-    await region(page, 'Live battles').getByRole('link').nth(20).scrollIntoViewIfNeeded()
+    const card = region(page, 'Live battles').getByRole('link').nth(20)
+    await card.scrollIntoViewIfNeeded()
     const scrolled = () => page.evaluate(() => scrollY)
-    const place = await scrolled()
-    expect(place).toBeGreaterThan(500)
     for (const back of [() => page.goBack(), () => page.getByRole('link', { name: 'All battles' }).click()]) {
-      await region(page, 'Live battles').getByRole('link').nth(20).click()
+      // In one step, since the list is live and the page may scroll with it until the click.
+      const place = await card.evaluate((link: HTMLElement) => {
+        const leftAt = scrollY
+        link.click()
+        return leftAt
+      })
+      expect(place).toBeGreaterThan(500)
       await region(page, 'Boss').waitFor()
       await back()
       await expect.poll(scrolled).toBe(place)
