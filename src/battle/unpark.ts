@@ -1,4 +1,5 @@
 import type { Fold } from '../engine/fold.js'
+import { directBatch } from '../engine/log-format.js'
 import { faultOf, isParked, orPark, parkedError } from '../engine/parking.js'
 import { shownView, summarize } from '../engine/summary.js'
 import { attemptOne, RunawayError } from '../engine/time-limit.js'
@@ -56,12 +57,12 @@ async function resume(
 }
 
 /** Folds and returns a segment that leaves the time since the parking out. A timer that failed then runs again in it. */
-function foldParkedTime({ node, nextSerial, homeOf }: BattleParts, fold: Fold, parkedAt: number): string {
+function foldParkedTime({ homeOf }: BattleParts, fold: Fold, parkedAt: number): string {
   const stamp = Date.now()
   const before = homeOf(fold.definition.id).outages.after(fold.state.stamp)
   const body = attemptOne(
     fold.drafting({
-      batches: [{ node, serial: nextSerial(), stamp, commands: '[]' }],
+      batches: [directBatch(fold.position + 1, stamp, [])],
       outages: [...before, [parkedAt, stamp, 'parked']],
     }),
   )

@@ -81,6 +81,14 @@ export interface RawBatch {
   readonly commands: string
 }
 
+/**
+ * For the segment at `position`, written past the outboxes. It bears no node's name: a node takes any batch of its
+ * own in the log as proof of the earlier ones, and would drop one that still waits.
+ */
+export function directBatch(position: number, stamp: number, commands: readonly Command[]): RawBatch {
+  return { node: 'direct', serial: position, stamp, commands: JSON.stringify(commands) }
+}
+
 export function encodeSegment(
   head: Omit<Segment, 'format' | 'batches'>,
   batches: readonly RawBatch[],

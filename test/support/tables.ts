@@ -49,6 +49,9 @@ export function tablesOf(fleet: Fleet) {
         [battle],
       )
     },
+    /** As if another node had parked the battle, and the news were lost. It queues no job. */
+    markParked: (battle) =>
+      set('battles', 'id', battle, `status = 'parked', parked_reason = 'a fault', due_at = ${Date.now()}`),
     /** As if the battle's jobs were for rules with this name and version, such as `raid 2`. */
     setNeeds: (battle, needs) =>
       at(battle, 'UPDATE lasthit_jobs SET needs = ? WHERE owner_id = ?', [needs, battle]),

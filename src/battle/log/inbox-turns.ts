@@ -41,9 +41,10 @@ export class InboxTurns {
     let logged: RawBatch[] = []
     let news = ''
     for (;;) {
-      // If it is still alone, the next batch need not come through here.
-      if (outbox.canCut && !(news && this.#wasAlone)) outbox.cut()
       const wantsTurn = !fold.ended && !stopped.aborted
+      // Not once stopped: the battle may be loaded again, and a later serial would hide a batch of that load.
+      // Nor if it is still alone, as the next batch need not come through here.
+      if (wantsTurn && outbox.canCut && !(news && this.#wasAlone)) outbox.cut()
       const offer = { position: fold.position, batch: outbox.outstanding, logged, news, wantsTurn }
       const keys = battleKeys(this.#shard, fold.definition.id)
       const { head, redisTime, unheard, batches } = await inbox.exchange(keys, offer)

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { readBattle } from '../../battle/battle-rows.js'
 import { readLog } from '../../battle/log/log-rows.js'
 import type { BattleParts } from '../../battle/parts.js'
-import { type Command, encodeSegment } from '../../engine/log-format.js'
+import { type Command, directBatch, encodeSegment } from '../../engine/log-format.js'
 import { stampOfVoid } from '../../engine/logged-void.js'
 import type { EndMark } from '../../engine/state.js'
 import { voidVerdict } from '../../engine/verdict.js'
@@ -40,7 +40,7 @@ export async function voidBattle(parts: BattleParts, id: string, reason: string)
 
 /** Where the log has its void, written now or by an earlier try; undefined if another writer came between. */
 async function logVoid(
-  { node, nextSerial, homeOf }: BattleParts,
+  { homeOf }: BattleParts,
   shard: Shard,
   id: string,
   reason: string,
@@ -54,6 +54,6 @@ async function logVoid(
   }
   const command: Command = ['order', randomUUID(), 0, { kind: 'void', reason }]
   const stamp = Date.now()
-  const body = encodeSegment({}, [{ node, serial: nextSerial(), stamp, commands: JSON.stringify([command]) }])
+  const body = encodeSegment({}, [directBatch(last + 1, stamp, [command])])
   return (await homeOf(id).writer.append(id, last + 1, body)) ? markAt(last + 1, stamp) : undefined
 }
