@@ -4,8 +4,10 @@ import { faultOf, isParked, orPark, parkedError } from '../engine/parking.js'
 import { shownView, summarize } from '../engine/summary.js'
 import { attemptOne, RunawayError } from '../engine/time-limit.js'
 import { JobFailure } from '../store/jobs/job.js'
+import { readClock } from '../store/mysql/tables.js'
 import type { StoredBattle } from './battle-rows.js'
 import { dropCheckpoint, foldFromStart } from './log/log-rows.js'
+import { believable } from './log/stamp-clock.js'
 import type { BattleParts } from './parts.js'
 import { changeParkedReason, markUnparked, progressOf } from './status-rows.js'
 
@@ -42,7 +44,9 @@ async function resume(
       if (twin.hash() !== fold.hash())
         throw new Error('two folds of one log differ: are the rules deterministic?')
     })
-    const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? Date.now()))
+    // By the clock that noted the parking. This node's, if it were ahead, would stop the battle's time for as long.
+    const now = await shard.use(readClock)
+    const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? now, now))
     if (fold.ended) orPark(() => fold.verdict())
     orPark(() => fold.shown.privateViews())
     fold.shown.erased = erased
@@ -57,13 +61,12 @@ async function resume(
 }
 
 /** Folds and returns a segment that leaves the time since the parking out. A timer that failed then runs again in it. */
-function foldParkedTime({ homeOf }: BattleParts, fold: Fold, parkedAt: number): string {
-  const stamp = Date.now()
+function foldParkedTime({ homeOf }: BattleParts, fold: Fold, parkedAt: number, now: number): string {
   const before = homeOf(fold.definition.id).outages.after(fold.state.stamp)
   const body = attemptOne(
     fold.drafting({
-      batches: [directBatch(fold.position + 1, stamp, [])],
-      outages: [...before, [parkedAt, stamp, 'parked']],
+      batches: [directBatch(fold.position + 1, believable(now), [])],
+      outages: [...before, [parkedAt, now, 'parked']],
     }),
   )
   fold.apply(body)

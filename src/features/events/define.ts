@@ -2,7 +2,7 @@ import { LasthitError } from '../../protocol/errors.js'
 import { canonicalJson } from '../../protocol/json.js'
 import { enqueue } from '../../store/jobs/job-rows.js'
 import { isDuplicate } from '../../store/mysql/errors.js'
-import { type Db, NOW_MS } from '../../store/mysql/tables.js'
+import { type Db, readClock } from '../../store/mysql/tables.js'
 import { existingGuilds } from '../guilds/guilds.js'
 import type { EventDefinition } from './definition.js'
 import { findEvent, lockUnpaid, noteChange, readEvent, type StoredEvent } from './event-rows.js'
@@ -75,7 +75,7 @@ async function checkLeague(
 }
 
 async function insert(db: Db, id: string, definition: EventDefinition): Promise<void> {
-  const { now } = await db.selectNoFrom(NOW_MS.as('now')).executeTakeFirstOrThrow()
+  const now = await readClock(db)
   if (Date.parse(definition.closesAt) <= now) refuseAt('closesAt', 'is in the past')
   await db
     .insertInto('lasthit_events')

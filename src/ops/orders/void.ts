@@ -9,6 +9,7 @@ import type { EndMark } from '../../engine/state.js'
 import { voidVerdict } from '../../engine/verdict.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
+import { readClock } from '../../store/mysql/tables.js'
 import { refusalOf } from './give-order.js'
 
 /** Longer than a dead closer's mutex lasts. */
@@ -53,7 +54,7 @@ async function logVoid(
     if (stamp !== undefined) return markAt(position, stamp)
   }
   const command: Command = ['order', randomUUID(), 0, { kind: 'void', reason }]
-  const stamp = Date.now()
+  const stamp = await shard.use(readClock)
   const body = encodeSegment({}, [directBatch(last + 1, stamp, [command])])
   return (await homeOf(id).writer.append(id, last + 1, body)) ? markAt(last + 1, stamp) : undefined
 }

@@ -21,3 +21,7 @@ export type Db = Kysely<Tables>
 /** The shard's own clock, which all nodes share however their clocks differ. */
 export const NOW_SQL = 'CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)'
 export const NOW_MS = sql.raw<number>(NOW_SQL)
+
+export async function readClock(db: Db): Promise<number> {
+  return (await db.selectNoFrom(NOW_MS.as('now')).executeTakeFirstOrThrow()).now
+}
