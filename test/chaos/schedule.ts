@@ -25,6 +25,18 @@ export const ROUNDS: readonly (readonly FaultName[])[] = [
     ...(['change-rules', 'mend-rules', 'loop-action', 'loop-join', 'loop-timer'] as const),
     ...(['swap-devices', 'swap-devices', 'kill-at', 'flush-redis'] as const),
   ],
+  // Battles are parked and taken up again while news is lost, writes hang and clocks are wrong.
+  [
+    ...([
+      'change-rules',
+      'loop-timer',
+      'swap-devices',
+      'fail-redis-over',
+      'partition',
+      'kill-shard',
+    ] as const),
+    ...(['usurp-at', 'freeze-at', 'skew-redis', ...times(3, 'skew-node')] as const),
+  ],
 ]
 
 const ALL_STEPS = Object.keys(STEPS) as Step[]
