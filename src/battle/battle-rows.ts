@@ -30,6 +30,8 @@ export interface StoredBattle {
   readonly verdict: Verdict | null
   /** By the shard's clock, which a node's own can't upset. 0 while there is no outcome. */
   readonly closedAgoMs: number
+  /** The shard's time is this plus `performance.now()`. */
+  readonly clockOffsetMs: number
   readonly pruned: boolean
   /** Players to leave out of whatever is shown of the log or the verdict. Empty once those no longer have them. */
   readonly erased: readonly string[]
@@ -51,6 +53,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
         'verdict',
         'pruned',
         IS_MARKED.as('marked'),
+        NOW_MS.as('now'),
         sql<number>`COALESCE(${NOW_MS} - closed_at, 0)`.as('closedAgoMs'),
       ])
       .where('id', '=', id)
@@ -65,6 +68,7 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       dueAt: row.due_at,
       summary: JSON.parse(row.summary),
       tags: tagsIn(row.tags),
+      clockOffsetMs: row.now - performance.now(),
       verdict: row.verdict === null ? null : await loadVerdict(shard, id, row.verdict),
       closedAgoMs: row.closedAgoMs,
       pruned: Boolean(row.pruned),

@@ -115,13 +115,13 @@ export class Battles {
     await this.#parking.get(id)
     const stored = await readBattle(shard, id)
     await shard.use((db) => shard.timeline.checkAgain(db))
-    const { definition, verdict } = stored
+    const { definition } = stored
     const fold = await this.#fold(stored).catch((error) => {
       if (isParked(error)) this.park(definition, error)
       throw error
     })
     if (this.#stopped) throw this.#stopped
-    const battle = new LiveBattle(this.#parts, fold, verdict, (error) =>
+    const battle = new LiveBattle(this.#parts, fold, stored, (error) =>
       isParked(error) ? this.park(definition, error) : this.#unload(id, error),
     )
     this.#loaded.set(id, { battle, usedAt: performance.now() })

@@ -3,11 +3,12 @@ import { type Command, type Entrant, isUnknownFormat, type Order } from '../engi
 import { isParked, parkedError } from '../engine/parking.js'
 import type { Effects, Reply } from '../engine/replies.js'
 import { BATTLE_OVER } from '../engine/seats.js'
-import { endsAs, type Verdict } from '../engine/verdict.js'
+import { endsAs } from '../engine/verdict.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Refusal } from '../rules/rules.js'
 import { waitUntil } from '../runtime/deadline.js'
 import type { Shard } from '../store/mysql/shard.js'
+import type { StoredBattle } from './battle-rows.js'
 import { OutcomeWatcher } from './closing/outcome-watcher.js'
 import { type Client, Connections } from './connections/connections.js'
 import { HoldAnswers } from './costs/hold-answers.js'
@@ -15,6 +16,7 @@ import { PayingConnection, type PlayerCommand } from './costs/paying-connection.
 import { LogAppender } from './log/log-appender.js'
 import { LogFollower } from './log/log-follower.js'
 import { ProgressSaver } from './log/progress-saver.js'
+import { StampClock } from './log/stamp-clock.js'
 import { WriteNotice } from './log/write-notice.js'
 import { decodeNews, type News } from './news.js'
 import type { BattleParts } from './parts.js'
@@ -48,7 +50,7 @@ export class LiveBattle {
   constructor(
     parts: BattleParts,
     fold: Fold,
-    verdict: Verdict | null,
+    { verdict, clockOffsetMs }: Pick<StoredBattle, 'verdict' | 'clockOffsetMs'>,
     onUnusable: (error: LasthitError) => void,
   ) {
     this.fold = fold
@@ -59,7 +61,7 @@ export class LiveBattle {
     const notice = new WriteNotice(parts, fold.definition)
     this.#follower = new LogFollower(shard, fold, parts.runner)
     this.#progress = new ProgressSaver(shard, this.#follower, notice, (work) => this.#background(work))
-    this.#appender = new LogAppender(parts, this.#follower, notice, this.#fail)
+    this.#appender = new LogAppender(parts, this.#follower, notice, new StampClock(clockOffsetMs), this.#fail)
     this.#connections = new Connections(parts, this.#follower, this.#fail)
     this.#follower.onSegment((effects) => this.#onFolded(effects))
     this.closing = new OutcomeWatcher(parts, fold, () => this.#conclude())

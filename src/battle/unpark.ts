@@ -7,7 +7,6 @@ import { JobFailure } from '../store/jobs/job.js'
 import { readClock } from '../store/mysql/tables.js'
 import type { StoredBattle } from './battle-rows.js'
 import { dropCheckpoint, foldFromStart } from './log/log-rows.js'
-import { believable } from './log/stamp-clock.js'
 import type { BattleParts } from './parts.js'
 import { changeParkedReason, markUnparked, progressOf } from './status-rows.js'
 
@@ -44,7 +43,6 @@ async function resume(
       if (twin.hash() !== fold.hash())
         throw new Error('two folds of one log differ: are the rules deterministic?')
     })
-    // By the clock that noted the parking. This node's, if it were ahead, would stop the battle's time for as long.
     const now = await shard.use(readClock)
     const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? now, now))
     if (fold.ended) orPark(() => fold.verdict())
@@ -60,12 +58,15 @@ async function resume(
   })
 }
 
-/** Folds and returns a segment that leaves the time since the parking out. A timer that failed then runs again in it. */
+/**
+ * Folds and returns a segment that leaves the time since the parking out. A timer that failed then runs again in it.
+ * Both times are the shard's. The stamp is the earlier of two clocks, as one from the future would stop battle time.
+ */
 function foldParkedTime({ homeOf }: BattleParts, fold: Fold, parkedAt: number, now: number): string {
   const before = homeOf(fold.definition.id).outages.after(fold.state.stamp)
   const body = attemptOne(
     fold.drafting({
-      batches: [directBatch(fold.position + 1, believable(now), [])],
+      batches: [directBatch(fold.position + 1, Math.min(now, Date.now()), [])],
       outages: [...before, [parkedAt, now, 'parked']],
     }),
   )

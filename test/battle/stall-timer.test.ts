@@ -5,7 +5,7 @@ import { StampClock } from '../../src/battle/log/stamp-clock.js'
 let timer: StallTimer
 beforeEach(() => {
   vi.useFakeTimers({ now: 100_000, toFake: ['Date', 'performance'] })
-  timer = new StallTimer(new StampClock())
+  timer = new StallTimer(new StampClock(performance.timeOrigin))
 })
 afterEach(() => vi.useRealTimers())
 

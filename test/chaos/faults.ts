@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
+import { REDIS_TIMES } from '../support/proxy.js'
 import { STUDIO_RULES } from './cast.js'
 import type { Crowd } from './crowd.js'
 import type { Device } from './device.js'
@@ -212,18 +213,16 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
         await sleep(dice.between(1500, 3000))
         node.skew(0)
       }),
-    /** Nodes see Redis's clock only in the inbox script's reply: as the time, and as each batch's stamp. */
     'skew-redis': ({ dice, strike }: Turn) =>
       onClock(async () => {
         const byMs = skewMs(dice)
         const links = nodes.flatMap((node) => node.linksTo.redis)
-        const times = /(?<=:\d+\r\n\$13\r\n)\d{13}(?=\r\n)|(?<=\r\n\d+ \d+ )\d{13}(?= \[)/g
         const shift = (time: string) => {
           // Only now has a node been told a wrong time.
           strike({ harms: 'clock', detail: `by ${byMs} ms` })
           return String(Number(time) + byMs)
         }
-        for (const link of links) link.rewriteReplies((reply) => reply.replace(times, shift))
+        for (const link of links) link.rewriteReplies((reply) => reply.replace(REDIS_TIMES, shift))
         await sleep(dice.between(1500, 3000))
         for (const link of links) link.rewriteReplies()
       }),

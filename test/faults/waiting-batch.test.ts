@@ -1,7 +1,7 @@
 // The log takes a node's batch as proof of all its earlier ones, so nothing may overtake one that waits.
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { Battles } from '../../src/battle/battles.js'
-import { Inbox } from '../../src/battle/log/inbox.js'
+import { InboxTurns } from '../../src/battle/log/inbox-turns.js'
 import { Outbox } from '../../src/battle/log/outbox.js'
 import { parkedError } from '../../src/engine/parking.js'
 import { ATTACK, startFleet } from '../support/fleet.js'
@@ -49,18 +49,18 @@ test('a hit that waits while its node voids the battle is answered', async () =>
   write.release()
 
   await ann.act(2)
-  expect(ann.all('ack').map(({ error }) => error.code)).toEqual(['battle_over', 'battle_over'])
+  expect(ann.all('ack').map(({ seq }) => seq)).toEqual([1, 2])
 })
 
 test('a battle that is unloaded in mid-write sends nothing more, so a join after the next load is answered', async () => {
   const { fleet, holdWriteOf, id } = await setUp()
   const [open, add] = [vi.spyOn(Battles.prototype, 'open'), vi.spyOn(Outbox.prototype, 'add')]
-  const exchange = vi.spyOn(Inbox.prototype, 'exchange')
+  const turns = vi.spyOn(InboxTurns.prototype, 'take')
   const writingOld = holdWriteOf('ann')
   await fleet.knock(id, 'ann')
   const oldWrite = await writingOld
   await fleet.knock(id, 'bob')
-  await vi.waitUntil(() => add.mock.calls.some(([command]) => command?.[1] === 'bob'), 10_000)
+  await expect.poll(() => add.mock.calls.map(([command]) => command?.[1])).toContain('bob')
   const { fold } = await open.mock.results.at(-1).value
   open.mock.contexts.at(-1).park(fold.definition, parkedError())
 
@@ -68,7 +68,7 @@ test('a battle that is unloaded in mid-write sends nothing more, so a join after
   const carol = await fleet.knock(id, 'carol')
   const newWrite = await writingNew
   oldWrite.release()
-  await vi.waitUntil(() => exchange.mock.calls.some(([, { wantsTurn }]) => !wantsTurn), 10_000)
+  await Promise.allSettled([turns.mock.results[0].value])
   newWrite.release()
 
   await carol.next('joined')

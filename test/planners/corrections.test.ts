@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { correctionJob } from '../../src/features/corrections/job.js'
 import { withShards } from '../../src/offline.js'
 import { cleanBattle } from '../../src/ops/erasure/clean-battle.js'
 import { compactLog } from '../../src/ops/retention/compact-log.js'
@@ -103,6 +104,18 @@ test('takes what was previewed, lists the shortfall, and corrects a battle that 
   await hit(fleet, open, late)
   await correction.until(({ status }) => status === 'done')
   expect(await heldBy(fleet, late)).toEqual({ coin: 1, gem: 100 })
+})
+
+test('keeps watching for late battles, though the clock of the node that looks is hours ahead', async () => {
+  const wrong = await table('prize,gem,9')
+  await win(fleet, uniqueId('p'))
+  await correctionsOf(fleet, wrong).apply(await table('prize,gem,1'))
+  const realNow = Date.now
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 2 * 3_600_000)
+  const look = (shards) => correctionJob({ shards }).run([{ key: `${wrong}` }])
+  expect(await withShards(fleet.settings, look).finally(() => clock.mockRestore())).toHaveProperty(
+    'againInMs',
+  )
 })
 
 test.each(['whole', 'pruned'])('keeps what the dice gave each player, with a log that is %s', async (log) => {

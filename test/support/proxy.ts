@@ -32,6 +32,9 @@ export interface Held {
 
 const MAX_MATCHED_CHARS = 1 << 20
 
+/** Nodes see Redis's clock only in the inbox script's reply: as the time, and as each batch's stamp. */
+export const REDIS_TIMES = /(?<=:\d+\r\n\$13\r\n)\d{13}(?=\r\n)|(?<=\r\n\d+ \d+ )\d{13}(?= \[)/g
+
 /**
  * A TCP proxy in front of the store at `storeUrl`. Patterns match the bytes on the wire, so not through TLS;
  * a prepared statement shows its SQL only when prepared, and a cached Lua script only its hash and arguments.

@@ -47,8 +47,9 @@ export class InboxTurns {
       if (wantsTurn && outbox.canCut && !(news && this.#wasAlone)) outbox.cut()
       const offer = { position: fold.position, batch: outbox.outstanding, logged, news, wantsTurn }
       const keys = battleKeys(this.#shard, fold.definition.id)
+      const askedAt = performance.now()
       const { head, redisTime, unheard, batches } = await inbox.exchange(keys, offer)
-      clock.setTo(redisTime)
+      clock.setTo(redisTime, askedAt)
       follower.expect(head)
       if (news) this.#wasAlone = unheard && [...logged, ...batches].every(({ node }) => node === self)
       if (batches.length === 0) return news !== '' && this.#wasAlone
@@ -57,7 +58,8 @@ export class InboxTurns {
       if (head > fold.position) await follower.catchUp()
       const fresh = batches.filter(({ node, serial }) => !fold.hasFolded(node, serial))
       const writes = fresh.length > 0 && !fold.ended && !stopped.aborted
-      if (writes) await author.write(fresh)
+      if (writes)
+        await author.write(fresh.map((batch) => ({ ...batch, stamp: clock.believable(batch.stamp) })))
       // After a lost race, the latest segment still tells the other nodes of their gap.
       news = writes && follower.latest ? encodeNews({ type: 'segment', ...follower.latest }) : ''
       logged = batches.filter(({ node, serial }) => fold.hasFolded(node, serial))

@@ -5,7 +5,7 @@ import type { LogFollower } from './log-follower.js'
 import { Outbox } from './outbox.js'
 import { SegmentAuthor } from './segment-author.js'
 import { StallTimer } from './stall-timer.js'
-import { StampClock } from './stamp-clock.js'
+import type { StampClock } from './stamp-clock.js'
 import type { WriteNotice } from './write-notice.js'
 
 const PUSH_AGAIN_MS = 60
@@ -33,9 +33,9 @@ export class LogAppender {
     parts: BattleParts,
     follower: LogFollower,
     notice: WriteNotice,
+    clock: StampClock,
     onError: (error: unknown) => void,
   ) {
-    const clock = new StampClock()
     this.#parts = parts
     this.#onError = onError
     this.#stalls = new StallTimer(clock)

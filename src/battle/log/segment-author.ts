@@ -3,7 +3,6 @@ import { parkedUnlessDeclined } from '../../engine/parking.js'
 import type { BattleParts, ShardParts } from '../parts.js'
 import type { LogFollower } from './log-follower.js'
 import type { StallTimer } from './stall-timer.js'
-import { believable } from './stamp-clock.js'
 import type { WriteNotice } from './write-notice.js'
 
 const MAX_SEGMENT_CHARS = 512 * 1024
@@ -94,7 +93,7 @@ function fitIntoSegment(offered: readonly RawBatch[]): RawBatch[] {
   for (const batch of offered.toSorted((a, b) => a.stamp - b.stamp)) {
     chars += batch.commands.length
     if (chars > MAX_SEGMENT_CHARS && batches.length > 0) break
-    batches.push({ ...batch, stamp: believable(batch.stamp) })
+    batches.push(batch)
   }
   return batches
 }

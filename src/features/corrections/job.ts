@@ -1,5 +1,7 @@
 import { isStoreFault } from '../../protocol/errors.js'
 import type { JobKind } from '../../store/jobs/job.js'
+import { FLEET } from '../../store/mysql/shard-map.js'
+import { readClock } from '../../store/mysql/tables.js'
 import { applyCorrection } from './apply.js'
 import { countBattles } from './battle-rows.js'
 import { CORRECTION_JOB, type CorrectionParts, latestCorrection } from './correction.js'
@@ -21,7 +23,7 @@ export function correctionJob(parts: CorrectionParts): JobKind {
       if (!correction) return undefined
       const failures = await applyCorrection(parts, correction)
       if (failures.length > 0) throw failures.find((error) => !isStoreFault(error)) ?? failures[0]
-      const ageMs = Date.now() - correction.startedAt
+      const ageMs = (await parts.shards.of(FLEET).use(readClock)) - correction.startedAt
       if (ageMs > WATCH_MS) {
         const { left, open } = await countBattles(parts.shards, correction)
         if (left + open === 0) return undefined
