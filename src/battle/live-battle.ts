@@ -3,12 +3,11 @@ import { type Command, type Entrant, isUnknownFormat, type Order } from '../engi
 import { isParked, parkedError } from '../engine/parking.js'
 import type { Effects, Reply } from '../engine/replies.js'
 import { BATTLE_OVER } from '../engine/seats.js'
-import { endsAs } from '../engine/verdict.js'
+import { endsAs, type Verdict } from '../engine/verdict.js'
 import { LasthitError } from '../protocol/errors.js'
 import type { Refusal } from '../rules/rules.js'
 import { waitUntil } from '../runtime/deadline.js'
 import type { Shard } from '../store/mysql/shard.js'
-import type { StoredBattle } from './battle-rows.js'
 import { OutcomeWatcher } from './closing/outcome-watcher.js'
 import { type Client, Connections } from './connections/connections.js'
 import { HoldAnswers } from './costs/hold-answers.js'
@@ -50,7 +49,7 @@ export class LiveBattle {
   constructor(
     parts: BattleParts,
     fold: Fold,
-    { verdict, clockOffsetMs }: Pick<StoredBattle, 'verdict' | 'clockOffsetMs'>,
+    { verdict, clockOffsetMs }: { verdict: Verdict | null; clockOffsetMs: number },
     onUnusable: (error: LasthitError) => void,
   ) {
     this.fold = fold
