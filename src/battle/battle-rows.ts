@@ -30,11 +30,16 @@ export interface StoredBattle {
   readonly verdict: Verdict | null
   /** By the shard's clock, which a node's own can't upset. 0 while there is no outcome. */
   readonly closedAgoMs: number
-  /** The shard's time is this plus `performance.now()`. */
-  readonly clockOffsetMs: number
+  /** The shard's time, run on steadily from the reading of this row. */
+  readonly shardNow: () => number
   readonly pruned: boolean
   /** Players to leave out of whatever is shown of the log or the verdict. Empty once those no longer have them. */
   readonly erased: readonly string[]
+}
+
+/** A function of its own, so that whoever keeps the clock does not keep the row. */
+function steadyClock(time: number, readAt: number): () => number {
+  return () => time + Math.floor(performance.now() - readAt)
 }
 
 export async function findBattle(shard: Shard, id: string): Promise<StoredBattle | undefined> {
@@ -51,14 +56,15 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
         'summary',
         'tags',
         'verdict',
+        'closed_at',
         'pruned',
         IS_MARKED.as('marked'),
         NOW_MS.as('now'),
-        sql<number>`COALESCE(${NOW_MS} - closed_at, 0)`.as('closedAgoMs'),
       ])
       .where('id', '=', id)
       .executeTakeFirst(),
   )
+  const readAt = performance.now()
   return (
     row && {
       definition: JSON.parse(row.definition),
@@ -68,9 +74,9 @@ export async function findBattle(shard: Shard, id: string): Promise<StoredBattle
       dueAt: row.due_at,
       summary: JSON.parse(row.summary),
       tags: tagsIn(row.tags),
-      clockOffsetMs: row.now - performance.now(),
       verdict: row.verdict === null ? null : await loadVerdict(shard, id, row.verdict),
-      closedAgoMs: row.closedAgoMs,
+      closedAgoMs: row.now - (row.closed_at ?? row.now),
+      shardNow: steadyClock(row.now, readAt),
       pruned: Boolean(row.pruned),
       erased: row.marked ? await readErasedPlayers(shard, id) : [],
     }

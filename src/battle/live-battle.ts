@@ -49,7 +49,7 @@ export class LiveBattle {
   constructor(
     parts: BattleParts,
     fold: Fold,
-    { verdict, clockOffsetMs }: { verdict: Verdict | null; clockOffsetMs: number },
+    { verdict, shardNow }: { verdict: Verdict | null; shardNow: () => number },
     onUnusable: (error: LasthitError) => void,
   ) {
     this.fold = fold
@@ -60,12 +60,15 @@ export class LiveBattle {
     const notice = new WriteNotice(parts, fold.definition)
     this.#follower = new LogFollower(shard, fold, parts.runner)
     this.#progress = new ProgressSaver(shard, this.#follower, notice, (work) => this.#background(work))
-    this.#appender = new LogAppender(parts, this.#follower, notice, new StampClock(clockOffsetMs), this.#fail)
+    this.#appender = new LogAppender(parts, this.#follower, notice, new StampClock(shardNow), this.#fail)
     this.#connections = new Connections(parts, this.#follower, this.#fail)
     this.#follower.onSegment((effects) => this.#onFolded(effects))
     this.closing = new OutcomeWatcher(parts, fold, () => this.#conclude())
     this.#listening = this.#listen()
     if (verdict) this.closing.learnVerdict(verdict)
+    // An earlier load dropped these connections, and could not log it.
+    for (const { node, player, link } of fold.state.seats)
+      if (node === parts.node) this.submit(['leave', player.id, link])
   }
 
   get hasClients(): boolean {

@@ -4,7 +4,6 @@ import { faultOf, isParked, orPark, parkedError } from '../engine/parking.js'
 import { shownView, summarize } from '../engine/summary.js'
 import { attemptOne, RunawayError } from '../engine/time-limit.js'
 import { JobFailure } from '../store/jobs/job.js'
-import { readClock } from '../store/mysql/tables.js'
 import type { StoredBattle } from './battle-rows.js'
 import { dropCheckpoint, foldFromStart } from './log/log-rows.js'
 import type { BattleParts } from './parts.js'
@@ -26,7 +25,7 @@ export async function unpark(parts: BattleParts, stored: StoredBattle): Promise<
 
 async function resume(
   parts: BattleParts,
-  { definition, parkedReason, dueAt, erased }: StoredBattle,
+  { definition, parkedReason, dueAt, erased, shardNow }: StoredBattle,
 ): Promise<void> {
   const { shards, rules, runaways, log } = parts
   const { id } = definition
@@ -43,7 +42,7 @@ async function resume(
       if (twin.hash() !== fold.hash())
         throw new Error('two folds of one log differ: are the rules deterministic?')
     })
-    const now = await shard.use(readClock)
+    const now = shardNow()
     const body = fold.ended ? null : orPark(() => foldParkedTime(parts, fold, dueAt ?? now, now))
     if (fold.ended) orPark(() => fold.verdict())
     orPark(() => fold.shown.privateViews())
@@ -60,13 +59,13 @@ async function resume(
 
 /**
  * Folds and returns a segment that leaves the time since the parking out. A timer that failed then runs again in it.
- * Both times are the shard's. The stamp is the earlier of two clocks, as one from the future would stop battle time.
+ * Both times are the shard's, so that a node's wrong clock neither stops battle time nor skips that timer.
  */
 function foldParkedTime({ homeOf }: BattleParts, fold: Fold, parkedAt: number, now: number): string {
   const before = homeOf(fold.definition.id).outages.after(fold.state.stamp)
   const body = attemptOne(
     fold.drafting({
-      batches: [directBatch(fold.position + 1, Math.min(now, Date.now()), [])],
+      batches: [directBatch(fold.position + 1, now, [])],
       outages: [...before, [parkedAt, now, 'parked']],
     }),
   )

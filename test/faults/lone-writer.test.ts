@@ -1,4 +1,5 @@
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { withClockOff } from '../support/clock.js'
 import { ATTACK, flatRaid, startFleet } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
 
@@ -80,12 +81,10 @@ test("a lone writer's segment that arrives late forks nothing, and its hit count
 
 test("a jump of a lone writer's clock ends nothing", async () => {
   const { fleet, first } = await setUp()
-  const realNow = Date.now
   // Several times, so that a jump surely falls while the node writes without Redis.
   for (let jumps = 0; jumps < 10; jumps++) {
     await first.act(ATTACK)
-    const clock = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 3_600_000)
-    const ack = await first.act(ATTACK).finally(() => clock.mockRestore())
+    const ack = await withClockOff(3_600_000, () => first.act(ATTACK))
     expect(ack.error).toBeUndefined()
   }
   expect(await fleet.battle('lone')).toMatchObject({ status: 'active', state: { hp: HP - 20 } })

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { StampClock } from '../../src/battle/log/stamp-clock.js'
+import { withClockOff } from '../support/clock.js'
+import { bell, parkedBattle } from '../support/desk.js'
 import { ATTACK, flatRaid, startFleet } from '../support/fleet.js'
 import { REDIS_TIMES, startProxy } from '../support/proxy.js'
 import { freshStores } from '../support/stores.js'
@@ -9,7 +11,7 @@ const HOUR_MS = 3_600_000
 const STOPPED_MS = 1000
 const ROUNDING_MS = 10
 
-async function parkedBattle() {
+async function markedAsParked() {
   const fleet = await startFleet()
   onTestFinished(() => fleet.stop())
   const beganAt = Date.now()
@@ -19,12 +21,6 @@ async function parkedBattle() {
   await fleet.tables.markParked(id)
   await fleet.addNode()
   return { fleet, id, beganAt }
-}
-
-async function withClockOff(byMs, work) {
-  const realNow = Date.now
-  const clock = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + byMs)
-  return work().finally(() => clock.mockRestore())
 }
 
 /** A node that has just written a log writes on for a while by its own estimate of the time. */
@@ -48,7 +44,7 @@ test.each([
 ])(
   'a node whose clock is an hour %s unparks a battle, whose time runs on from the parking',
   async (_, byMs) => {
-    const { fleet, id, beganAt } = await parkedBattle()
+    const { fleet, id, beganAt } = await markedAsParked()
     await sleep(STOPPED_MS)
     await withClockOff(byMs, async () => {
       await fleet.tables.queueJob(id, 'unpark', { needs: 'raid 1' })
@@ -58,8 +54,19 @@ test.each([
   },
 )
 
+test('a node whose clock is an hour behind leaves a battle parked while its timer fails', async () => {
+  const fleet = await startFleet({ options: { rules: [bell] } })
+  onTestFinished(() => fleet.stop())
+  await withClockOff(-HOUR_MS, async () => {
+    const id = await parkedBattle(fleet)
+    const jobs = () => fleet.tables.jobs(['unpark'], id)
+    await expect.poll(jobs).toMatchObject([{ last_error: 'the bell is jammed' }])
+  })
+  expect(fleet.logs.filter(({ msg }) => msg.includes('folds again'))).toEqual([])
+})
+
 test('a node whose clock is an hour ahead voids a battle at the true time', async () => {
-  const { fleet, id } = await parkedBattle()
+  const { fleet, id } = await markedAsParked()
   const voiding = () => fleet.api('POST', `/v1/battles/${id}/void`, { reason: 'no mend' })
   expect((await withClockOff(HOUR_MS, voiding)).status).toBe(200)
   const [{ verdict }] = await fleet.everywhere('SELECT verdict FROM lasthit_outcomes')
@@ -91,8 +98,14 @@ test.each([
   },
 )
 
+test('a stamp that Redis gave before its clock was put back is replaced', () => {
+  const clock = new StampClock(Date.now)
+  clock.setTo(Date.now(), performance.now())
+  expect(clock.believable(Date.now() + HOUR_MS)).toBeLessThanOrEqual(Date.now() + ROUNDING_MS)
+})
+
 test('a reply of Redis that was held up keeps its stamps', () => {
-  const clock = new StampClock(performance.timeOrigin)
+  const clock = new StampClock(Date.now)
   const redisTime = Date.now() - 10_000
   clock.setTo(redisTime, performance.now() - 10_000)
   expect(clock.believable(redisTime - 500)).toBe(redisTime - 500)

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { afterAll, beforeAll, expect, test } from 'vitest'
 import { correctionJob } from '../../src/features/corrections/job.js'
 import { withShards } from '../../src/offline.js'
 import { cleanBattle } from '../../src/ops/erasure/clean-battle.js'
@@ -6,6 +6,7 @@ import { compactLog } from '../../src/ops/retention/compact-log.js'
 import { raid } from '../../src/rules/index.js'
 import { corrections } from '../../src/store/migrations/014-corrections.js'
 import { erase, erasureOf, untilErased } from '../erasure/support.js'
+import { withClockOff } from '../support/clock.js'
 import { bell } from '../support/desk.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
 import { catalogFiles, correctionsOf, csvOf, heldBy, hit, publish, uploadOf, win } from './support.js'
@@ -110,12 +111,9 @@ test('keeps watching for late battles, though the clock of the node that looks i
   const wrong = await table('prize,gem,9')
   await win(fleet, uniqueId('p'))
   await correctionsOf(fleet, wrong).apply(await table('prize,gem,1'))
-  const realNow = Date.now
-  const clock = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 2 * 3_600_000)
   const look = (shards) => correctionJob({ shards }).run([{ key: `${wrong}` }])
-  expect(await withShards(fleet.settings, look).finally(() => clock.mockRestore())).toHaveProperty(
-    'againInMs',
-  )
+  const result = await withClockOff(2 * 3_600_000, () => withShards(fleet.settings, look))
+  expect(result).toHaveProperty('againInMs')
 })
 
 test.each(['whole', 'pruned'])('keeps what the dice gave each player, with a log that is %s', async (log) => {

@@ -6,13 +6,12 @@ const MAX_APART_MS = 2000
  * neither end battles nor stop them, so two of the three outvote it.
  */
 export class StampClock {
-  readonly #shardOffsetMs: number
+  readonly #shardNow: () => number
   #offsetMs = Date.now() - performance.now()
   #doubtsRedis = false
 
-  /** The shard's time is `shardOffsetMs` plus `performance.now()`. */
-  constructor(shardOffsetMs: number) {
-    this.#shardOffsetMs = shardOffsetMs
+  constructor(shardNow: () => number) {
+    this.#shardNow = shardNow
   }
 
   /** The stamp of a reading of `performance.now`. */
@@ -23,7 +22,7 @@ export class StampClock {
   /** `askedAt` is by `performance.now`. A reply that was held up is no sign of a slow clock. */
   setTo(redisTime: number, askedAt: number): void {
     const now = performance.now()
-    const others = [Date.now(), now + this.#shardOffsetMs]
+    const others = [Date.now(), this.#shardNow()]
     const [earlier, later] = [Math.min(...others), Math.max(...others)]
     const isAhead = redisTime > later + MAX_APART_MS
     const isBehind = redisTime + (now - askedAt) < earlier - MAX_APART_MS

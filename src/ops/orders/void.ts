@@ -9,7 +9,6 @@ import type { EndMark } from '../../engine/state.js'
 import { voidVerdict } from '../../engine/verdict.js'
 import { LasthitError } from '../../protocol/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
-import { readClock } from '../../store/mysql/tables.js'
 import { refusalOf } from './give-order.js'
 
 /** Longer than a dead closer's mutex lasts. */
@@ -20,7 +19,7 @@ const AGAIN_MS = 200
 export async function voidBattle(parts: BattleParts, id: string, reason: string): Promise<void> {
   const shard = parts.shards.of(id)
   const deadline = performance.now() + GIVE_UP_MS
-  const { definition, status, verdict: stored } = await readBattle(shard, id)
+  const { definition, status, verdict: stored, shardNow } = await readBattle(shard, id)
   if (!stored && status !== 'parked')
     throw new LasthitError('not_parked', 'Only a parked battle can be voided. Cancel this one instead.')
 
@@ -29,7 +28,7 @@ export async function voidBattle(parts: BattleParts, id: string, reason: string)
   while (!verdict) {
     if (performance.now() > deadline)
       throw new LasthitError('unavailable', 'The battle could not be closed. Void it again.')
-    end ??= await logVoid(parts, shard, id, reason)
+    end ??= await logVoid(parts, shard, id, reason, shardNow)
     const mark = end
     verdict = mark && (await parts.closer.attempt(definition, () => voidVerdict(mark)))
     if (!verdict) await sleep(AGAIN_MS)
@@ -45,6 +44,7 @@ async function logVoid(
   shard: Shard,
   id: string,
   reason: string,
+  shardNow: () => number,
 ): Promise<EndMark | undefined> {
   const markAt = (position: number, stamp: number): EndMark => ({ position, stamp, player: null, seq: null })
   let last = 0
@@ -54,7 +54,7 @@ async function logVoid(
     if (stamp !== undefined) return markAt(position, stamp)
   }
   const command: Command = ['order', randomUUID(), 0, { kind: 'void', reason }]
-  const stamp = await shard.use(readClock)
+  const stamp = shardNow()
   const body = encodeSegment({}, [directBatch(last + 1, stamp, [command])])
   return (await homeOf(id).writer.append(id, last + 1, body)) ? markAt(last + 1, stamp) : undefined
 }
