@@ -7,12 +7,13 @@ export interface SegmentRow {
   readonly body: string
 }
 
-export const SEGMENTS_PER_RUN = 32
-
-type Segments = AsyncIterable<SegmentRow>
+const SEGMENTS_PER_RUN = 32
 
 /** Passes on the segments after a position. Nothing can be made of a log past a gap, so one parks the battle. */
-export async function* withoutGaps(segments: Segments, after: number): AsyncGenerator<SegmentRow> {
+export async function* withoutGaps<Row extends SegmentRow>(
+  segments: AsyncIterable<Row>,
+  after: number,
+): AsyncGenerator<Row> {
   let expected = after + 1
   for await (const segment of segments) {
     if (segment.position !== expected)
@@ -22,26 +23,29 @@ export async function* withoutGaps(segments: Segments, after: number): AsyncGene
   }
 }
 
-export interface FoldLogOptions {
-  /** Asked before each segment, and may take its time. False stops there. */
-  readonly mayFold?: (segment: SegmentRow) => Promise<boolean>
+export interface FoldLogOptions<Row = SegmentRow> {
+  /**
+   * Asked before each segment, and may take its time. False stops there. Without `onFolded`, segments are folded
+   * several at a time, and `foldWaiting` brings the fold up to this one.
+   */
+  readonly mayFold?: (segment: Row, foldWaiting: () => void) => Promise<boolean>
   /** Called after each segment, before anything else can touch the fold. */
-  readonly onFolded?: (segment: SegmentRow, effects: Effects) => void
+  readonly onFolded?: (segment: Row, effects: Effects) => void
   readonly age?: 'live' | 'stored'
 }
 
 /** Folds a stored log from the fold's position up to its ending. With `onFolded`, it may also move on by other means meanwhile. */
-export async function foldLog(
+export async function foldLog<Row extends SegmentRow>(
   fold: Fold,
-  readAfter: (position: number) => Segments,
-  { mayFold, onFolded, age }: FoldLogOptions = {},
+  readAfter: (position: number) => AsyncIterable<Row>,
+  { mayFold, onFolded, age }: FoldLogOptions<Row> = {},
 ): Promise<Fold> {
   if (fold.ended) return fold
   const run: string[] = []
   const foldRun = (): void => orPark(() => fold.applyAll(run.splice(0)))
   try {
     for await (const segment of withoutGaps(readAfter(fold.position), fold.position)) {
-      if ((mayFold && !(await mayFold(segment))) || fold.ended) break
+      if ((mayFold && !(await mayFold(segment, foldRun))) || fold.ended) break
       if (segment.position <= fold.position) continue
       if (onFolded)
         onFolded(

@@ -2,9 +2,10 @@ import type { Definition } from '../../engine/definition.js'
 import { Fold } from '../../engine/fold.js'
 import { Machine } from '../../engine/machine.js'
 import { orPark } from '../../engine/parking.js'
+import type { Effects } from '../../engine/replies.js'
 import { finalRoster, rosterOf } from '../../engine/roster.js'
 import { loadState } from '../../engine/state.js'
-import { type SegmentRow, withoutGaps } from '../../engine/stored-log.js'
+import { foldLog, type SegmentRow } from '../../engine/stored-log.js'
 import { callWithinLimit } from '../../engine/time-limit.js'
 import type { Verdict } from '../../engine/verdict.js'
 import { LasthitError } from '../../protocol/errors.js'
@@ -36,10 +37,14 @@ export interface EndedBattle {
 /** Folds an ended battle from its start, and returns a `ReplayBody` as JSON. */
 export async function buildReplay(battle: EndedBattle, slicer: TimeSlicer): Promise<string> {
   const builder = orPark(() => new ReplayBuilder(battle))
-  for await (const next of countingDown(withoutGaps(battle.log, 0), battle.verdict.end)) {
-    await slicer.pause()
-    orPark(() => builder.take(next))
-  }
+  await foldLog(builder.fold, () => countingDown(battle.log, battle.verdict.end), {
+    async mayFold(next) {
+      await slicer.pause()
+      orPark(() => builder.before(next))
+      return true
+    },
+    onFolded: (segment, effects) => orPark(() => builder.after(segment, effects)),
+  })
   // Pruning began after the battle's row was read.
   if (!builder.fold.ended) throw prunedError()
   return orPark(() => builder.finish())
@@ -62,17 +67,18 @@ class ReplayBuilder {
     this.#frames = new ReplayFrames(this.#moment())
   }
 
-  take(next: ReadSegment): void {
-    const { fold } = this
-    if (fold.ended) return
+  before(next: ReadSegment): void {
     const { rules, definition } = this.#battle
     const steps = Number.isFinite(next.actionsLeft)
     if (this.#isDue(next) || (steps && !this.#stepper)) this.#showFold()
-    if (steps) this.#stepper ??= new Machine(rules, definition, loadState(fold.save()))
-    // The fold goes first, since it checks the answers and stops rules that run away.
-    const { faults } = fold.apply(next.body)
+    if (steps) this.#stepper ??= new Machine(rules, definition, loadState(this.fold.save()))
+  }
+
+  /** The stepper follows the fold, since that checks the answers and stops rules that run away. */
+  after(folded: ReadSegment, { faults }: Effects): void {
+    const { fold } = this
     if (faults.length > 0) this.#stepper = null
-    if (this.#stepper) this.#step(this.#stepper, next)
+    if (this.#stepper) this.#step(this.#stepper, folded)
     this.#unshown ??= { timeMs: Math.max(0, fold.state.nowMs), position: fold.position }
   }
 

@@ -1,9 +1,8 @@
 import { readBattle } from '../../battle/battle-rows.js'
-import { readLog } from '../../battle/log/log-rows.js'
+import { foldStored } from '../../battle/log/log-rows.js'
 import { Fold } from '../../engine/fold.js'
 import type { Segment } from '../../engine/log-format.js'
 import { orPark } from '../../engine/parking.js'
-import { SEGMENTS_PER_RUN, withoutGaps } from '../../engine/stored-log.js'
 import { extend, MAX_SAMPLES, type Sample, sampleOf } from '../../protocol/chart.js'
 import { type FeedParts, horizon } from './parts.js'
 import { lastStampOf, timeAfter } from './segments.js'
@@ -40,20 +39,19 @@ async function makeChart(parts: FeedParts, id: string, earlier?: Charted): Promi
       orPark(() => sampleOf({ timeMs, state: fold.shown.forOutsiders(fold.shown.view()) })),
     )
   }
-  const run: string[] = []
-  const foldRun = (): void => orPark(() => fold.applyAll(run.splice(0)))
-  for await (const { body } of withoutGaps(readLog(parts.shards.of(id), id, fold.position), fold.position)) {
-    await parts.slicer.pause()
-    const segment: Segment = JSON.parse(body)
-    if (lastStampOf(segment) > until || fold.ended) break
-    const nextMs = timeAfter(fold.state, segment)
-    const lastMs = charted.samples.at(-1)?.timeMs ?? Number.NEGATIVE_INFINITY
-    const isDue = nextMs > 0 && nextMs - lastMs >= Math.max(LEAST_GAP_MS, nextMs / MAX_SAMPLES)
-    if (isDue || fold.state.paused || run.length === SEGMENTS_PER_RUN) foldRun()
-    if (isDue) record()
-    run.push(body)
-  }
-  foldRun()
+  await foldStored(parts.shards.of(id), fold, {
+    async mayFold({ body }, foldWaiting) {
+      await parts.slicer.pause()
+      const segment: Segment = JSON.parse(body)
+      if (lastStampOf(segment) > until) return false
+      const nextMs = timeAfter(fold.state, segment)
+      const lastMs = charted.samples.at(-1)?.timeMs ?? Number.NEGATIVE_INFINITY
+      const isDue = nextMs > 0 && nextMs - lastMs >= Math.max(LEAST_GAP_MS, nextMs / MAX_SAMPLES)
+      if (isDue || fold.state.paused) foldWaiting()
+      if (isDue) record()
+      return true
+    },
+  })
   if (fold.state.nowMs >= 0) record()
   const json = JSON.stringify({ samples: charted.samples })
   return fold.ended
