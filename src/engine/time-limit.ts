@@ -5,8 +5,8 @@ import type { Rules } from '../rules/rules.js'
 export const HOOK_LIMIT_MS = 400
 /** Setting a limit costs about 50 µs, so many calls share this one first. */
 const SHARED_LIMIT_MS = 200
-/** A hook that waits uses no CPU, and is given up after this many tries. */
-const MAX_TRIES = 5
+/** A hook that waits uses no CPU, and is given up after this many tries. With the shared one, they take a second. */
+const MAX_TRIES = 2
 
 const CALL = new Script('work()')
 const CALLER = createContext({ work: null })

@@ -132,9 +132,10 @@ describe('an action', () => {
     expect(send([JOIN, hit(1)]).replies[1].answer).toBe('"result":1')
   })
 
-  test('that only ever waits is stopped too', () => {
+  test('that only ever waits is stopped too, after three tries', () => {
     let calls = 0
     const { send } = deploy({ onHit: () => (++calls < 10 ? block() : undefined) })
     expect(() => send([JOIN, hit(1)])).toThrow('the act hook did not return')
+    expect(calls).toBe(3)
   })
 })
