@@ -11,19 +11,33 @@ beforeAll(async () => {
 })
 afterAll(() => fleet.stop())
 
-test('a guild that disbands after the close keeps its rank, and its members their reward', async () => {
+/** An event in review, whose best guild has just been deleted. */
+async function wonByDisbanded(best, second) {
   const rewards = { guilds: [{ maxRank: 1, item: 'banner', amount: 1 }] }
   const event = await eventOn(fleet).define({ rewards, reviewMs: HOUR_MS })
-  await makeGuilds(fleet, { oak: ['ann'], elm: ['bob'] })
-  await playRaid(fleet, event.id, { ann: 900, bob: 200 })
+  await makeGuilds(fleet, { [best]: [`${best}1`], [second]: [`${second}1`] })
+  await playRaid(fleet, event.id, { [`${best}1`]: 900, [`${second}1`]: 200 })
   await event.closeNow()
   await event.reach('review')
-  await fleet.api('DELETE', '/v1/guilds/oak/members/ann')
-  await fleet.api('DELETE', '/v1/guilds/oak')
-  expect((await fleet.api('GET', '/v1/guilds/oak')).status).toBe(404)
+  await fleet.api('DELETE', `/v1/guilds/${best}/members/${best}1`)
+  await fleet.api('DELETE', `/v1/guilds/${best}`)
+  expect((await fleet.api('GET', `/v1/guilds/${best}`)).status).toBe(404)
+  return event
+}
+
+test('a guild that disbands after the close keeps its rank, and its members their reward', async () => {
+  const event = await wonByDisbanded('oak', 'elm')
   await event.change({ reviewMs: 0 })
   await event.reach('closed')
-  expect(await event.paid()).toEqual(['ann 1 banner'])
+  expect(await event.paid()).toEqual(['oak1 1 banner'])
+})
+
+test('disbanding does not save a guild from being disqualified', async () => {
+  const event = await wonByDisbanded('ash', 'fir')
+  expect((await event.rule('disqualify', { guild: 'ash' })).status).toBe(200)
+  await event.change({ reviewMs: 0 })
+  await event.reach('closed')
+  expect(await event.paid()).toEqual(['fir1 1 banner'])
 })
 
 test('extending an event in maintenance keeps the cron round that it has missed', async () => {

@@ -7,6 +7,7 @@ import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 import { readGuild } from '../guilds/guilds.js'
+import { hasDepartures } from '../guilds/roster-history.js'
 import { isoOf, lockUnpaid, noteChange, readEvent } from './event-rows.js'
 import { EVENT_JOBS } from './job-kinds.js'
 import type { EventParts } from './parts.js'
@@ -119,12 +120,12 @@ export async function applyRuling(
   return changed
 }
 
-/** So that a slip of the keyboard is not taken for done. Any ID may be a player's. */
+/** So that a slip of the keyboard is not taken for done. Any ID may be a player's, and a deleted guild may still have a rank. */
 async function checkExists(
   shards: Shards,
   { event_id, kind, id }: { event_id: string; kind: SubjectKind; id: string },
 ): Promise<void> {
-  if (kind === 'guild') await readGuild(shards, id)
+  if (kind === 'guild' && !(await hasDepartures(shards, id))) await readGuild(shards, id)
   if (kind === 'battle' && (await readBattle(shards.of(id), id)).definition.event !== event_id)
     throw new LasthitError('battle_not_found', `Battle ${JSON.stringify(id)} is not one of this event’s.`)
 }

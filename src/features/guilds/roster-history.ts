@@ -23,6 +23,21 @@ export async function noteDeparture(db: Db, guild: string, player: string): Prom
     WHERE guild_id = ${guild} AND left_at < ${NOW_MS} - ${KEEP_DEPARTURES_MS}`.execute(db)
 }
 
+/** Whether anyone has lately left the guild, as all have from one that was deleted. */
+export async function hasDepartures(shards: Shards, guild: string): Promise<boolean> {
+  const row = await shards
+    .of(guild)
+    .use((db) =>
+      db
+        .selectFrom('lasthit_guild_departures')
+        .select('left_at')
+        .where('guild_id', '=', guild)
+        .limit(1)
+        .executeTakeFirst(),
+    )
+  return row !== undefined
+}
+
 /**
  * The members that guilds had at one past instant, oldest first, however much later each shard is read. Nobody is
  * on two rosters, and a guild with nobody has no entry.
