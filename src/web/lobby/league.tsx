@@ -13,6 +13,7 @@ const STATUS_WORDS = { open: '', closing: 'Closing', closed: 'Final table' }
 
 export function League({ league }: { league: ShownLeague }): VNode {
   const { event, guilds, table, round, pairings } = league
+  const isCut = pairings.length === table.length && guilds > 2 * pairings.length
   return (
     <Panel title="League" aside={<bdi class="chip">{event}</bdi>}>
       <div class="league">
@@ -45,7 +46,9 @@ export function League({ league }: { league: ShownLeague }): VNode {
           </tbody>
         </table>
         <div>
-          <h3 class="label">{round === null ? 'Pairings' : `Round ${round}`}</h3>
+          <h3 class="label">
+            {round === null ? 'Pairings' : `Round ${round}${isCut ? ', top pairings' : ''}`}
+          </h3>
           {pairings.length === 0 && (
             <p class="nothing">{round === null ? 'Not drawn yet.' : 'Not played.'}</p>
           )}
