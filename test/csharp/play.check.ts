@@ -129,7 +129,7 @@ describe.concurrent('the C# client', () => {
     expect(await csharp.typed('CooldownsView', privateView)).toEqual([answers[0].result.readyAtMs, 0])
   })
 
-  test('shows a spectator the roster, and stops the clock while the server is overdue', async ({
+  test('shows a spectator the roster and the action count, and stops the clock while the server is overdue', async ({
     expect,
     onTestFinished,
   }) => {
@@ -142,6 +142,7 @@ describe.concurrent('the C# client', () => {
     await player.act(ATTACK)
     const { roster } = await spectator.when(({ roster }) => roster[0].contribution > 0)
     expect(roster).toEqual([{ id: 'jo', name: 'Jo', team: null, kicked: false, rank: 1, contribution: 100 }])
+    await spectator.when(({ acted }) => acted === 1)
 
     link.blackhole()
     const { clock } = await spectator.when(({ status }) => status === 'waiting')

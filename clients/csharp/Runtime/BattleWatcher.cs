@@ -24,6 +24,9 @@ namespace Lasthit
 
         public event Action<IReadOnlyList<RosterEntry>> RosterChanged;
 
+        /// <summary>With Details: how many actions the players have sent, each second that it grows.</summary>
+        public event Action<long> Acted;
+
         /// <summary>How far the feed is behind the players.</summary>
         public long DelayMs { get; private set; }
 
@@ -54,6 +57,9 @@ namespace Lasthit
                     break;
                 case "rosterPatch":
                     ShowRoster(Patches.Apply(roster, message["patch"]));
+                    break;
+                case "acted":
+                    Later(() => Acted?.Invoke((long)message["actions"]));
                     break;
                 case "rewards":
                     Rewards = Json.List(message["rewards"], reward => new Reward(reward));

@@ -16,6 +16,7 @@ sealed class Driven
     readonly JArray statuses = new JArray();
     string error;
     long lostAt;
+    long acted;
     int thrown;
     int endings;
 
@@ -39,7 +40,12 @@ sealed class Driven
             player.Granted += grant => Note(() => granted.Add(new JObject { { "id", grant.Id }, { "items", ItemsOf(grant) } }));
             Client = player;
         }
-        else Client = new BattleWatcher(options);
+        else
+        {
+            var watcher = new BattleWatcher(options);
+            watcher.Acted += actions => Note(() => acted = actions);
+            Client = watcher;
+        }
         Client.StatusChanged += status => Note(() => statuses.Add(status.ToString().ToLowerInvariant()));
         Client.StatusChanged += status => lostAt = status == Status.Reconnecting ? Client.Position : lostAt;
         Client.BattleEnded += _ => Note(() => endings++);
@@ -96,6 +102,7 @@ sealed class Driven
             { "privateView", (Client as BattlePlayer)?.PrivateView },
             { "rewards", watcher?.Rewards == null ? null : new JArray(watcher.Rewards.Select(reward => reward.Raw)) },
             { "roster", Typed.Dump(watcher?.Roster) },
+            { "acted", acted },
             { "answers", answers },
             { "granted", granted },
             { "error", error },
