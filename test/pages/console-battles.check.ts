@@ -55,17 +55,21 @@ test.for(CHANGERS)(
 )
 
 test.for(CHANGERS)(
-  'health shows nodes, shards, a failing job and a parked battle, which an %s voids',
+  'health shows every role the nodes, shards, a failing job and a parked battle, which an %s voids',
   async (role, { office: { fleet, unpayable }, staff }) => {
     const [parked, unlucky] = [await parkedBattle(fleet), uniqueId('p')]
     unpayable.add(unlucky)
     await (await fleet.join(await fleet.create(flatRaid({ hp: 100 })), unlucky)).act(1)
+    const support = await staff.tab('support', { view: 'health' })
     const tab = await staff.tab(role, { view: 'health' })
-    await tab.see('Nodes', /Live.*Live/)
-    await tab.see('Stores', /shard 0.*Up.*shard 1.*Up.*RedisUp/)
-    await tab.see('Parked battles', 'the bell is jammed')
-    await tab.see('Job backlog', `not now ${MARKUP}`)
-    await tab.see('Staff log', 'done')
+    for (const reader of [support, tab]) {
+      await reader.see('Nodes', /Live.*Live/)
+      await reader.see('Stores', /shard 0.*Up.*shard 1.*Up.*RedisUp/)
+      await reader.see('Parked battles', 'the bell is jammed')
+      await reader.see('Job backlog', `not now ${MARKUP}`)
+      await reader.see('Staff log', 'done')
+    }
+    await support.page.close()
     await tab.look('health')
     unpayable.clear()
 
