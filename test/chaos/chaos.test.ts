@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { NO_BARRIER } from './barrier.js'
 import { check } from './checker/check.js'
 import { checkDesk } from './checker/desk.js'
+import { checkMaintenance } from './checker/maintenance.js'
 import { checkSeason } from './checker/season.js'
 import { DESK_FORGERIES } from './desk-forgeries.js'
 import { patchedBuild } from './patched-build.js'
@@ -59,6 +60,23 @@ describe('a short run under faults', () => {
     const { record, stored } = structuredClone(run.desk)
     forge(record, stored)
     expect(checkDesk(record, stored).map((breach) => breach.guarantee)).toContain(guarantee)
+  })
+
+  test('ends with a maintenance, whose node is killed as it begins and as it ends', () => {
+    expect(run.maintenance.record.killedDuring).toEqual(['pause', 'resume'])
+  })
+
+  test.each([
+    ['a clock that ran', ({ readings }) => readings[1][0].clock.timeMs++],
+    [
+      'a hit that counted',
+      ({ readings }) => Object.assign(readings[1][0], { outcome: { reason: 'killed' } }),
+    ],
+    ['a grant paid twice', (_, { ledger }) => ledger.push(ledger[0])],
+  ])('the maintenance’s checker finds %s', (_, forge) => {
+    const { record, stored } = structuredClone(run.maintenance)
+    forge(record, stored)
+    expect(checkMaintenance(record, stored)).toHaveLength(1)
   })
 
   /** Each falsifies one thing about a raid that was won, in a copy of the run. */

@@ -1,6 +1,7 @@
 import { GUARANTEES } from './checker/record.js'
 import { describeDesk } from './desk.js'
 import type { Injected } from './faults.js'
+import { describeMaintenance } from './maintenance.js'
 import type { ChaosResult } from './run.js'
 import { describeSeason } from './season.js'
 import { BEFORE_OUTCOME, CLOSING_STEPS } from './steps.js'
@@ -47,6 +48,7 @@ export function describeRun(result: ChaosResult) {
     `${number(record.postings.length)} grants, spends and exchanges, ${number(record.reversals.length)} reversals, ${number(record.guildSteps.length)} guild joins and leaves`,
     describeSeason(result.season?.record),
     describeDesk(result.desk?.record),
+    describeMaintenance(result.maintenance?.record),
     `${injected.length} faults: ${tally(injected.map(({ kind }) => kind))}`,
     `  aimed at: ${tally(injected.flatMap(({ step }) => step ?? []))}`,
     ...(missed.length > 0 ? [`  not counted, as they found nothing to hit: ${tally(missed)}`] : []),

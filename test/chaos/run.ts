@@ -4,6 +4,7 @@ import { createBackend } from './backend.js'
 import { check } from './checker/check.js'
 import { checkDesk } from './checker/desk.js'
 import { readDeskRows } from './checker/desk-rows.js'
+import { checkMaintenance } from './checker/maintenance.js'
 import type { RunRecord } from './checker/record.js'
 import { checkSeason } from './checker/season.js'
 import { readShards, splitOff } from './checker/stored.js'
@@ -11,6 +12,7 @@ import { createClerks } from './clerks.js'
 import { createCrowd } from './crowd.js'
 import { createDesk } from './desk.js'
 import { createFaults } from './faults.js'
+import { playMaintenance } from './maintenance.js'
 import { followErrors, isExpected } from './node-errors.js'
 import { voidWhatCannotGoOn } from './operator.js'
 import { type Rig, startRig } from './rig.js'
@@ -31,7 +33,7 @@ export interface ChaosOptions {
   settleMs?: number
   /** Whether a season is played beside the battles, with kills of its own. */
   season?: boolean
-  /** Whether a member of staff corrects rewards, pays gifts and erases a player meanwhile. */
+  /** Whether a member of staff corrects rewards, pays gifts and erases a player meanwhile, and then holds a maintenance. */
   desk?: boolean
   say?(line: string): void
 }
@@ -104,6 +106,7 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
   lag.disable()
   const last = await settle(rig, () => playing.size > 0, settleMs)
   if (errors[0]) throw errors[0]
+  const maintenance = desk && playing.size === 0 ? await playMaintenance(rig, over.signal) : undefined
   const nodeErrors = readErrors()
   for (const battle of crowd.battles)
     battle.parked = nodeErrors.some((error) => error.battle === battle.id && error.msg === 'battle parked')
@@ -118,7 +121,8 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
   over.abort()
   const { mysqlUrls } = rig.settings
   const [others, seasonRows] = splitOff(await readShards(mysqlUrls), /^(season|league)-/)
-  const [stored, ofDesk] = splitOff(others, /^desk-/)
+  const [rest, ofDesk] = splitOff(others, /^desk-/)
+  const [stored, ofMaintenance] = splitOff(rest, /^maintenance-/)
   const deskRows = desk && { ...ofDesk, ...(await readDeskRows(mysqlUrls, desk.record)) }
   return {
     seed,
@@ -129,10 +133,12 @@ async function playAndCheck(rig: Rig, options: ChaosOptions, over: AbortControll
     missed,
     season: season && { record: season.record, stored: seasonRows },
     desk: desk && { record: desk.record, stored: deskRows },
+    maintenance: maintenance && { record: maintenance, stored: ofMaintenance },
     breaches: [
       ...check(record, stored),
       ...(season ? checkSeason(season.record, seasonRows) : []),
       ...(desk ? checkDesk(desk.record, deskRows) : []),
+      ...(maintenance ? checkMaintenance(maintenance, ofMaintenance) : []),
     ],
     crashes: rig.nodes.flatMap((node) => node.crashes),
     nodeErrors,

@@ -73,7 +73,7 @@ export async function ambush(nodes: readonly ChaosNode[], step: Step) {
   return second && { ...second, battle }
 }
 
-function holdFirst(
+export function holdFirst(
   nodes: readonly ChaosNode[],
   [store, pattern]: Sign,
   withinMs: number,

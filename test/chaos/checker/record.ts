@@ -18,6 +18,7 @@ export const GUARANTEES = [
   'gifts and corrections pay once',
   'staff are accountable',
   'an erased name is gone',
+  'maintenance stops every battle',
 ] as const
 
 export type Guarantee = (typeof GUARANTEES)[number]
