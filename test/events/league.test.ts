@@ -6,12 +6,12 @@ import { Webhook } from 'standardwebhooks'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { EVENT_WEBHOOKS } from '../../src/features/events/webhooks.js'
 import { readRostersAt } from '../../src/features/guilds/roster-history.js'
-import { reshard } from '../../src/index.js'
+import { audit, reshard } from '../../src/index.js'
 import { withShards } from '../../src/offline.js'
 import { guildWar } from '../../src/rules/index.js'
 import { fleetWithSpares, movingId } from '../reshard/support.js'
 import { callerWith, hire } from '../staff/support.js'
-import { until } from '../support/desk.js'
+import { idOn, until } from '../support/desk.js'
 import { type Fleet, startFleet } from '../support/fleet.js'
 import { eventOn, FLAT_WAR, HOUR_MS, iso, makeGuilds, moveTo } from './support.js'
 
@@ -242,6 +242,45 @@ async function untilPutOff(on, event) {
   const queuedFor = await dueAt()
   await until(async () => (await dueAt()) !== queuedFor)
 }
+
+test('the audit finds each kind of damage to a league and its final ranks', async ({ onTestFinished }) => {
+  const own = await startFleet()
+  onTestFinished(own.stop)
+  const guilds = await makeGuilds(own, { m: ['m1'], n: ['n1'] })
+  const event = await eventOn(own).define({
+    rewards: { players: [{ maxRank: 1, item: 'crown', amount: 1 }] },
+    league: leagueOf(guilds, { rounds: [iso(Date.now())] }),
+  })
+  const [{ battle }] = (await event.round(1)).wars
+  await (await own.join(battle, 'm1')).act(1)
+  await event.closeNow()
+  await event.reach('closed')
+  await own.tables.untilRanked()
+  await own.stop()
+  expect(await own.breaches()).toEqual([])
+
+  const home = own.shardOf(event.id)
+  const stray = idOn(own, 1 - home)
+  for (const [damage, breach] of [
+    [`UPDATE lasthit_event_ranks SET total = 1 WHERE board = 'guilds'`, 'ranks guild "m" by a total'],
+    [`DELETE FROM lasthit_event_ranks WHERE board = 'table' AND place = 2`, 'has a frozen table'],
+    ['UPDATE lasthit_league_matches SET home_score = 7', `has a result for battle "${battle}"`],
+    ['UPDATE lasthit_league_matches SET away = home', 'pairs a guild twice in round 1'],
+    ['DELETE FROM lasthit_results', 'ranks 1 players, but 0 have results'],
+  ]) {
+    await own.tables.damage(damage)
+    expect((await own.breaches()).join('\n')).toContain(breach)
+  }
+
+  for (const table of ['jobs', 'ledger']) await own.tables.damage(`DELETE FROM lasthit_${table}`)
+  await own.tables.damage(`UPDATE lasthit_events SET status = 'paying', lost = 'results'`)
+  const { breaches, notes } = await audit(own.settings)
+  expect(breaches).toContain(`event "${event.id}" has no job, so it may never close`)
+  expect(notes.join('\n')).toContain('lost results in a restore')
+  expect(notes.join('\n')).toMatch(/what event .* owes player "m1" .* is still pending/)
+  await own.tables.damage('UPDATE lasthit_events SET event_id = ?', [stray])
+  expect(await own.breaches()).toContain(`event "${stray}" is on shard ${home}, which does not own it`)
+})
 
 test('no round is paired in maintenance, which lasts through a reshard that moves the league', async ({
   onTestFinished,

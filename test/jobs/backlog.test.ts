@@ -92,8 +92,13 @@ test('reads no row of a scheduled battle to look for jobs or to count them', asy
   expect(await rowsOfPoll()).toBe(0)
 })
 
-test('the audit names an open battle that has lost its jobs', async () => {
+test('the audit names an open battle that has lost its jobs, and a job on the wrong shard', async () => {
   const battle = await fleet.create()
   await fleet.tables.damage('DELETE FROM lasthit_jobs WHERE owner_id = ?', [battle])
   expect(await fleet.breaches()).toEqual([`battle "${battle}" has no job, so it may never end`])
+
+  const stray = idOn(fleet, 0)
+  await fleet.tables.queueJob(idOn(fleet, 1), 'webhook', { key: 'stray' })
+  await fleet.tables.damage(`UPDATE lasthit_jobs SET owner_id = ? WHERE job_key = 'stray'`, [stray])
+  expect(await fleet.breaches()).toContain(`a job of "${stray}" is on shard 1, which does not own it`)
 })

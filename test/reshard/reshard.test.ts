@@ -99,6 +99,30 @@ test("every one of Lasthit's tables either moves or is declared local", async ()
   await expect(reshard(grown)).rejects.toThrow("lasthit_novelty, which this version can't place")
 })
 
+test('a row of each table goes with its owner, and the new shard learns of erasures and their count', async () => {
+  const { fleet, grown, stores } = await fleetWithSpares()
+  const owner = movingId('o', 0)
+  const tables = await fleet.sql(
+    0,
+    `SELECT TABLE_NAME AS name, COLUMN_NAME AS first FROM information_schema.COLUMNS
+    WHERE TABLE_SCHEMA = DATABASE() AND ORDINAL_POSITION = 1 AND RIGHT(COLUMN_NAME, 3) = '_id'`,
+  )
+  // IGNORE gives every other column its empty value.
+  for (const { name, first } of tables)
+    await fleet.sql(0, 'INSERT IGNORE INTO ?? (??) VALUES (?)', [name, first, owner])
+  await fleet.tables.recordErasure('zoe')
+  await fleet.tables.setPulse(0, 'erasures = 7')
+  await fleet.tables.setPulse(1, 'erasures = 3')
+  const before = await ownedRows(grown.mysqlUrls)
+  expect(before).toHaveLength(tables.length)
+
+  await apply(grown)
+  expect(await ownedRows(grown.mysqlUrls)).toEqual(before.map((row) => ({ ...row, shard: 2 })))
+  const next = await startFleet({ nodes: 0, stores })
+  expect(await next.sql(2, 'SELECT erasures FROM lasthit_pulse')).toEqual([{ erasures: 7 }])
+  expect(await next.sql(2, 'SELECT player FROM lasthit_erasures')).toEqual([{ player: 'zoe' }])
+})
+
 describe("a studio's tables", () => {
   test('arrive with every value as it was, under its own shardOf, on two new shards at once', async () => {
     // Buckets 0, 1, 4 and 8 belong to shards 0, 1, 2 and 3 of four. Of two, shard 0 has all but bucket 1.

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { audit } from '../../src/index.js'
 import { KeyHolders } from '../../src/ops/staff/key-holders.js'
 import { revokeKey } from '../../src/ops/staff/keys.js'
 import { withoutNode } from '../ops/support.js'
@@ -36,6 +37,7 @@ test('without shard 0 staff keys fail, while the API key, health and maintenance
   await proxy.resume()
   await until(async () => (await call('GET', '/v1/whoami')).status === 200)
   expect(await maintenance()).toMatchObject({ active: true, partial: true, unavailableShards: [] })
+  expect((await audit(fleet.settings)).notes.join()).toContain('the shards differ about maintenance')
 })
 
 test('a restore brings back no revoked key, and forgets no maintenance', async (context) => {
