@@ -119,25 +119,6 @@ describe.concurrent('an outage', () => {
     expect(await fleet.breaches()).toEqual([])
   })
 
-  test('of a full disk, which still takes the pulse, costs the player who waits nothing', async (context) => {
-    const { expect } = context
-    const { fleet } = await setUp(context, 'the shard')
-    await fleet.addNode()
-    const id = await fleet.create()
-    const ann = await fleet.join(id, 'ann')
-    const refusal = `SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'The table is full'`
-    await fleet.sql(0, `CREATE TRIGGER no_space BEFORE INSERT ON lasthit_segments FOR EACH ROW ${refusal}`)
-    const first = ann.act(1)
-    await ann.next('waiting')
-    await sleep(2 * SLACK_MS)
-    await fleet.sql(0, 'DROP TRIGGER no_space')
-    await first
-    await ann.act(2)
-
-    const { clock, createdAt } = await fleet.battle(id)
-    expect(clock.timeMs).toBeLessThan(Date.now() - Date.parse(createdAt) - SLACK_MS)
-  })
-
   test.for([
     ['a gap in which no pulse failed or hung', false],
     ['one node’s failed pulses, while another’s get through', true],

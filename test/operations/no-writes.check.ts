@@ -79,11 +79,29 @@ test('a read-only shard is an outage', async () => {
   await checkOutage(SHARD_UP, /read.only/, readOnly('ON'), readOnly('OFF'))
 })
 
+const fillDisk = () =>
+  admin(`CREATE TRIGGER game.no_space BEFORE INSERT ON game.lasthit_segments FOR EACH ROW
+    SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'The table is full'`)
+const freeDisk = () => admin('DROP TRIGGER game.no_space')
+
 test('a shard that takes no new rows, as on a full disk, is an outage', async () => {
-  const fill = () =>
-    admin(`CREATE TRIGGER game.no_space BEFORE INSERT ON game.lasthit_segments FOR EACH ROW
-      SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'The table is full'`)
-  await checkOutage(SHARD_UP, /is full/, fill, () => admin('DROP TRIGGER game.no_space'))
+  await checkOutage(SHARD_UP, /is full/, fillDisk, freeDisk)
+})
+
+test('a full disk costs the player who waits on it no battle time', async () => {
+  const id = await fleet.create()
+  const ann = await fleet.join(id, 'ann')
+  await fillDisk()
+  const first = ann.act(1)
+  await ann.next('waiting')
+  await sleep(OUTAGE_MS / 2)
+  await freeDisk()
+  await first
+  await ann.act(2)
+
+  const { clock, createdAt } = await fleet.battle(id)
+  expect(clock.timeMs).toBeLessThan(Date.now() - Date.parse(createdAt) - OUTAGE_MS / 4)
+  await expect.poll(gaugesThatAreDown).toEqual([])
 })
 
 test('a shard under a backup’s lock is an outage, in which the node keeps to its pool and leaves no statement waiting', async () => {
