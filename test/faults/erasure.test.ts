@@ -48,10 +48,14 @@ test('an erasure whose node is killed at each of its steps ends the same', async
     void proxies[shard].hold(step).then(() => {
       reached = true
     })
+    // The battle's job runs beside the player's, and would take a later step before the kill.
+    const killed = new AbortController()
+    for (const [at, later] of steps.slice(index + 1)) void proxies[at].hold(later, killed.signal)
     const node = await spawnNode({ ...fleet.settings, mysqlUrls })
     // It is asked for once, and never answered.
     if (index === 0) erase(fleet, zoe.id, node).catch(() => {})
     await hurry(fleet, () => reached).finally(node.kill)
+    killed.abort()
     expect(await fleet.breaches(), `${step}`).toEqual([])
   }
 
