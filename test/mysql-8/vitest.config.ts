@@ -8,7 +8,8 @@ export default defineConfig({
     include: [
       'test/{api,audit,battle,costs,erasure,events,format-1,guilds,jobs,ledger}/*.test.ts',
       'test/{ops,planners,rankings,recover,reshard,staff,store,webhooks}/*.test.ts',
-      'test/{catalog/revisions,cli/compensate,embedding/hooks,faults/payout,spectating/lobby,spectating/search}.test.ts',
+      'test/{catalog/revisions,cli/compensate,embedding/hooks,spectating/lobby,spectating/search}.test.ts',
+      'test/faults/{guild-crashes,payout,slow-grants}.test.ts',
       'test/{fleet/shard-outage,fleet/store-logins,runtime/metrics}.test.ts',
     ],
     globalSetup: 'test/mysql-8/global-setup.ts',

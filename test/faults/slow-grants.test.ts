@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createConnection } from 'mysql2/promise'
 import { expect, onTestFinished, test } from 'vitest'
+import { callsOn } from '../ledger/calls.js'
 import { bounty, endBounty } from '../support/bounty.js'
 import { metric } from '../support/desk.js'
 import { startFleet } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
 import { freshStores } from '../support/stores.js'
-import { callsOn } from './calls.js'
 
 const playersNamed = (prefix, count) => Array.from({ length: count }, (_, n) => `${prefix}${n}`)
 /** The slow one sorts into the middle of the first of two batches. */

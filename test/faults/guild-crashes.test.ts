@@ -4,10 +4,10 @@ import { putGuild, readGuild } from '../../src/features/guilds/guilds.js'
 import { Membership } from '../../src/features/guilds/membership.js'
 import { resolveBranch } from '../../src/features/guilds/xa/resolver.js'
 import type { Shards } from '../../src/store/mysql/shards.js'
+import { guildApi, idOn, openShards, preparedBranches, proxyShards } from '../guilds/support.js'
 import { type Fleet, startFleet } from '../support/fleet.js'
 import { spawnNode } from '../support/node-process.js'
 import { privateStores } from '../support/stores.js'
-import { guildApi, idOn, openShards, preparedBranches, proxyShards } from './support.js'
 
 const [GUILD, PLAYER] = [0, 1]
 /** Every step of the commit protocol, in order, with the server that it goes to. */
