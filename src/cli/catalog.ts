@@ -41,7 +41,7 @@ export function catalogCommand(): Command {
       parseRevision,
     )
     .addOption(authorOption('who publishes'))
-    .option('--reason <text>', 'for the staff log')
+    .option('--reason <text>', 'for the staff log; required')
     .action(publish)
   add('pull', 'write the published files into the folder')
     .option('--revision <revision>', 'an older one, to look at or to publish again', parseRevision)

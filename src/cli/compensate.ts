@@ -29,7 +29,7 @@ export function compensateCommand(): Command {
     .description('give players the items in a spreadsheet, once each; safe to run again')
     .argument('<file>', '.csv, .tsv or .xlsx with the columns player, item, amount and, if you like, reason')
     .requiredOption('--batch <name>', 'the same name pays nobody twice; a new name pays everybody again')
-    .option('--reason <text>', 'for the ledger, where a row gives none (default: the name of the batch)')
+    .option('--reason <text>', 'for the staff log, and rows that give none; required except with --dry-run')
     .option('--dry-run', 'check the file and say what would be paid')
     .addOption(authorOption('who pays'))
     .addOption(encodingOption())

@@ -12,7 +12,6 @@ import { correctionRequestSchema, type Difference, type Effect } from '../featur
 import { checkStudioBooks } from '../ledger/grant-hook.js'
 import { withShards } from '../offline.js'
 import { quoted } from '../ops/audit/report.js'
-import { LasthitError } from '../protocol/errors.js'
 import { parseOrThrow } from '../protocol/values.js'
 import { authorOption } from './author.js'
 import { type ConfigFlag, configOption, loadConfig } from './config.js'
@@ -37,7 +36,7 @@ export function correctCommand(): Command {
     .requiredOption('--wrong <revision>', 'the revision that the battles were created from')
     .requiredOption('--right <revision>', 'the revision that has the right rewards')
     .option('--apply', 'pay and take the differences (default: only preview them)')
-    .option('--reason <text>', 'for the ledger; --apply needs it')
+    .option('--reason <text>', 'for the staff log and the ledger; --apply needs it')
     .option('--csv <file>', 'write every difference and shortfall there')
     .addOption(authorOption('who corrects'))
     .addOption(configOption())
@@ -70,11 +69,10 @@ async function preview(parts: CorrectionParts, { wrong, right, csv }: Flags): Pr
 }
 
 async function apply(parts: CorrectionParts, { wrong, right, reason, by, csv }: Flags): Promise<void> {
-  if (reason === undefined) throw new LasthitError('bad_option', 'reason: --apply needs one')
   const { shards } = parts
   const proposal = await propose(shards, wrong, right)
   const entry = { by, reason, action: 'lasthit correct', path: `--wrong ${wrong} --right ${right}` }
-  const { correction } = await withStaffEntry(shards, entry, () =>
+  const { correction } = await withStaffEntry(shards, entry, (reason) =>
     startCorrection(shards, { ...proposal, reason, startedBy: by }),
   )
   const failures = await applyCorrection(parts, correction, (battles) => console.log(`${battles} battles`))

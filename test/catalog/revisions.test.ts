@@ -178,6 +178,7 @@ it('does not pull over a workbook, even one that is published', async () => {
 it('takes two planners through a conflict on the command line', async () => {
   const { fleet } = await start(0)
   const cli = (...args) => runCli(['catalog', ...args], fleet.settings)
+  const publish = (...args) => cli('publish', ...args, '--reason', 'more HP')
   const [mine, theirs] = [await folderWith(filesWith('1E+11')), await folderWith()]
   const edit = (dir, hp) => writeFile(join(dir, 'bosses.csv'), filesWith(hp)['bosses.csv'])
   const faulty = await runCli(['catalog', 'check', mine])
@@ -188,19 +189,17 @@ it('takes two planners through a conflict on the command line', async () => {
 
   await edit(mine, 1)
   await writeFile(join(mine, 'rewards.csv'), filesWith(1)['rewards.csv'])
-  expect((await cli('publish', mine)).stdout).toContain('Published revision 1')
+  expect((await publish(mine)).stdout).toContain('Published revision 1')
   await cli('pull', theirs)
   await Promise.all([edit(mine, 2), edit(theirs, 3)])
-  expect((await cli('publish', theirs, '--by', '企画B', '--reason', 'more HP')).stdout).toContain(
-    'Published revision 2',
-  )
-  const [refused, status] = await Promise.all([cli('publish', mine), cli('status', mine)])
+  expect((await publish(theirs, '--by', '企画B')).stdout).toContain('Published revision 2')
+  const [refused, status] = await Promise.all([publish(mine), cli('status', mine)])
   expect(refused).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('revision 2, published by 企画B'),
   })
   expect(status.stdout).toContain('started from revision 1, is behind, and has changes')
-  expect((await cli('publish', mine, '--from', '2')).stdout).toContain('Published revision 3')
+  expect((await publish(mine, '--from', '2')).stdout).toContain('Published revision 3')
   const { entries } = (await fleet.api('GET', '/v1/staff-log', undefined, { node: await fleet.addNode() }))
     .body
   expect(entries.map(({ outcome }) => outcome)).toEqual(['done', 'failed', 'done', 'done'])

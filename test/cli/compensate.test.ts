@@ -11,6 +11,8 @@ import { BINARY, environmentOf, runCli } from '../support/node-process.js'
 import { startProxy } from '../support/proxy.js'
 import { scratchFolder } from '../support/stores.js'
 
+const REASON = ['--reason', 'an outage']
+
 let fleet: Fleet
 let folder: Awaited<ReturnType<typeof scratchFolder>>
 
@@ -21,7 +23,7 @@ async function save(text, extension = 'csv') {
 }
 const sheet = (rows) => save(['player,item,amount', ...rows].join('\n'))
 const runBinary = (file, batch, ...more) =>
-  runCli(['compensate', file, '--batch', batch, ...more], fleet.settings)
+  runCli(['compensate', file, '--batch', batch, ...REASON, ...more], fleet.settings)
 
 /** In this process, which is quicker. */
 async function run(file, batch, ...more) {
@@ -30,7 +32,7 @@ async function run(file, batch, ...more) {
   vi.spyOn(console, 'error').mockImplementation((line) => (printed.stderr += `${line}\n`))
   vi.stubEnv('LASTHIT_MYSQL_URLS', fleet.settings.mysqlUrls.join())
   const failure = await compensateCommand()
-    .parseAsync([file, '--batch', batch, ...more], { from: 'user' })
+    .parseAsync([file, '--batch', batch, ...REASON, ...more], { from: 'user' })
     .then(() => null, String)
   vi.restoreAllMocks()
   return { failure, ...printed }
@@ -168,7 +170,9 @@ test('a batch that is killed halfway and run twice more gives one gift each', as
   const proxy = await startProxy(second)
   const held = proxy.hold(/COMMIT$/)
   const env = environmentOf({ mysqlUrls: [first, proxy.url] })
-  const child = spawn(process.execPath, [BINARY, 'compensate', file, '--batch', 'apology'], { env })
+  const child = spawn(process.execPath, [BINARY, 'compensate', file, '--batch', 'apology', ...REASON], {
+    env,
+  })
   const exited = once(child, 'exit')
   const commit = await held
   await expect.poll(() => paid('apology')).not.toEqual([])
