@@ -2,7 +2,6 @@ import type { Breach, Outcome } from './record.js'
 import type { Stored } from './stored.js'
 
 interface Reading {
-  id: string
   clock: { timeMs: number }
   outcome: Outcome | null
 }
