@@ -7,7 +7,7 @@ import type { Device } from './device.js'
 import type { Dice } from './dice.js'
 import type { ChaosNode, Release } from './node.js'
 import type { Rig } from './rig.js'
-import { ambush, type Step } from './steps.js'
+import { ambush, killAndRestart, type Step } from './steps.js'
 
 export interface Injected {
   kind: string
@@ -114,10 +114,7 @@ export function createFaults({ nodes, redis, mysqlServers }: Rig, crowd: Crowd) 
       const detail = delivered ? 'the store gets the request' : 'the request is lost'
       strike({ harms: 'node', victim: node.name, battle, deserted, detail })
       if (deserted) crowd.desert(battle)
-      await node.kill()
-      if (!delivered) link.cut()
-      held.release()
-      await node.start()
+      await killAndRestart({ node, held, link }, delivered)
     }),
     'freeze-at': atStep(async ({ node, held, battle }, { dice, strike }) => {
       const [late, forMs] = [dice.chance(0.5), freezeMs(dice)]

@@ -1,4 +1,5 @@
 import type { Rig } from './rig.js'
+import { holdFirst } from './steps.js'
 
 /**
  * MySQL commits the first statement that matches, and its node never hears. Resolves with when that was, or with
@@ -6,17 +7,11 @@ import type { Rig } from './rig.js'
  */
 export async function loseReply({ nodes }: Rig, sign: RegExp, inTransaction: boolean, over: AbortSignal) {
   const ended = new Promise<undefined>((resolve) => over.addEventListener('abort', () => resolve(undefined)))
-  const caught = new AbortController()
-  const holds = nodes
-    .flatMap((node) => node.linksTo.mysql)
-    .map(async (proxy) => ({ proxy, held: await proxy.hold(sign, caught.signal) }))
-  const first = await Promise.race([...holds, ended])
-  caught.abort()
-  for (const hold of holds) void hold.then((other) => other === first || other.held.release())
+  const first = await holdFirst(nodes, ['mysql', sign], over)
   if (!first) return undefined
   let { held } = first
   if (inTransaction) {
-    const commit = first.proxy.hold(/commit/i, over, held.link)
+    const commit = first.link.hold(/commit/i, over, held.link)
     held.release()
     held = await Promise.race([commit, ended])
     if (!held) return undefined

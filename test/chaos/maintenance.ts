@@ -3,7 +3,7 @@ import { createBackend } from './backend.js'
 import type { MaintenanceRecord } from './checker/maintenance.js'
 import { createFighter } from './fight.js'
 import type { Rig } from './rig.js'
-import { holdFirst } from './steps.js'
+import { holdFirst, killAndRestart } from './steps.js'
 
 const HP = 100
 const REWARDS = { winner: [{ item: 'gem', amount: 1 }] }
@@ -29,13 +29,13 @@ export async function playMaintenance(rig: Rig, over: AbortSignal) {
 
   /** The node dies as it gives its first battle the order, and the request is sent again. */
   async function order(kind: string) {
-    const killing = holdFirst(rig.nodes, ['mysql', ORDER], CALL_MS, () => true).then(async (caught) => {
-      if (!caught) return
-      await caught.node.kill()
-      caught.held.release()
-      await caught.node.start()
-      record.killedDuring.push(kind)
-    })
+    const killing = holdFirst(rig.nodes, ['mysql', ORDER], AbortSignal.timeout(CALL_MS)).then(
+      async (caught) => {
+        if (!caught) return
+        await killAndRestart(caught, true)
+        record.killedDuring.push(kind)
+      },
+    )
     for (; ; await sleep(500)) {
       const { body } = await call('POST', `/v1/maintenance/${kind}`, { reason: 'an upgrade' })
       // Another battle that is still parked is the checker's to report.

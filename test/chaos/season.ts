@@ -4,6 +4,7 @@ import type { SeasonRecord } from './checker/season.js'
 import { diceFor } from './dice.js'
 import { createFighter } from './fight.js'
 import type { Rig } from './rig.js'
+import { holdFirst, killAndRestart, takeIfFree } from './steps.js'
 
 const EVENT = 'season'
 const PATH = `/v1/events/${EVENT}`
@@ -66,30 +67,17 @@ export function createSeason(
 
   /** Kills the first node that gets to the step, with its request in flight. */
   async function killDuring(during: keyof typeof SIGNS, over: AbortSignal) {
-    const [sign, delivered, caught] = [dice.pick(SIGNS[during]), dice.chance(0.5), new AbortController()]
-    const holds = rig.nodes.flatMap((node) =>
-      node.linksTo.mysql.map(async (link) => ({ node, link, held: await link.hold(sign, caught.signal) })),
-    )
-    const ended = new Promise<undefined>((resolve) =>
-      over.addEventListener('abort', () => resolve(undefined)),
-    )
-    const first = await Promise.race([...holds, ended])
-    caught.abort()
-    for (const hold of holds) void hold.then((other) => other === first || other.held.release())
-    if (!first) return
-    const { node, link, held } = first
+    const [sign, delivered] = [dice.pick(SIGNS[during]), dice.chance(0.5)]
+    const caught = await holdFirst(rig.nodes, ['mysql', sign], over)
+    if (!caught) return
+    const { node } = caught
     const kill = { during, from: Date.now(), until: Number.POSITIVE_INFINITY }
     // A node that another fault has is still killed, once that fault has had a moment to let go.
     while (node.taken && Date.now() - kill.from < WAIT_FOR_FAULT_MS) await sleep(20)
-    const wasFree = !node.taken
-    node.taken = true
+    const wasFree = takeIfFree(node)
     record.kills.push(kill)
     say(`season: kill during ${during} (${node.name})`)
-    await node.kill()
-    if (!delivered) link.cut()
-    held.release()
-    signal.throwIfAborted()
-    await node.start()
+    await killAndRestart(caught, delivered, signal)
     if (wasFree) node.taken = false
     kill.until = Date.now()
   }

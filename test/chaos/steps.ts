@@ -51,6 +51,12 @@ export type Step = keyof typeof STEPS
 /** A closer that dies at one of these may leave the battle with no outcome. */
 export const BEFORE_OUTCOME: readonly Step[] = ['take-mutex', 'read-outcome', 'store-outcome']
 
+interface Caught {
+  node: ChaosNode
+  link: ChaosNode['links'][number]
+  held: Held
+}
+
 const FIRST_SIGN_MS = 20_000
 const NEXT_SIGN_MS = 3000
 
@@ -60,49 +66,59 @@ const NEXT_SIGN_MS = 3000
  */
 export async function ambush(nodes: readonly ChaosNode[], step: Step) {
   const [first, next] = STEPS[step] as Sign[]
-  const caught = await holdFirst(nodes, first, FIRST_SIGN_MS, (node) => !node.taken)
+  const caught = await holdFirst(nodes, first, AbortSignal.timeout(FIRST_SIGN_MS), takeIfFree)
   if (!caught) return undefined
   const battle = battleNamedIn(caught.held.request, first[1])
   if (!next) return { ...caught, battle }
   // Delivery begins on another connection than the one that stored the outcome, and then keeps to it.
   const connection = first === OUTCOME ? undefined : caught.held.link
-  const following = holdFirst([caught.node], next, NEXT_SIGN_MS, () => true, connection)
+  const following = holdFirst([caught.node], next, AbortSignal.timeout(NEXT_SIGN_MS), () => true, connection)
   caught.held.release()
   const second = await following
   caught.node.taken = second !== undefined
   return second && { ...second, battle }
 }
 
+export function takeIfFree(node: ChaosNode) {
+  const wasFree = !node.taken
+  node.taken = true
+  return wasFree
+}
+
+/** Holds back the first such request of a node that it `accepts`. Gives undefined if `until` aborts first. */
 export function holdFirst(
   nodes: readonly ChaosNode[],
   [store, pattern]: Sign,
-  withinMs: number,
-  mayTake,
+  until: AbortSignal,
+  accepts: (node: ChaosNode) => boolean = () => true,
   connection?: Held['link'],
 ) {
   const over = new AbortController()
   setMaxListeners(0, over.signal)
-  return new Promise<{ node: ChaosNode; held: Held; link: ChaosNode['links'][number] } | undefined>(
-    (resolve) => {
-      const timer = setTimeout(() => finish(undefined), withinMs)
-      function finish(caught) {
-        clearTimeout(timer)
-        over.abort()
-        resolve(caught)
+  return new Promise<Caught | undefined>((resolve) => {
+    until.addEventListener('abort', () => finish(undefined))
+    function finish(caught) {
+      over.abort()
+      resolve(caught)
+    }
+    async function watch(node: ChaosNode, link) {
+      while (!over.signal.aborted) {
+        const held = await link.hold(pattern, over.signal, connection)
+        if (over.signal.aborted || !accepts(node)) held.release()
+        else finish({ node, held, link })
       }
-      async function watch(node: ChaosNode, link) {
-        while (!over.signal.aborted) {
-          const held = await link.hold(pattern, over.signal, connection)
-          if (over.signal.aborted || !mayTake(node)) held.release()
-          else {
-            node.taken = true
-            finish({ node, held, link })
-          }
-        }
-      }
-      for (const node of nodes) for (const link of node.linksTo[store]) void watch(node, link)
-    },
-  )
+    }
+    for (const node of nodes) for (const link of node.linksTo[store]) void watch(node, link)
+  })
+}
+
+/** The node dies with its request in flight, and starts again unless the run is `over`. */
+export async function killAndRestart({ node, link, held }: Caught, delivered: boolean, over?: AbortSignal) {
+  await node.kill()
+  if (!delivered) link.cut()
+  held.release()
+  over?.throwIfAborted()
+  await node.start()
 }
 
 /** Requests to Redis come several at a time, and have their key before the part that the pattern matches. */
