@@ -1,12 +1,11 @@
 // The log takes a node's batch as proof of all its earlier ones, so nothing may overtake one that waits.
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { Battles } from '../../src/battle/battles.js'
 import { InboxTurns } from '../../src/battle/log/inbox-turns.js'
 import { Outbox } from '../../src/battle/log/outbox.js'
-import { parkedError } from '../../src/engine/parking.js'
 import { ATTACK, startFleet } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
 import { freshStores } from '../support/stores.js'
+import { spyToUnload } from '../support/unload.js'
 
 async function setUp() {
   const stores = await freshStores({ shards: 1 })
@@ -54,15 +53,14 @@ test('a hit that waits while its node voids the battle is answered', async () =>
 
 test('a battle that is unloaded in mid-write sends nothing more, so a join after the next load is answered', async () => {
   const { fleet, holdWriteOf, id } = await setUp()
-  const [open, add] = [vi.spyOn(Battles.prototype, 'open'), vi.spyOn(Outbox.prototype, 'add')]
+  const [unload, add] = [spyToUnload(), vi.spyOn(Outbox.prototype, 'add')]
   const turns = vi.spyOn(InboxTurns.prototype, 'take')
   const writingOld = holdWriteOf('ann')
   await fleet.knock(id, 'ann')
   const oldWrite = await writingOld
   await fleet.knock(id, 'bob')
   await expect.poll(() => add.mock.calls.map(([command]) => command?.[1])).toContain('bob')
-  const { fold } = await open.mock.results.at(-1).value
-  open.mock.contexts.at(-1).park(fold.definition, parkedError())
+  await unload()
 
   const writingNew = holdWriteOf('carol')
   const carol = await fleet.knock(id, 'carol')
