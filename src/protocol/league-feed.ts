@@ -18,6 +18,7 @@ const shownLeagueSchema = z.object({
     }),
   ),
   round: z.int().nullable().describe('The latest that was paired or skipped.'),
+  pairingCount: z.int().describe('How many pairings the whole round has, with its bye.'),
   pairings: z
     .array(
       z.object({

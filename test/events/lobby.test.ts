@@ -23,6 +23,7 @@ test('the lobby shows a league’s table, pairings and countdown, and a delayed 
     event: event.id,
     countdown: { round: 2 },
     table: [{ guild: 'b', wins: 1, points: 3 }, { guild: 'c' }, { guild: 'a', losses: 1 }],
+    pairingCount: 2,
     pairings: [
       { guilds: ['a', 'b'], battle, winner: 'b' },
       { guilds: ['c'], battle: null },

@@ -12,8 +12,8 @@ const MAX_RUN_MS = 2000
 const STATUS_WORDS = { open: '', closing: 'Closing', closed: 'Final table' }
 
 export function League({ league }: { league: ShownLeague }): VNode {
-  const { event, guilds, table, round, pairings } = league
-  const isCut = pairings.length === table.length && guilds > 2 * pairings.length
+  const { event, guilds, table, round, pairingCount, pairings } = league
+  const isCut = pairingCount > pairings.length
   return (
     <Panel title="League" aside={<bdi class="chip">{event}</bdi>}>
       <div class="league">

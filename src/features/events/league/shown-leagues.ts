@@ -14,7 +14,7 @@ const MAX_ROWS = 8
 const SHOW_CLOSED_MS = 24 * 60 * 60 * 1000
 
 /** What stays the same until the event changes. */
-interface Facts extends Pick<ShownLeague, 'guilds' | 'table' | 'round' | 'pairings'> {
+interface Facts extends Pick<ShownLeague, 'guilds' | 'table' | 'round' | 'pairingCount' | 'pairings'> {
   /** The latest round, the next one and the close, in order. */
   readonly moments: readonly { round: number | null; at: number }[]
 }
@@ -64,6 +64,7 @@ export class ShownLeagues {
         return { rank, guild, wins, draws, losses, points }
       }),
       round: round?.round ?? null,
+      pairingCount: matches.length,
       pairings: matches.slice(0, MAX_ROWS).map((match) => ({
         guilds: match.away === null ? [match.home] : [match.home, match.away],
         battle: round?.status === 'paired' ? match.battle : null,
