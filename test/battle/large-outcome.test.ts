@@ -99,6 +99,23 @@ test('explain finds an unpaid player whose name is cut between two parts', async
   unpayable.clear()
 })
 
+test('explain finds an unpaid player before the battle is marked as ended', async () => {
+  const player = uniqueId('p')
+  unpayable.add(player)
+  const battle = await fleet.create({ rules: 'bounty', config: { payees: [player] } })
+  await fleet.everywhere('RENAME TABLE lasthit_listings TO away')
+  try {
+    const hunter = await fleet.join(battle, 'hunter')
+    await hunter.act(1)
+    await hunter.next('ended')
+    const { body } = await fleet.api('GET', `/v1/players/${player}/explain`)
+    expect(body.battles).toMatchObject([{ battle, verdict: 'pending' }])
+  } finally {
+    unpayable.clear()
+    await fleet.everywhere('RENAME TABLE away TO lasthit_listings')
+  }
+})
+
 test('parts move with their battle to a new shard, and the audit notices a lost one', async () => {
   const { fleet: small, stores: all, grown } = await fleetWithSpares({ nodes: 1, options })
   const request = { rules: 'bounty', config: { payees: ['ann'], viewChars: 100_000 } }

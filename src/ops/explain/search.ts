@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import { JOBS } from '../../battle/job-kinds.js'
+import { UNTIL_PAID } from '../../battle/job-kinds.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import type { Db } from '../../store/mysql/tables.js'
@@ -28,11 +28,13 @@ export async function findBattles(
     shard: Shard,
     query: (db: Db, search: Search) => Promise<Found[]>,
   ): Promise<Found[] | undefined> => unreachable.around(shard, () => shard.use((db) => query(db, search)))
+  const home = shards.of(search.player)
   const found = await Promise.all([
-    ask(shards.of(search.player), byResult),
-    ask(shards.of(search.player), byHosting),
+    ask(home, byHosting),
     ...shards.all.flatMap((shard) => [ask(shard, bySighting), ask(shard, byDebt)]),
   ])
+  // After the debts, so that one which is paid meanwhile is found as a result.
+  found.push(await ask(home, byResult))
   const nearestFirst = found.flatMap((rows) => rows ?? []).sort((a, b) => a.offMs - b.offMs)
   return [...new Set(nearestFirst.map((row) => row.id))].slice(0, search.limit)
 }
@@ -93,7 +95,7 @@ function byDebt(db: Db, { player, at, withinMs, limit }: Search): Promise<Found[
     .selectFrom('lasthit_jobs')
     .innerJoin('lasthit_outcomes', 'battle_id', 'owner_id')
     .select(['owner_id as id', offMs.as('offMs')])
-    .where('kind', '=', JOBS.pay)
+    .where('kind', 'in', UNTIL_PAID)
     .where(offMs, '<=', withinMs)
     .where(named)
     .orderBy('offMs')

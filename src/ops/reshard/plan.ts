@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { JOBS } from '../../battle/job-kinds.js'
+import { UNTIL_PAID } from '../../battle/job-kinds.js'
 import { listBranches } from '../../features/guilds/xa/xid.js'
 import { LasthitError } from '../../protocol/errors.js'
 import { checkIdentity, checkMigrated, notMigrated, readIdentity } from '../../store/mysql/identity.js'
@@ -117,7 +117,7 @@ async function describeUnfinished(old: readonly Shard[], say: Say): Promise<void
       db
         .selectFrom('lasthit_jobs')
         .select(({ fn }) => fn.countAll<number>().as('unfinished'))
-        .where('kind', 'in', [JOBS.deadline, JOBS.unpark, JOBS.pay])
+        .where('kind', 'in', UNTIL_PAID)
         .executeTakeFirstOrThrow(),
     )
     battles += unfinished
