@@ -8,7 +8,7 @@ import type { Verdict } from '../engine/verdict.js'
 import { CLAIM_MS, enqueue, fromNow, NEVER, type NewJob, removeKinds } from '../store/jobs/job-rows.js'
 import type { Shard } from '../store/mysql/shard.js'
 import { type Db, NOW_MS, type Tables } from '../store/mysql/tables.js'
-import { insertListings, placeOf, updateListings } from './finding/listing-rows.js'
+import { insertListings, isScheduled, placeOf, updateListings } from './finding/listing-rows.js'
 import { addParticipants, endParticipation, invitedTo } from './finding/participant-rows.js'
 import { JOBS, needsOf } from './job-kinds.js'
 
@@ -48,11 +48,12 @@ function dueAtOf({ timerAt, deadlineAt }: Progress): number | null {
   return dueAt === NEVER ? null : dueAt
 }
 
-function clockJobs({ definition, timerAt, deadlineAt }: Progress): NewJob[] {
+/** The start counts as a timer, so that lists have it even if nobody comes. */
+function clockJobs({ definition, startsAt, timerAt, deadlineAt }: Progress): NewJob[] {
   const job = { owner: definition.id, key: '', needs: needsOf(definition) }
   return [
     { ...job, kind: JOBS.deadline, dueAt: deadlineAt },
-    { ...job, kind: JOBS.timer, dueAt: timerAt },
+    { ...job, kind: JOBS.timer, dueAt: Math.min(timerAt, startsAt ?? NEVER) },
   ]
 }
 
@@ -97,14 +98,18 @@ export async function insertBattle(
 export async function saveProgress(shard: Shard, progress: Progress): Promise<void> {
   const { definition, position, status, summary, freeSeats, startsAt, timerAt, deadlineAt } = progress
   const { stage, hp } = placeOf({ status, summary, free_seats: freeSeats })
-  const jobDueAt = sql`IF(j.kind = ${JOBS.timer}, ${timerAt}, ${deadlineAt})`
+  const start = sql`COALESCE(${startsAt}, b.starts_at)`
+  const scheduled = isScheduled({ status, starts_at: start })
+  const timerOrStart = sql`IF(${scheduled}, LEAST(${timerAt}, ${start}), ${timerAt})`
+  const jobDueAt = sql`IF(j.kind = ${JOBS.timer}, ${timerOrStart}, ${deadlineAt})`
   await shard.use((db) =>
     sql`UPDATE lasthit_battles AS b STRAIGHT_JOIN lasthit_jobs AS j FORCE INDEX (PRIMARY)
         ON j.owner_id = b.id AND j.kind IN (${JOBS.deadline}, ${JOBS.timer})
-        LEFT JOIN lasthit_listings AS l ON l.battle_id = b.id AND (l.stage != ${stage} OR l.hp != ${hp})
+        LEFT JOIN lasthit_listings AS l ON l.battle_id = b.id
+          AND (l.stage, l.hp, l.scheduled, l.starts_at) != (${stage}, ${hp}, ${scheduled}, ${start})
       SET b.position = ${position}, b.status = ${status}, b.summary = ${summary}, b.due_at = ${dueAtOf(progress)},
-        b.starts_at = COALESCE(${startsAt}, b.starts_at), b.free_seats = ${freeSeats},
-        l.stage = ${stage}, l.hp = ${hp},
+        b.starts_at = ${start}, b.free_seats = ${freeSeats},
+        l.stage = ${stage}, l.hp = ${hp}, l.scheduled = ${scheduled}, l.starts_at = ${start},
         j.due_at = ${jobDueAt}, j.run_at = GREATEST(${jobDueAt}, ${fromNow(CLAIM_MS)}),
         j.claim = NULL, j.attempts = 0, j.failed_at = NULL
       WHERE b.id = ${definition.id} AND b.status IN ('open', 'closing') AND b.position <= ${position}`.execute(

@@ -41,6 +41,9 @@ declare module '../store/mysql/tables.js' {
       stage: 'joinable' | 'full' | 'closing' | 'parked' | 'ended'
       hp: number
       created_at: number
+      starts_at: number
+      /** 1 if it was scheduled when the row was written. Its timer has the row written again soon after the start. */
+      scheduled: number
     }
     /** On the battle's shard, and written with its progress, so a join waits for no other shard. */
     lasthit_participants: {

@@ -161,14 +161,53 @@ describe.concurrent('finding a battle', () => {
   })
 })
 
+describe('a list of only scheduled or only active battles', () => {
+  const listedAs = async (tag) => ({
+    scheduled: await find(`tag=${tag}&status=scheduled`),
+    active: await find(`tag=${tag}&status=active`),
+  })
+  const marksOf = (id) =>
+    fleet.everywhere('SELECT DISTINCT scheduled FROM lasthit_listings WHERE battle_id = ?', [id])
+  const schedule = (tag, inMs) =>
+    fleet.create({ ...flatRaid(), tags: [tag], startsAt: new Date(Date.now() + inMs).toISOString() })
+
+  test('has a battle where the clock says, before its rows are written again', async () => {
+    const tag = uniqueId()
+    const [later, started] = [
+      await schedule(tag, 600_000),
+      await fleet.create({ ...flatRaid(), tags: [tag] }),
+    ]
+    await fleet.tables.damage('UPDATE lasthit_listings SET scheduled = 1 WHERE battle_id = ?', [started])
+    expect(await listedAs(tag)).toEqual({ scheduled: [later], active: [started] })
+    expect(await find(`tag=${tag}&status=scheduled,active`)).toHaveLength(2)
+  })
+
+  test.concurrent('stops reading past one that has started, though nobody came', async ({ expect }) => {
+    const id = await schedule(uniqueId(), 1000)
+    await expect.poll(() => marksOf(id)).toMatchObject([{ scheduled: 0 }])
+  })
+
+  test.concurrent('follows a start that a pause in the lobby has put off', async ({ expect }) => {
+    const tag = uniqueId()
+    const id = await schedule(tag, 8000)
+    const order = (name) => fleet.api('POST', `/v1/battles/${id}/${name}`, { reason: 'test' })
+    expect((await order('pause')).status).toBe(200)
+    await expect.poll(() => marksOf(id), { timeout: 30_000 }).toMatchObject([{ scheduled: 0 }])
+    await order('resume')
+    await expect.poll(() => listedAs(tag)).toEqual({ scheduled: [id], active: [] })
+  })
+})
+
 test('the audit finds a battle that lists have lost or misplaced', async () => {
   const [lost, misplaced] = [await fleet.create({ ...flatRaid(), tags: ['a'] }), await fleet.create()]
+  const early = await fleet.create({ ...flatRaid(), startsAt: '2200-01-01T00:00:00Z' })
   const ended = await endBounty(fleet, { payees: ['paid'] })
   await fleet.tables.untilPaid(ended)
   expect(await fleet.breaches()).toEqual([])
   await fleet.tables.damage(`DELETE FROM lasthit_listings WHERE battle_id = ? AND tag = 'a'`, [lost])
   await fleet.tables.damage(`UPDATE lasthit_listings SET stage = 'full' WHERE battle_id = ?`, [misplaced])
+  await fleet.tables.damage('UPDATE lasthit_listings SET scheduled = 0 WHERE battle_id = ?', [early])
   await fleet.tables.damage(`DELETE FROM lasthit_participants WHERE player_id = 'paid'`)
   const named = (await fleet.breaches()).map((breach) => breach.split('"')[1])
-  expect(named.sort()).toEqual([lost, misplaced, ended].sort())
+  expect(named.sort()).toEqual([lost, misplaced, early, ended].sort())
 })

@@ -14,6 +14,8 @@ const halfway = (key, id) => `${key}.${Buffer.from(id).toString('base64url')}`
 const QUERIES = [
   {},
   { status: 'active' },
+  { status: 'scheduled' },
+  { status: 'scheduled', sort: 'hp' },
   { status: 'ended' },
   { tag: ['guild:7', 'public'], joinable: 'true', sort: 'hp' },
   { tag: 'public', sort: 'hp', cursor: halfway(1000, 'common-5') },
@@ -32,6 +34,8 @@ test('a page reads at most twice the rows when ten times as many battles are ope
     { id: 'rare' },
   )
   await fleet.tables.copyBattle('rare', 0, 2 * LIMIT)
+  // It is ahead of the active ones by age, and behind them by HP.
+  await fleet.create({ ...flatRaid({ hp: 9000 }), startsAt: '2200-01-01T00:00:00Z' }, { id: 'later' })
   // Copies share their time, so this cursor too falls in the middle of a tie.
   const cursor = halfway(Date.parse((await fleet.battle('common')).createdAt), 'common-5')
   const searches = [...QUERIES, { cursor }].map((query) => {
@@ -57,9 +61,12 @@ test('a page reads at most twice the rows when ten times as many battles are ope
         return counts
       }, 60_000),
     )
-  await fleet.tables.copyBattle('common', 0, FEW)
+  const copy = async (from, to) => {
+    for (const id of ['common', 'later']) await fleet.tables.copyBattle(id, from / 2, to / 2)
+  }
+  await copy(0, FEW)
   const few = await measure()
-  await fleet.tables.copyBattle('common', FEW, 10 * FEW)
+  await copy(FEW, 10 * FEW)
   const many = await measure()
 
   expect(Object.values(many).filter(({ found }) => found === LIMIT + 1)).toHaveLength(searches.length - 3)

@@ -104,6 +104,23 @@ test('a full disk costs the player who waits on it no battle time', async () => 
   await expect.poll(gaugesThatAreDown).toEqual([])
 })
 
+test('a full disk stops the clock of a battle that nobody is writing, though other nodes have met no error', async () => {
+  const other = await fleet.addNode()
+  onTestFinished(() => fleet.nodes.pop().close())
+  const ann = await fleet.join(await fleet.create(), 'ann')
+  const idle = await fleet.create(flatRaid({ durationMs: OUTAGE_MS / 2 }))
+  await fillDisk()
+  const first = ann.act(1)
+  await sleep(OUTAGE_MS)
+  await freeDisk()
+  await first
+
+  const bob = await fleet.join(idle, 'bob', { node: other })
+  expect(await bob.act(1)).not.toHaveProperty('error')
+  expect(await fleet.everywhere(`SELECT 1 FROM lasthit_segments WHERE battle_id = ''`)).toEqual([])
+  await expect.poll(gaugesThatAreDown).toEqual([])
+})
+
 test('a shard under a backup’s lock is an outage, in which the node keeps to its pool and leaves no statement waiting', async () => {
   const backup = await createConnection(mysql.adminUrl)
   onTestFinished(() => backup.end())

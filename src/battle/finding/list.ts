@@ -1,12 +1,16 @@
+import { sql } from 'kysely'
 import { z } from 'zod'
 import { idSchema } from '../../protocol/values.js'
 import type { Shards } from '../../store/mysql/shards.js'
+import { NOW_MS } from '../../store/mysql/tables.js'
 import { statusSchema } from '../describe.js'
 import { ANY, type Stage } from './listing-rows.js'
 import {
   type BattlePage,
+  hasStatus,
   type PageQuery,
   pageQuerySchema,
+  type Range,
   readPage,
   type Search,
   type Status,
@@ -14,13 +18,8 @@ import {
 
 const MAX_TAGS_PER_QUERY = 50
 
-const STAGES: Readonly<Record<Status, readonly Stage[]>> = {
-  scheduled: ['joinable', 'full'],
-  active: ['joinable', 'full'],
-  closing: ['closing'],
-  parked: ['parked'],
-  ended: ['ended'],
-}
+const STAGES: readonly Stage[] = ['joinable', 'full', 'closing', 'parked', 'ended']
+const STARTED = sql`r.starts_at <= ${NOW_MS}`
 
 const ORDERS = {
   newest: { index: 'by_age', sortBy: 'created_at', direction: 'desc' },
@@ -55,26 +54,42 @@ export function listBattlesOf(shards: Shards, player: string, query: PageQuery):
 
 export function searchByFilters(query: Omit<ListQuery, 'limit' | 'cursor'>): Search {
   const { tag: tags = [ANY], event = ANY, rules = ANY, status = statusSchema.options, joinable, sort } = query
-  const stages = [...new Set(status.flatMap((one) => STAGES[one]))].filter(
-    (stage) => joinable === undefined || joinable === (stage === 'joinable'),
-  )
+  const { index, ...order } = ORDERS[sort]
+  const stages = STAGES.filter((stage) => joinable === undefined || joinable === (stage === 'joinable'))
+  const lists = tags.flatMap((tag) => stages.map((stage) => ({ tag, event, rules, stage })))
   return {
     table: 'lasthit_listings',
-    ...ORDERS[sort],
-    ranges: tags.flatMap((tag) => stages.map((stage) => ({ tag, event, rules, stage }))),
-    // Only the clock tells these two apart.
-    statuses: status.includes('scheduled') === status.includes('active') ? undefined : status,
+    ...order,
+    ranges: lists.flatMap((list) => rangesOf(list, index, status)),
   }
+}
+
+function rangesOf(
+  list: Range['equal'] & { stage: Stage },
+  index: string,
+  wanted: readonly Status[],
+): Range[] {
+  const rest = { index, equal: { ...list, scheduled: 0 } }
+  if (list.stage !== 'joinable' && list.stage !== 'full') return wanted.includes(list.stage) ? [rest] : []
+  // A few of these have started by now, and only the clock tells which.
+  const scheduled = { index, equal: { ...list, scheduled: 1 } }
+  if (!wanted.includes('active'))
+    return wanted.includes('scheduled') ? [{ ...scheduled, where: sql`NOT (${STARTED})` }] : []
+  return [
+    rest,
+    wanted.includes('scheduled') ? scheduled : { ...scheduled, index: 'by_start', where: STARTED },
+  ]
 }
 
 /** A battle that a player was kicked from is past for them, so no open status finds it. */
 export function searchByPlayer(player: string, statuses?: readonly Status[]): Search {
   const open = statuses?.some((status) => status !== 'ended') ?? true
   const past = statuses?.includes('ended') ?? true
-  return {
-    table: 'lasthit_participants',
-    ...ORDERS.newest,
-    ranges: [...(open ? [0] : []), ...(past ? [1] : [])].map((is_past) => ({ player_id: player, is_past })),
-    statuses,
-  }
+  const { index, ...order } = ORDERS.newest
+  const ranges = [...(open ? [0] : []), ...(past ? [1] : [])].map((is_past) => ({
+    index,
+    equal: { player_id: player, is_past },
+    where: statuses && hasStatus(statuses),
+  }))
+  return { table: 'lasthit_participants', ...order, ranges }
 }

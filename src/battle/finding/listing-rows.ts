@@ -1,6 +1,7 @@
 // A battle has a row for each filter that finds it, so any page of any list is a few short ranges of one index.
+import { type RawBuilder, sql } from 'kysely'
 import type { Summary } from '../../engine/summary.js'
-import type { Db, Tables } from '../../store/mysql/tables.js'
+import { type Db, NOW_MS, type Tables } from '../../store/mysql/tables.js'
 
 /** In place of a tag, an event or rules, for a list that does not filter by them. No ID is empty. */
 export const ANY = ''
@@ -14,6 +15,7 @@ export const LISTED_COLUMNS = [
   'event',
   'rules',
   'created_at',
+  'starts_at',
   'status',
   'free_seats',
   'summary',
@@ -35,8 +37,14 @@ export function placeOf(
   }
 }
 
-export function listingsOf(battle: ListedBattle): Listing[] {
-  const shared = { battle_id: battle.id, created_at: battle.created_at, ...placeOf(battle) }
+/** Whether a battle is scheduled, by the shard's clock. Each of the two is a value or an expression. */
+export function isScheduled(battle: { status: unknown; starts_at: unknown }): RawBuilder<number> {
+  return sql<number>`(${battle.status} = 'open' AND ${battle.starts_at} > ${NOW_MS})`
+}
+
+export function listingsOf(battle: ListedBattle): Omit<Listing, 'scheduled'>[] {
+  const { id, created_at, starts_at } = battle
+  const shared = { battle_id: id, created_at, starts_at, ...placeOf(battle) }
   const events = battle.event === null ? [ANY] : [ANY, battle.event]
   return [ANY, ...tagsIn(battle.tags)].flatMap((tag) =>
     events.flatMap((event) => [ANY, battle.rules].map((rules) => ({ ...shared, tag, event, rules }))),
@@ -44,17 +52,19 @@ export function listingsOf(battle: ListedBattle): Listing[] {
 }
 
 export async function insertListings(db: Db, battle: ListedBattle): Promise<void> {
-  await db.insertInto('lasthit_listings').values(listingsOf(battle)).execute()
+  const rows = listingsOf(battle).map((row) => ({ ...row, scheduled: isScheduled(battle) }))
+  await db.insertInto('lasthit_listings').values(rows).execute()
 }
 
 /** Call it in the transaction that changed the battle's row. */
 export async function updateListings(db: Db, id: string): Promise<void> {
   const battle = await db
     .selectFrom('lasthit_battles')
-    .select(['status', 'free_seats', 'summary'])
+    .select(['status', 'free_seats', 'summary', 'starts_at'])
     .where('id', '=', id)
     .executeTakeFirstOrThrow()
-  await db.updateTable('lasthit_listings').set(placeOf(battle)).where('battle_id', '=', id).execute()
+  const changes = { ...placeOf(battle), scheduled: isScheduled(battle) }
+  await db.updateTable('lasthit_listings').set(changes).where('battle_id', '=', id).execute()
 }
 
 /** Afterwards no tag finds the battle. Its event and its rules still do. */

@@ -4,14 +4,15 @@ import { summarySchema } from '../../engine/summary.js'
 import { outcomeSchema } from '../../protocol/messages.js'
 import { isUnavailable } from '../../store/mysql/errors.js'
 import type { Shards } from '../../store/mysql/shards.js'
-import { type Db, NOW_MS, type Tables } from '../../store/mysql/tables.js'
+import type { Db, Tables } from '../../store/mysql/tables.js'
 import { IS_OVERDUE } from '../battle-rows.js'
 import { statusSchema } from '../describe.js'
-import { tagsIn } from './listing-rows.js'
+import { isScheduled, tagsIn } from './listing-rows.js'
 
 export type Status = z.infer<typeof statusSchema>
 
-const STATUS = sql<Status>`CASE WHEN status != 'open' THEN status WHEN starts_at > ${NOW_MS} THEN 'scheduled' ELSE 'active' END`
+const IS_SCHEDULED = isScheduled({ status: sql.ref('status'), starts_at: sql.ref('starts_at') })
+const STATUS = sql<Status>`CASE WHEN ${IS_SCHEDULED} THEN 'scheduled' WHEN status = 'open' THEN 'active' ELSE status END`
 
 const STORED = [
   ...(['id', 'rules', 'version', 'event', 'host', 'tags', 'free_seats', 'created_at', 'starts_at'] as const),
@@ -62,16 +63,25 @@ export type PageQuery = z.infer<typeof pageQuerySchema>
 export type Listing = z.infer<typeof listingSchema>
 export type BattlePage = z.infer<typeof battlePageSchema>
 
-/** Where a list's battles are: ranges of an index that ends in the column to sort by and `battle_id`. */
+/** Part of an index. Unless it is short, the index goes on with the column to sort by and `battle_id`. */
+export interface Range {
+  readonly index: string
+  readonly equal: Readonly<Record<string, string | number>>
+  /** A further condition on the row `r`. */
+  readonly where?: RawBuilder<unknown>
+}
+
+/** Where a list's battles are. */
 export interface Search {
   readonly table: 'lasthit_listings' | 'lasthit_participants'
-  readonly index: string
   readonly sortBy: 'created_at' | 'hp'
   readonly direction: 'asc' | 'desc'
-  /** For each range, the values of the index's columns before those two. */
-  readonly ranges: readonly Readonly<Record<string, string | number>>[]
-  /** Checked battle by battle, so give it only where the ranges hold other statuses too. */
-  readonly statuses?: readonly Status[]
+  readonly ranges: readonly Range[]
+}
+
+/** A condition for a range. It is checked battle by battle. */
+export function hasStatus(statuses: readonly Status[]): RawBuilder<unknown> {
+  return sql`(SELECT ${STATUS} FROM lasthit_battles WHERE id = r.battle_id) IN (${sql.join(statuses)})`
 }
 
 type Paging = Pick<PageQuery, 'limit' | 'cursor'>
@@ -148,24 +158,21 @@ function listingOf(row: Row): Listing {
 
 function selectRange(
   search: Search,
-  range: Search['ranges'][number],
+  { index, equal, where }: Range,
   { limit, cursor }: Paging,
 ): RawBuilder<unknown> {
   const key = sql.ref(`r.${search.sortBy}`)
   const direction = sql.raw(search.direction)
-  const conditions = Object.entries(range).map(([column, value]) => sql`${sql.ref(`r.${column}`)} = ${value}`)
+  const conditions = Object.entries(equal).map(([column, value]) => sql`${sql.ref(`r.${column}`)} = ${value}`)
   if (cursor) {
     const [at, id = ''] = cursor.split('.')
     const beyond = sql.raw(search.direction === 'asc' ? '>' : '<')
     const tied = sql`${key} = ${Number(at)} AND r.battle_id ${beyond} ${Buffer.from(id, 'base64url')}`
     conditions.push(sql`(${key} ${beyond} ${Number(at)} OR ${tied})`)
   }
-  if (search.statuses)
-    conditions.push(
-      sql`(SELECT ${STATUS} FROM lasthit_battles WHERE id = r.battle_id) IN (${sql.join(search.statuses)})`,
-    )
+  if (where) conditions.push(where)
   return sql`(SELECT r.battle_id, ${key} AS sort_key
-    FROM ${sql.table(search.table)} AS r FORCE INDEX (${sql.id(search.index)})
+    FROM ${sql.table(search.table)} AS r FORCE INDEX (${sql.id(index)})
     WHERE ${sql.join(conditions, sql` AND `)}
     ORDER BY ${key} ${direction}, r.battle_id ${direction} LIMIT ${limit + 1})`
 }

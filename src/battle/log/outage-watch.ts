@@ -1,10 +1,12 @@
 import { sql } from 'kysely'
 import type { Outage } from '../../engine/log-format.js'
 import type { StoreHealth } from '../../store/health.js'
+import { isOutOfSpace } from '../../store/mysql/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 import { probeRedis, type RedisClient } from '../../store/redis/connection.js'
 import type { ErasureNews } from '../erasure/erasure-news.js'
+import { checkSpace } from './space-check.js'
 
 export const PULSE_MS = 1000
 /** A longer gap between pulses is an outage, if a node saw a pulse fail or hang in it. */
@@ -80,9 +82,11 @@ export class OutageWatch {
         .where('pulse_at', '>=', sql<number>`${NOW_MS} - ${OUTAGE_MS}`)
         .where('outage_end', '=', this.#known[0]?.[1] ?? 0)
         .where('erasures', '=', this.#erasures.heard)
-      if (await timeline.beatWithin(db, pulse)) return
+        .where('out_of_space', '=', 0)
+      if (!this.#shard.full && (await timeline.beatWithin(db, pulse))) return
       // First, because on a shard that is behind, the time of the last pulse tells from when commits are lost.
       await timeline.secureOn(db, [])
+      await this.#failIfFull(db)
       await this.#recordGap(db)
       this.#known = await readOutages(db)
       await this.#erasures.catchUp(db)
@@ -113,6 +117,16 @@ export class OutageWatch {
     return failed ?? (performance.now() - since > HANG_MS ? asking : undefined)
   }
 
+  /** A full disk still takes the pulse, so it is made to fail, on every node, for as long as a log's write would. */
+  async #failIfFull(db: Db): Promise<void> {
+    const marked = await db.selectFrom('lasthit_pulse').select('out_of_space').executeTakeFirstOrThrow()
+    if (!marked.out_of_space && !this.#shard.full) return
+    await checkSpace(db).catch(async (error) => {
+      if (isOutOfSpace(error)) await db.updateTable('lasthit_pulse').set({ out_of_space: 1 }).execute()
+      throw error
+    })
+  }
+
   /** Only what this node saw fail counts, so time in which no node was running does not. */
   async #recordGap(db: Db): Promise<void> {
     const { pulse_at, now } = await db
@@ -133,7 +147,10 @@ export class OutageWatch {
         .execute()
     }
     const latestEnd = sql<number>`(SELECT COALESCE(MAX(ended_at), 0) FROM lasthit_outages)`
-    await db.updateTable('lasthit_pulse').set({ pulse_at: now, outage_end: latestEnd }).execute()
+    await db
+      .updateTable('lasthit_pulse')
+      .set({ pulse_at: now, outage_end: latestEnd, out_of_space: 0 })
+      .execute()
   }
 }
 

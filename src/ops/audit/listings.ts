@@ -1,8 +1,11 @@
+import { sql } from 'kysely'
 import type { StoredBattle } from '../../battle/battle-rows.js'
-import { ANY, listingsOf } from '../../battle/finding/listing-rows.js'
+import { ANY, isScheduled, listingsOf } from '../../battle/finding/listing-rows.js'
 import { invitedTo } from '../../battle/finding/participant-rows.js'
 import type { Db } from '../../store/mysql/tables.js'
 import { type AuditReport, quoted } from './report.js'
+
+const IS_SCHEDULED = isScheduled({ status: sql.ref('status'), starts_at: sql.ref('b.starts_at') })
 
 /** Checks that lists find a battle where its row says. */
 export async function auditListings(db: Db, stored: StoredBattle, report: AuditReport): Promise<void> {
@@ -21,10 +24,12 @@ async function isListedRightly(db: Db, id: string): Promise<boolean> {
     .leftJoin('lasthit_outcomes as o', 'o.battle_id', 'b.id')
     .select(['id', 'tags', 'b.event', 'b.rules', 'b.created_at', 'status', 'free_seats', 'summary', 'pruned'])
     .select(['tag', 'l.event as byEvent', 'l.rules as byRules', 'stage', 'hp', 'l.created_at as age'])
+    .select(['b.starts_at', 'l.starts_at as start', 'scheduled', IS_SCHEDULED.as('isScheduled')])
     .where('id', '=', id)
     .execute()
   const [battle] = rows
-  if (!battle) return false
+  // A row may still say that the battle is scheduled after its start, and lists allow for that.
+  if (!battle || rows.some((row) => (row.scheduled ? row.status !== 'open' : row.isScheduled))) return false
   // Retention deletes the rows of its tags some time after it marks the log.
   const textOf = (listings: unknown[][]): string =>
     listings
@@ -33,9 +38,17 @@ async function isListedRightly(db: Db, id: string): Promise<boolean> {
       .sort()
       .join()
   return (
-    textOf(rows.map((row) => [row.tag, row.byEvent, row.byRules, row.stage, row.hp, row.age])) ===
+    textOf(rows.map((row) => [row.tag, row.byEvent, row.byRules, row.stage, row.hp, row.age, row.start])) ===
     textOf(
-      listingsOf(battle).map((row) => [row.tag, row.event, row.rules, row.stage, row.hp, row.created_at]),
+      listingsOf(battle).map((row) => [
+        row.tag,
+        row.event,
+        row.rules,
+        row.stage,
+        row.hp,
+        row.created_at,
+        row.starts_at,
+      ]),
     )
   )
 }

@@ -13,6 +13,8 @@ import { eventLosses } from './012-event-losses.js'
 import { staff } from './013-staff.js'
 import { corrections } from './014-corrections.js'
 import { erasure } from './015-erasure.js'
+import { fullDisk } from './016-full-disk.js'
+import { scheduled } from './017-scheduled.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -35,4 +37,6 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '013-staff': staff,
   '014-corrections': corrections,
   '015-erasure': erasure,
+  '016-full-disk': fullDisk,
+  '017-scheduled': scheduled,
 }

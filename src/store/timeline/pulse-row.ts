@@ -12,6 +12,8 @@ declare module '../mysql/tables.js' {
       pulse_at: number
       /** When the shard's latest outage ended. */
       outage_end: number
+      /** 1 while logs can't grow. It has every node look for itself before it writes `pulse_at`. */
+      out_of_space: number
       /** Random. A new one has nodes leave behind what Redis holds for this shard. */
       name: string
       /** Only ever counts up. */
