@@ -10,7 +10,7 @@ import { formatNumber, median, percentile } from './report/statistics.js'
 
 const MAX_RATIO = 2
 const WARM_UP_MS = 5000
-const MEASURED_MS = 10_000
+const MEASURED_MS = 30_000
 const ATTACK = { type: 'attack' }
 const POTION = { item: 'potion', amount: 1 }
 

@@ -29,7 +29,11 @@ const DUE_WORK_MS = 2000
 export class LiveBattle {
   readonly fold: Fold
   readonly closing: OutcomeWatcher
-  readonly holdAnswers = new HoldAnswers((command) => this.submit(command))
+  readonly holdAnswers = new HoldAnswers((command) => {
+    this.submit(command)
+    // It has waited for its cost, and one more segment is little beside that transaction.
+    this.#appender.outbox.hurry()
+  })
   /** Whether a player has come to it on this node since it was loaded. */
   hadClients = false
   readonly #progress: ProgressSaver

@@ -108,15 +108,17 @@ test('a full disk stops the clock of a battle that nobody is writing, though oth
   const other = await fleet.addNode()
   onTestFinished(() => fleet.nodes.pop().close())
   const ann = await fleet.join(await fleet.create(), 'ann')
-  const idle = await fleet.create(flatRaid({ durationMs: OUTAGE_MS / 2 }))
+  const idle = await fleet.create(flatRaid({ durationMs: OUTAGE_MS }))
   await fillDisk()
   const first = ann.act(1)
-  await sleep(OUTAGE_MS)
+  await sleep(OUTAGE_MS + 2000)
   await freeDisk()
   await first
 
   const bob = await fleet.join(idle, 'bob', { node: other })
   expect(await bob.act(1)).not.toHaveProperty('error')
+  // A node that only met the full disk at the deadline would give back the last second.
+  expect((await fleet.battle(idle)).clock.timeMs).toBeLessThan(OUTAGE_MS - 1000)
   expect(await fleet.everywhere(`SELECT 1 FROM lasthit_segments WHERE battle_id = ''`)).toEqual([])
   await expect.poll(gaugesThatAreDown).toEqual([])
 })

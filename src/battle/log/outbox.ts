@@ -41,6 +41,7 @@ export class Outbox {
     this.#clock = clock
     this.#pace = parts.scheduler.beatFor(tickMsOf(fold.definition))
     this.#onBeat = () => {
+      if (this.#beat !== 'asked') return
       this.#beat = 'passed'
       onReady()
     }
@@ -59,6 +60,11 @@ export class Outbox {
     this.#since = Math.min(this.#since ?? arrivedAt, arrivedAt)
     if (command) this.#queue.push(command)
     this.#askForBeat()
+  }
+
+  /** Lets the next batch go without waiting for its beat. */
+  hurry(): void {
+    setImmediate(this.#onBeat)
   }
 
   /** Takes back a command that no other node can have seen. */
