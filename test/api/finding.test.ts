@@ -183,8 +183,9 @@ describe('a list of only scheduled or only active battles', () => {
   })
 
   test.concurrent('stops reading past one that has started, though nobody came', async ({ expect }) => {
-    const id = await schedule(uniqueId(), 1000)
-    await expect.poll(() => marksOf(id)).toMatchObject([{ scheduled: 0 }])
+    // By then no node has it loaded.
+    const id = await schedule(uniqueId(), 8000)
+    await expect.poll(() => marksOf(id), { timeout: 30_000 }).toMatchObject([{ scheduled: 0 }])
   })
 
   test.concurrent('follows a start that a pause in the lobby has put off', async ({ expect }) => {
