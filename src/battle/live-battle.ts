@@ -31,7 +31,7 @@ export class LiveBattle {
   readonly closing: OutcomeWatcher
   readonly holdAnswers = new HoldAnswers((command) => {
     this.submit(command)
-    // It has waited for its cost, and one more segment is little beside that transaction.
+    // It has waited for its hold already, and one more segment is little beside the hold's transaction.
     this.#appender.outbox.hurry()
   })
   /** Whether a player has come to it on this node since it was loaded. */

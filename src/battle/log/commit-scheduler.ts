@@ -34,7 +34,9 @@ export class Beat {
   /** Calls `go` once, at the next beat. Each battle passes the same function every time. */
   request(go: () => void): void {
     this.#window.battles.add(go)
-    if (this.#waiting.add(go).size > 1) return
+    const isSet = this.#waiting.size > 0
+    this.#waiting.add(go)
+    if (isSet) return
     const waitMs = this.#beatAt + this.#intervalMs - performance.now()
     if (waitMs >= 1) setTimeout(this.#beat, waitMs)
     else setImmediate(this.#beat)

@@ -81,7 +81,10 @@ function bySighting(db: Db, { player, at, withinMs, limit }: Search): Promise<Fo
     .execute()
 }
 
-/** Outcomes not yet paid in full that name the player, who may never have come: a host, or one on a roster. */
+/**
+ * Outcomes not yet paid in full that name the player, who may never have come: a host, or one on a roster. It looks
+ * up every open battle too, since an outcome is stored before its payout has a job.
+ */
 function byDebt(db: Db, { player, at, withinMs, limit }: Search): Promise<Found[]> {
   const offMs = sql<number>`ABS(closed_at - ${at})`
   const award = Buffer.from(`{"player":${JSON.stringify(player)},"team":`)
