@@ -37,7 +37,7 @@ test('an erasure whose node is killed at each of its steps ends the same', async
 
   const steps = [
     [1, /insert into `lasthit_erasures`/],
-    [1, /UPDATE lasthit_pulse AS p/],
+    [1, /UPDATE lasthit_0_pulse AS p/],
     [1, /update `lasthit_erased_battles` set `stage` = 'retired'/],
     [1, /delete from `lasthit_checkpoints`/],
     [0, /insert into `lasthit_outcome_copies`/],

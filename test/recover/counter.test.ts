@@ -1,6 +1,8 @@
 // No node runs here, so only a test counts beats.
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { checkLogEnds } from '../../src/battle/log/log-ends.js'
 import { SegmentWriter } from '../../src/battle/log/segment-writer.js'
+import { Coordinator } from '../../src/features/guilds/xa/coordinator.js'
 import { withShards } from '../../src/offline.js'
 import { Metrics } from '../../src/runtime/metrics.js'
 import { TRUST_MS } from '../../src/store/timeline/timeline.js'
@@ -8,7 +10,7 @@ import { openShards } from '../guilds/support.js'
 import { startFleet } from '../support/fleet.js'
 import { startProxy } from '../support/proxy.js'
 import { freshStores } from '../support/stores.js'
-import { recovered } from './support.js'
+import { load, recovered } from './support.js'
 
 /** Shards that have each counted a beat, on a connection that stays open, and a clock that only the test moves. */
 async function setUp(count = 1) {
@@ -29,6 +31,7 @@ async function setUp(count = 1) {
 test.for([
   ['a beat', ({ first }) => first.timeline.secure()],
   ['a transaction', ({ first }) => first.transaction(async () => {})],
+  ['an outcome', ({ first }) => first.use((db) => checkLogEnds(db, first, [{ battleId: 'b', position: 1 }]))],
   ['a segment', ({ writer }) => writer.append('b', 1, '{}')],
 ])(
   '%s on an open connection finds that the counter went back, and closes the shard to all',
@@ -51,11 +54,25 @@ test('a shard that another node has closed takes no beat, and then no use until 
   await expect(first.ping()).rejects.toThrow('another node says so')
 })
 
-test('a shard takes no transaction while a dump has emptied its counter’s table', async () => {
-  const { fleet, first } = await setUp()
-  await fleet.tables.damage('DELETE FROM lasthit_pulse')
-  vi.advanceTimersByTime(TRUST_MS + 1)
-  await expect(first.transaction(async () => {})).rejects.toThrow('is being restored')
+test.for(['DROP TABLE', 'DELETE FROM'])(
+  'a shard takes no transaction after a dump’s %s on its counter’s table',
+  async (statement) => {
+    const { fleet, first } = await setUp()
+    await fleet.tables.damage(`${statement} lasthit_0_pulse`)
+    await expect(first.transaction(async () => {})).rejects.toThrow('is being restored')
+  },
+)
+
+test('no dump begins to load under an open transaction, or under either half of a change of guild', async () => {
+  const { fleet, first, second } = await setUp(2)
+  const drop = 'SET lock_wait_timeout = 1; DROP TABLE lasthit_0_pulse'
+  const refuses = ({ index }) =>
+    expect(load(fleet.settings.mysqlUrls[index], drop)).rejects.toThrow('Lock wait timeout')
+  await first.transaction(() => refuses(first))
+  await new Coordinator().commit({
+    first: { shard: first, run: async () => true },
+    second: { shard: second, run: () => Promise.all([first, second].map(refuses)) },
+  })
 })
 
 test('a beat that is made while the counter is read closes no shard', async () => {
@@ -82,7 +99,7 @@ test('a shard that hangs is passed over as a witness, before a use of another sh
 test('a pulse carries what was known a pulse ago, and never lowers what a shard remembers', async () => {
   const { fleet, first, second } = await setUp(2)
   const pulse = async () => {
-    await second.use((db) => second.timeline.beatWithin(db, db.updateTable('lasthit_pulse')))
+    await second.use((db) => second.timeline.beatWithin(db, db.updateTable('lasthit_0_pulse')))
     return (await fleet.tables.pulse(1)).seen[0]
   }
   const { beat } = await fleet.tables.pulse(0)

@@ -107,7 +107,7 @@ describe.concurrent('a shard that is restored from a dump', () => {
       const backup = await dump(fleet.settings.mysqlUrls[0])
       await grantStatus(fleet, 0)
       await fleet.nodes[0].close()
-      const [{ namespace }] = await fleet.sql(0, 'SELECT namespace FROM lasthit_pulse')
+      const [{ namespace }] = await fleet.sql(0, 'SELECT namespace FROM lasthit_0_pulse')
       await load(fleet.settings.mysqlUrls[0], backup)
 
       if (shards === 1) await expect(fleet.addNode()).rejects.toThrow(/went back in time.*lasthit recover/)

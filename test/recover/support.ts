@@ -14,21 +14,23 @@ export async function setUp({ onTestFinished }, options = {}) {
   return fleet
 }
 
-/** A database as SQL, from one snapshot and table by table, as `mysqldump --single-transaction` writes it. */
-export async function dump(uri) {
+export const dump = async (uri) => (await dumpTables(uri)).flat().join(';\n')
+
+/** The statements for each table, from one snapshot, as `mysqldump --single-transaction` writes them. */
+export async function dumpTables(uri) {
   const connection = await createConnection({ uri, rowsAsArray: true })
   const rowsOf = async (text, values = []) => (await connection.query(text, values))[0] as unknown[][]
-  const statements = []
+  const tables = []
   await connection.query('START TRANSACTION WITH CONSISTENT SNAPSHOT')
   for (const [table] of await rowsOf('SHOW TABLES')) {
     const [[, create]] = await rowsOf('SHOW CREATE TABLE ??', [table])
     const rows = await rowsOf('SELECT * FROM ??', [table])
-    statements.push(`DROP TABLE IF EXISTS ${table}`, create, `LOCK TABLES ${table} WRITE`)
+    const statements = [`DROP TABLE IF EXISTS ${table}`, create, `LOCK TABLES ${table} WRITE`]
     if (rows.length > 0) statements.push(`INSERT IGNORE INTO ${table} VALUES ${escapeValue(rows)}`)
-    statements.push('UNLOCK TABLES')
+    tables.push([...statements, 'UNLOCK TABLES'])
   }
   await connection.end()
-  return statements.join(';\n')
+  return tables
 }
 
 export async function load(uri, sql) {

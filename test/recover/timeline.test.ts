@@ -16,7 +16,7 @@ describe.concurrent('a shard’s counter', () => {
     const [knowing, unknowing] = [0, 1].map(() => openShards(fleet.settings.mysqlUrls))
     context.onTestFinished(async () => void (await Promise.all([knowing.close(), unknowing.close()])))
     await knowing.all[0].timeline.secure()
-    await fleet.tables.damage(`UPDATE lasthit_pulse SET beat = beat - 1, name = 'as on another server'`)
+    await fleet.tables.damage(`UPDATE lasthit_0_pulse SET beat = beat - 1, name = 'as on another server'`)
     for (let beats = 0; beats < 3; beats++) await unknowing.all[0].timeline.secure()
 
     await context.expect(knowing.all[0].timeline.secure()).rejects.toThrow('went back in time')
@@ -31,7 +31,7 @@ describe.concurrent('a shard’s counter', () => {
     const { beat } = await fleet.tables.pulse(0)
     // Just after a pulse, so that the next is not the one to find it.
     await until(async () => (await fleet.tables.pulse(0)).beat > beat)
-    await fleet.tables.damage('UPDATE lasthit_pulse SET beat = 0')
+    await fleet.tables.damage('UPDATE lasthit_0_pulse SET beat = 0')
     await sleep(2 * TRUST_MS)
     context.expect((await fleet.battle(battle, node)).error).toMatchObject({ code: 'unavailable' })
   })

@@ -119,7 +119,7 @@ test('a row of each table goes with its owner, and the new shard learns of erasu
   await apply(grown)
   expect(await ownedRows(grown.mysqlUrls)).toEqual(before.map((row) => ({ ...row, shard: 2 })))
   const next = await startFleet({ nodes: 0, stores })
-  expect(await next.sql(2, 'SELECT erasures FROM lasthit_pulse')).toEqual([{ erasures: 7 }])
+  expect(await next.sql(2, 'SELECT erasures FROM lasthit_0_pulse')).toEqual([{ erasures: 7 }])
   expect(await next.sql(2, 'SELECT player FROM lasthit_erasures')).toEqual([{ player: 'zoe' }])
 })
 

@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { MIGRATIONS } from '../../src/store/migrations/index.js'
+import { Shard } from '../../src/store/mysql/shard.js'
 import { startFleet } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
 
@@ -29,4 +31,14 @@ test('each index of a player’s table begins with the player ID', async () => {
     ]),
   )
   expect(players.filter(({ first }) => first !== 'player_id')).toEqual([])
+})
+
+test('each migration can run again, as after a crash before it was recorded', async () => {
+  const [url] = (await freshStores({ shards: 1 })).mysqlUrls
+  const shard = new Shard({ url, index: 0 })
+  onTestFinished(() => shard.close())
+  for (const [name, { up }] of Object.entries(MIGRATIONS)) {
+    await shard.use(up, 60_000)
+    await expect(shard.use(up, 60_000), name).resolves.toBeUndefined()
+  }
 })

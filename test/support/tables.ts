@@ -69,15 +69,18 @@ export function tablesOf(fleet: Fleet) {
 
     /** The key of a battle's mutex or inbox in Redis. */
     async redisKey(battle, part: 'mutex' | 'inbox') {
-      const read = async () => (await at(battle, 'SELECT namespace FROM lasthit_pulse'))[0].namespace
+      const read = async () => (await at(battle, 'SELECT namespace FROM lasthit_0_pulse'))[0].namespace
       return `lasthit:{${battle}}:${part}:${await vi.waitUntil(read, { timeout: 30_000 })}`
     },
     /** A shard's counter, and what it remembers of each shard's. */
     async pulse(shard) {
-      const [{ beat, seen, behind }] = await fleet.sql(shard, 'SELECT beat, seen, behind FROM lasthit_pulse')
+      const [{ beat, seen, behind }] = await fleet.sql(
+        shard,
+        'SELECT beat, seen, behind FROM lasthit_0_pulse',
+      )
       return { beat, seen: JSON.parse(seen), behind }
     },
-    setPulse: (shard, changes) => fleet.sql(shard, `UPDATE lasthit_pulse SET ${changes}`),
+    setPulse: (shard, changes) => fleet.sql(shard, `UPDATE lasthit_0_pulse SET ${changes}`),
     holdsOf: (battle) => fleet.everywhere('SELECT * FROM lasthit_holds WHERE battle_id = ?', [battle]),
     /** Waits until the battle has ended, and its holds are used or returned. */
     untilSettled: (battle) => untilNoJobs([...UNFINISHED, 'settle'], battle),

@@ -47,7 +47,7 @@ export function announceErasure(shard: Shard, player: string): Promise<void> {
     while (await untold.executeTakeFirst()) {
       const count = await readCount(db)
       // One statement, since a frozen node must not hold the pulse's lock. It does nothing if another got there first.
-      await sql`UPDATE lasthit_pulse AS p STRAIGHT_JOIN lasthit_erased_battles AS e FORCE INDEX (by_player)
+      await sql`UPDATE lasthit_0_pulse AS p STRAIGHT_JOIN lasthit_erased_battles AS e FORCE INDEX (by_player)
         SET p.erasures = ${count + 1}, e.announcement = ${count + 1}
         WHERE p.erasures = ${count} AND e.player_id = ${player} AND e.announcement = 0`.execute(db)
     }
@@ -55,5 +55,5 @@ export function announceErasure(shard: Shard, player: string): Promise<void> {
 }
 
 async function readCount(db: Db): Promise<number> {
-  return (await db.selectFrom('lasthit_pulse').select('erasures').executeTakeFirstOrThrow()).erasures
+  return (await db.selectFrom('lasthit_0_pulse').select('erasures').executeTakeFirstOrThrow()).erasures
 }

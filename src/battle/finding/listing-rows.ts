@@ -63,7 +63,7 @@ export async function updateListings(db: Db, id: string): Promise<void> {
     .select(['status', 'free_seats', 'summary', 'starts_at'])
     .where('id', '=', id)
     .executeTakeFirstOrThrow()
-  const changes = { ...placeOf(battle), scheduled: isScheduled(battle) }
+  const changes = { ...placeOf(battle), starts_at: battle.starts_at, scheduled: isScheduled(battle) }
   await db.updateTable('lasthit_listings').set(changes).where('battle_id', '=', id).execute()
 }
 

@@ -11,6 +11,8 @@ export interface LogEnd {
 
 /** Throws unless the shard still has each of these. If it has lost one, the shard is closed. */
 export async function checkLogEnds(db: Db, shard: Shard, ends: readonly LogEnd[]): Promise<void> {
+  // A dump that is loading may not have come to the segments yet.
+  await shard.timeline.checkAgain(db)
   const selects = ends.map(({ battleId, position }) =>
     position === 0
       ? sql`SELECT id FROM lasthit_battles WHERE id = ${battleId}`

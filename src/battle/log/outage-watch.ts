@@ -77,7 +77,7 @@ export class OutageWatch {
     await this.#shard.use(async (db) => {
       const { timeline } = this.#shard
       const pulse = db
-        .updateTable('lasthit_pulse')
+        .updateTable('lasthit_0_pulse')
         .set({ pulse_at: NOW_MS })
         .where('pulse_at', '>=', sql<number>`${NOW_MS} - ${OUTAGE_MS}`)
         .where('outage_end', '=', this.#known[0]?.[1] ?? 0)
@@ -119,10 +119,10 @@ export class OutageWatch {
 
   /** A full disk still takes the pulse, so it is made to fail, on every node, for as long as a log's write would. */
   async #failIfFull(db: Db): Promise<void> {
-    const marked = await db.selectFrom('lasthit_pulse').select('out_of_space').executeTakeFirstOrThrow()
+    const marked = await db.selectFrom('lasthit_0_pulse').select('out_of_space').executeTakeFirstOrThrow()
     if (!marked.out_of_space && !this.#shard.full) return
     await checkSpace(db).catch(async (error) => {
-      if (isOutOfSpace(error)) await db.updateTable('lasthit_pulse').set({ out_of_space: 1 }).execute()
+      if (isOutOfSpace(error)) await db.updateTable('lasthit_0_pulse').set({ out_of_space: 1 }).execute()
       throw error
     })
   }
@@ -130,7 +130,7 @@ export class OutageWatch {
   /** Only what this node saw fail counts, so time in which no node was running does not. */
   async #recordGap(db: Db): Promise<void> {
     const { pulse_at, now } = await db
-      .selectFrom('lasthit_pulse')
+      .selectFrom('lasthit_0_pulse')
       .select(['pulse_at', NOW_MS.as('now')])
       .executeTakeFirstOrThrow()
     const from = Math.max(pulse_at, Math.floor(now - (performance.now() - this.#pulsedAt)))
@@ -148,7 +148,7 @@ export class OutageWatch {
     }
     const latestEnd = sql<number>`(SELECT COALESCE(MAX(ended_at), 0) FROM lasthit_outages)`
     await db
-      .updateTable('lasthit_pulse')
+      .updateTable('lasthit_0_pulse')
       .set({ pulse_at: now, outage_end: latestEnd, out_of_space: 0 })
       .execute()
   }

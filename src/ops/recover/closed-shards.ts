@@ -48,14 +48,14 @@ export async function closeShard(shard: Shard, { name }: Pulse, why: string): Pr
 
 /** Has nodes leave behind the receipts and boards that Redis holds under the shard's name. */
 export async function renameShard(shard: Shard): Promise<void> {
-  await shard.use((db) => db.updateTable('lasthit_pulse').set({ name: newName() }).execute())
+  await shard.use((db) => db.updateTable('lasthit_0_pulse').set({ name: newName() }).execute())
 }
 
 /** The time since its last pulse becomes an outage, so open battles get back what they could not use. */
 export function reopenShard(shard: Shard, beats: readonly number[]): Promise<void> {
   return shard.transaction(async (db) => {
     const { pulse_at, now } = await db
-      .selectFrom('lasthit_pulse')
+      .selectFrom('lasthit_0_pulse')
       .select(['pulse_at', NOW_MS.as('now')])
       .executeTakeFirstOrThrow()
     if (pulse_at > 0 && pulse_at < now) {
@@ -63,7 +63,7 @@ export function reopenShard(shard: Shard, beats: readonly number[]): Promise<voi
         .insertInto('lasthit_outages')
         .values({ started_at: pulse_at, ended_at: now, cause: 'mysql' })
         .execute()
-      await db.updateTable('lasthit_pulse').set({ outage_end: now }).execute()
+      await db.updateTable('lasthit_0_pulse').set({ outage_end: now }).execute()
     }
     await db
       .updateTable('lasthit_battles')
@@ -73,7 +73,7 @@ export function reopenShard(shard: Shard, beats: readonly number[]): Promise<voi
       .execute()
     const beat = sql<number>`GREATEST(beat, ${now * BEATS_PER_MS})`
     await db
-      .updateTable('lasthit_pulse')
+      .updateTable('lasthit_0_pulse')
       .set({ name: newName(), beat, former_beat: beat, behind: null, recovered_at: now, pulse_at: now })
       // It has also forgotten how far the other shards had come.
       .set({ seen: seenRaisedTo(beats) })

@@ -7,10 +7,10 @@ export async function copyErasures(old: readonly Shard[], added: Shard): Promise
   for (const source of old) {
     // The marks that move here keep their numbers, which must not pass for later announcements.
     const { erasures } = await source.use((db) =>
-      db.selectFrom('lasthit_pulse').select('erasures').executeTakeFirstOrThrow(),
+      db.selectFrom('lasthit_0_pulse').select('erasures').executeTakeFirstOrThrow(),
     )
     await added.use((db) =>
-      db.updateTable('lasthit_pulse').set({ erasures }).where('erasures', '<', erasures).execute(),
+      db.updateTable('lasthit_0_pulse').set({ erasures }).where('erasures', '<', erasures).execute(),
     )
     for await (const players of idsIn(source, 'lasthit_erasures', 'player')) {
       const rows = await source.use((db) =>

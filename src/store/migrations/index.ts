@@ -15,6 +15,7 @@ import { corrections } from './014-corrections.js'
 import { erasure } from './015-erasure.js'
 import { fullDisk } from './016-full-disk.js'
 import { scheduled } from './017-scheduled.js'
+import { pulseFirst } from './018-pulse-first.js'
 
 export const MIGRATION_TABLE = 'lasthit_migrations'
 
@@ -39,4 +40,5 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
   '015-erasure': erasure,
   '016-full-disk': fullDisk,
   '017-scheduled': scheduled,
+  '018-pulse-first': pulseFirst,
 }

@@ -13,6 +13,10 @@ export function isConflict(error: unknown): boolean {
   return [1213, 1205, 1020].includes(errnoOf(error) ?? 0)
 }
 
+export function isMissingTable(error: unknown): boolean {
+  return errnoOf(error) === 1146
+}
+
 export function isLockTimeout(error: unknown): boolean {
   return errnoOf(error) === 1205
 }

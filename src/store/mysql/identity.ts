@@ -1,11 +1,9 @@
 import { sql } from 'kysely'
 import { LasthitError } from '../../protocol/errors.js'
 import { MIGRATION_TABLE, MIGRATIONS } from '../migrations/index.js'
-import { errnoOf } from './errors.js'
+import { isMissingTable } from './errors.js'
 import type { ShardMap } from './shard-map.js'
 import type { Db, Tables } from './tables.js'
-
-const NO_SUCH_TABLE = 1146
 
 /** With its own ID appended, the named lock that marks a connection as one of ours for as long as it lives. */
 export const IN_USE_LOCK = 'lasthit-in-use:'
@@ -20,7 +18,7 @@ export async function readIdentity(db: Db): Promise<Identity | undefined> {
   try {
     return await db.selectFrom('lasthit_shard').selectAll().executeTakeFirst()
   } catch (error) {
-    if (errnoOf(error) === NO_SUCH_TABLE) return undefined
+    if (isMissingTable(error)) return undefined
     throw error
   }
 }

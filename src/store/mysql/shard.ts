@@ -138,8 +138,7 @@ export class Shard {
   async #transact<T>(work: Work<T>, limitMs?: number): Promise<T> {
     if (this.#transactions.pendingCount >= MAX_WAITING) throw this.#unavailable('too many transactions wait')
     const attempt: Work<T> = async (db, connection) => {
-      await this.timeline.checkAgain(db)
-      await run(db, 'BEGIN')
+      await this.timeline.begin(db)
       try {
         const result = await work(db, connection)
         await run(db, 'COMMIT')

@@ -1,12 +1,16 @@
 import { hash } from 'node:crypto'
 import { type RawBuilder, sql } from 'kysely'
+import { isMissingTable } from '../mysql/errors.js'
 import { run } from '../mysql/plain-sql.js'
 import type { Db, Tables } from '../mysql/tables.js'
 
 declare module '../mysql/tables.js' {
   interface Tables {
-    /** One row, which every node writes every second. */
-    lasthit_pulse: {
+    /**
+     * One row, which every node writes every second. A dump replaces tables in the order of their names, so this
+     * one shows a restore before any other has gone back.
+     */
+    lasthit_0_pulse: {
       id: number
       /** When a node last reached both stores. */
       pulse_at: number
@@ -33,11 +37,16 @@ declare module '../mysql/tables.js' {
   }
 }
 
-export type Pulse = Tables['lasthit_pulse']
+export type Pulse = Tables['lasthit_0_pulse']
 
 /** Undefined in the middle of a restore. */
 export async function readPulse(db: Db): Promise<Pulse | undefined> {
-  return (await run<Pulse>(db, 'select * from `lasthit_pulse`')).rows[0]
+  try {
+    return (await run<Pulse>(db, 'select * from `lasthit_0_pulse`')).rows[0]
+  } catch (error) {
+    if (isMissingTable(error)) return undefined
+    throw error
+  }
 }
 
 /**
@@ -62,7 +71,7 @@ export function lossIn({ behind, beat }: Pulse, known: number): string | null {
 /** Closes the shard to every node, unless it has been recovered since `name` was read. */
 export async function markBehind(db: Db, name: string, why: string): Promise<void> {
   await db
-    .updateTable('lasthit_pulse')
+    .updateTable('lasthit_0_pulse')
     .set({ behind: why })
     .where('name', '=', name)
     .where('behind', 'is', null)

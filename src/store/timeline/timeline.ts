@@ -1,6 +1,7 @@
 import { sql, type UpdateQueryBuilder, type UpdateResult } from 'kysely'
 import { LasthitError } from '../../protocol/errors.js'
 import { sharedRuns } from '../../runtime/shared-runs.js'
+import { run } from '../mysql/plain-sql.js'
 import type { Shard } from '../mysql/shard.js'
 import type { Db, Tables } from '../mysql/tables.js'
 import {
@@ -18,7 +19,7 @@ import type { Witnesses } from './witnesses.js'
 export const TRUST_MS = 100
 const RECOVERED_YET_MS = 500
 
-type PulseUpdate = UpdateQueryBuilder<Tables, 'lasthit_pulse', 'lasthit_pulse', UpdateResult>
+type PulseUpdate = UpdateQueryBuilder<Tables, 'lasthit_0_pulse', 'lasthit_0_pulse', UpdateResult>
 
 /**
  * Follows one shard through restarts, failovers and restores. The shard counts beats, and one that shows fewer than
@@ -79,7 +80,21 @@ export class Timeline {
 
   /** The same before work that matters, since a dump can be loaded under connections that stay open. */
   async checkAgain(db: Db): Promise<void> {
-    if (this.#pulse && performance.now() - this.#checkedAt > TRUST_MS) await this.#compare(db, this.#place)
+    if (performance.now() - this.#checkedAt > TRUST_MS) await this.blockDumps(db)
+  }
+
+  /**
+   * The same at the start of a transaction. The server drops no table that an open transaction has read, so no dump
+   * begins to load until this one ends, and the transaction can't be half undone by it.
+   */
+  async blockDumps(db: Db): Promise<void> {
+    if (this.#pulse) await this.#compare(db, this.#place)
+  }
+
+  async begin(db: Db): Promise<void> {
+    await run(db, 'BEGIN')
+    // The commit keeps the mark that closes the shard.
+    await this.blockDumps(db).catch((error) => run(db, 'COMMIT').then(() => Promise.reject(error)))
   }
 
   /** Counts a beat within a node's own update of the pulse. False means that nothing was written. */
@@ -93,7 +108,7 @@ export class Timeline {
   readonly secure = sharedRuns(() => this.#shard.use((db) => this.secureOn(db)))
 
   async secureOn(db: Db, beats: readonly number[] = this.#witnesses.highest): Promise<void> {
-    const update = db.updateTable('lasthit_pulse')
+    const update = db.updateTable('lasthit_0_pulse')
     if (await this.#beat(db, update, beats)) return
     await this.check(db)
     await update

@@ -53,6 +53,7 @@ export class Coordinator {
       const tag = await this.#tagOf(db, first.shard)
       const branch = new Branch(db, connection, xidSql({ id, tag, decider: second.shard.index }))
       return branch.run(async () => {
+        await first.shard.timeline.blockDumps(db)
         if (!(await first.run(db))) {
           await branch.rollBack()
           // "Nothing to change" was learned by reading, and is about to be acknowledged.
@@ -92,7 +93,7 @@ function commitTogether(first: Change['first'], second: Change['second']): Promi
  */
 function inOnePhase<T>(shard: Shard, work: (db: Db) => Promise<T>): Promise<T> {
   return shard.use(async (db, connection) => {
-    await sql`BEGIN`.execute(db)
+    await shard.timeline.begin(db)
     try {
       const result = await work(db)
       await sql`COMMIT /* ONE PHASE */`.execute(db)
