@@ -202,13 +202,19 @@ describe('a list of only scheduled or only active battles', () => {
 test('the audit finds a battle that lists have lost or misplaced', async () => {
   const [lost, misplaced] = [await fleet.create({ ...flatRaid(), tags: ['a'] }), await fleet.create()]
   const early = await fleet.create({ ...flatRaid(), startsAt: '2200-01-01T00:00:00Z' })
-  const ended = await endBounty(fleet, { payees: ['paid'] })
-  await fleet.tables.untilPaid(ended)
+  const moved = await fleet.create({ ...flatRaid(), startsAt: '2200-01-01T00:00:00Z' })
+  const [ended, revived] = [
+    await endBounty(fleet, { payees: ['paid'] }),
+    await endBounty(fleet, { payees: [] }),
+  ]
+  for (const battle of [ended, revived]) await fleet.tables.untilPaid(battle)
   expect(await fleet.breaches()).toEqual([])
   await fleet.tables.damage(`DELETE FROM lasthit_listings WHERE battle_id = ? AND tag = 'a'`, [lost])
   await fleet.tables.damage(`UPDATE lasthit_listings SET stage = 'full' WHERE battle_id = ?`, [misplaced])
   await fleet.tables.damage('UPDATE lasthit_listings SET scheduled = 0 WHERE battle_id = ?', [early])
+  await fleet.tables.damage('UPDATE lasthit_listings SET scheduled = 1 WHERE battle_id = ?', [revived])
+  await fleet.tables.damage('UPDATE lasthit_listings SET starts_at = 1 WHERE battle_id = ?', [moved])
   await fleet.tables.damage(`DELETE FROM lasthit_participants WHERE player_id = 'paid'`)
   const named = (await fleet.breaches()).map((breach) => breach.split('"')[1])
-  expect(named.sort()).toEqual([lost, misplaced, early, ended].sort())
+  expect(named.sort()).toEqual([lost, misplaced, early, moved, ended, revived].sort())
 })

@@ -4,7 +4,8 @@ import { insertOutcome, readVerdict } from '../../src/battle/closing/outcome-row
 import type { Stack } from '../../src/cli/stack/index.js'
 import { voidVerdict } from '../../src/engine/verdict.js'
 import { reshard } from '../../src/index.js'
-import { openShards } from '../guilds/support.js'
+import { findBattles } from '../../src/ops/explain/search.js'
+import { idOn, openShards } from '../guilds/support.js'
 import { fleetWithSpares, movingId } from '../reshard/support.js'
 import { bounty, endBounty } from '../support/bounty.js'
 import { type Fleet, startFleet, uniqueId } from '../support/fleet.js'
@@ -114,6 +115,22 @@ test('explain finds an unpaid player before the battle is marked as ended', asyn
     unpayable.clear()
     await fleet.everywhere('RENAME TABLE away TO lasthit_listings')
   }
+})
+
+test('explain finds a battle that pays the player in the middle of the search', async () => {
+  const [player, id] = [idOn(fleet, 1), idOn(fleet, 0)]
+  const shards = openShards(fleet.settings.mysqlUrls)
+  onTestFinished(() => shards.close())
+  unpayable.add(player)
+  await fleet.create({ rules: 'bounty', config: { payees: [player] } }, { id })
+  await (await fleet.join(id, 'hunter')).act(1)
+  await expect.poll(() => fleet.tables.jobs(['pay'], id)).toMatchObject([{ failed_at: expect.any(Number) }])
+
+  const paid = paidInFull(id)
+  const slowToAnswer = { around: (shard, ask) => (shard.index === 0 ? paid.then(ask) : ask()) }
+  const found = findBattles(shards, slowToAnswer, { player, at: Date.now(), withinMs: 600_000, limit: 5 })
+  unpayable.clear()
+  expect(await found).toEqual([id])
 })
 
 test('parts move with their battle to a new shard, and the audit notices a lost one', async () => {

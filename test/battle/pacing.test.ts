@@ -2,6 +2,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
 import { SendScheduler } from '../../src/battle/connections/send-scheduler.js'
 import { TickTimer } from '../../src/battle/connections/tick-timer.js'
 import { CommitScheduler } from '../../src/battle/log/commit-scheduler.js'
+import { Outbox } from '../../src/battle/log/outbox.js'
 import { NodeLoad } from '../../src/battle/node-load.js'
 import type { LoadReading } from '../../src/runtime/load-meter.js'
 import { createLogger } from '../../src/runtime/log.js'
@@ -99,6 +100,53 @@ describe('ticks', () => {
       expect(longestMs).toSatisfy((ms) => ms > mostMs / 2 && ms <= mostMs)
     },
   )
+})
+
+describe('batches', () => {
+  /** An outbox that cuts each batch as soon as it may, on a node so busy that a beat takes 25 ms. It is just past one. */
+  function crowdedOutbox() {
+    vi.useFakeTimers()
+    const parts = { scheduler: new CommitScheduler(), nextSerial: () => 1 }
+    const beat = parts.scheduler.beatFor(50)
+    let beats = 0
+    for (let battle = 0; battle < 5; battle++) {
+      const go = () => {
+        beats++
+        setTimeout(() => beat.request(go), 1)
+      }
+      beat.request(go)
+    }
+    vi.advanceTimersByTime(2000)
+    for (const before = beats; beats === before; ) vi.advanceTimersToNextTimer()
+    const sent = []
+    const outbox = new Outbox(parts, { definition: { tickMs: 50 } }, { stampAt: () => 0 }, () => {
+      if (outbox.canCut) sent.push(outbox.cut().list)
+      outbox.outstanding = null
+    })
+    return { outbox, sent }
+  }
+
+  test('go at once for a paid command, and its unused beat lets no later batch go early or get stuck', () => {
+    const { outbox, sent } = crowdedOutbox()
+    outbox.add('paid')
+    outbox.hurry()
+    vi.advanceTimersByTime(1)
+    expect(sent).toEqual([['paid']])
+    vi.advanceTimersByTime(25)
+    outbox.add('free')
+    expect(outbox.canCut).toBe(false)
+    vi.advanceTimersByTime(25)
+    expect(sent).toEqual([['paid'], ['free']])
+  })
+
+  test('share one timer, however often a battle asks for the same beat', () => {
+    vi.useFakeTimers()
+    const [beat, go] = [new CommitScheduler().beatFor(50), vi.fn()]
+    for (let count = 0; count < 3; count++) beat.request(go)
+    expect(vi.getTimerCount()).toBe(1)
+    vi.runAllTimers()
+    expect(go).toHaveBeenCalledTimes(1)
+  })
 })
 
 describe('writing to sockets', () => {

@@ -120,6 +120,8 @@ test('a full disk stops the clock of a battle that nobody is writing, though oth
   // A node that only met the full disk at the deadline would give back the last second.
   expect((await fleet.battle(idle)).clock.timeMs).toBeLessThan(OUTAGE_MS - 1000)
   expect(await fleet.everywhere(`SELECT 1 FROM lasthit_segments WHERE battle_id = ''`)).toEqual([])
+  // Or every node would probe for space at every pulse, for good.
+  await expect.poll(() => fleet.everywhere('SELECT 1 FROM lasthit_0_pulse WHERE out_of_space')).toEqual([])
   await expect.poll(gaugesThatAreDown).toEqual([])
 })
 
