@@ -83,15 +83,6 @@ describe('before any node starts', () => {
     expect(breaches.filter((breach) => !/"raid-(unpaid|unranked|overdue)"/.test(breach))).toEqual([])
   })
 
-  test('a scheduled battle has a job at its start, which moves it among the active ones', async () => {
-    const [{ starts_at }] = await fleet.everywhere(
-      `SELECT starts_at FROM lasthit_battles WHERE id = 'war-scheduled'`,
-    )
-    expect(await fleet.tables.jobs(['timer'], 'war-scheduled')).toMatchObject([
-      { due_at: starts_at, run_at: starts_at },
-    ])
-  })
-
   test.each(['raid-killed', 'raid-compacted'])('lasthit replay folds %s as the release did', async (id) => {
     const { status, stdout, stderr } = await cli('replay', id, '--json')
     expect(status, stdout + stderr).toBe(0)

@@ -5,6 +5,7 @@ import { SegmentWriter } from '../../src/battle/log/segment-writer.js'
 import { Coordinator } from '../../src/features/guilds/xa/coordinator.js'
 import { withShards } from '../../src/offline.js'
 import { Metrics } from '../../src/runtime/metrics.js'
+import { beatUpdate } from '../../src/store/timeline/pulse-row.js'
 import { TRUST_MS } from '../../src/store/timeline/timeline.js'
 import { openShards } from '../guilds/support.js'
 import { startFleet } from '../support/fleet.js'
@@ -99,7 +100,7 @@ test('a shard that hangs is passed over as a witness, before a use of another sh
 test('a pulse carries what was known a pulse ago, and never lowers what a shard remembers', async () => {
   const { fleet, first, second } = await setUp(2)
   const pulse = async () => {
-    await second.use((db) => second.timeline.beatWithin(db, db.updateTable('lasthit_0_pulse')))
+    await second.use((db) => second.timeline.beatWithin(db, beatUpdate(db)))
     return (await fleet.tables.pulse(1)).seen[0]
   }
   const { beat } = await fleet.tables.pulse(0)

@@ -1,10 +1,14 @@
 // A real dump takes minutes to load. Meanwhile some tables are from the backup, and the others are not yet.
+import { readFile } from 'node:fs/promises'
 import { describe, test } from 'vitest'
+import { migrate } from '../../src/index.js'
 import { callsOn, gems, idOn } from '../ledger/calls.js'
 import { dumpTables, hit, load, RAID, recovered, setUp, until, untilOpen, untilSettled } from './support.js'
 
+const RELEASED_DUMP = await readFile(new URL('../format-1/stored/shard-0.sql', import.meta.url), 'utf8')
+
 describe.concurrent('a dump that loads under a running node', () => {
-  test('stops every write from its first table on, so that nothing is half undone', async (context) => {
+  test('stops every write from its first table on, and recover until its last', async (context) => {
     const { expect } = context
     const fleet = await setUp(context)
     const [calls, ann] = [callsOn(fleet), idOn(fleet, 0)]
@@ -14,7 +18,8 @@ describe.concurrent('a dump that loads under a running node', () => {
     await hit(fleet, battle, ['bob', 'cat', 'dan'])
     await untilSettled(fleet, battle)
 
-    for (const statements of tables) {
+    for (const [index, statements] of tables.entries()) {
+      if (index > 0) await expect(recovered(fleet), statements[0]).rejects.toThrow('only part of a dump')
       await load(fleet.settings.mysqlUrls[0], statements.join(';'))
       expect((await calls.grant(ann, 1)).status, statements[0]).toBe(503)
     }
@@ -25,16 +30,19 @@ describe.concurrent('a dump that loads under a running node', () => {
     expect(await fleet.breaches()).toEqual([])
   })
 
-  for (const table of ['lasthit_battles', 'lasthit_checkpoints']) {
+  for (const [table, early] of [
+    ['lasthit_battles', []],
+    ['lasthit_checkpoints', ['ann']],
+  ]) {
     test(`may leave in ${table} what the node saved just then, which recover takes back`, async (context) => {
       const { expect } = context
       const fleet = await setUp(context)
       const [url] = fleet.settings.mysqlUrls
       const battle = await fleet.create(RAID, { id: idOn(fleet, 0) })
-      await hit(fleet, battle, ['ann'])
+      await hit(fleet, battle, early)
       const tables = await dumpTables(url)
       await fleet.tables.refuseOutcome(battle)
-      await hit(fleet, battle, ['bob', 'cat'])
+      await hit(fleet, battle, ['ann', 'bob', 'cat'].slice(early.length))
       const saved = `SELECT 1 FROM lasthit_battles JOIN lasthit_checkpoints ON battle_id = id WHERE status = 'closing'`
       await until(async () => (await fleet.sql(0, saved)).length > 0)
       await fleet.nodes[0].close()
@@ -47,10 +55,37 @@ describe.concurrent('a dump that loads under a running node', () => {
       expect(await fleet.breaches()).toEqual([])
       const node = await fleet.addNode()
       const listed = async () => (await fleet.api('GET', '/v1/battles', undefined, { node })).body.battles
-      await expect.poll(listed).toMatchObject([{ id: battle, status: 'active', hp: 200 }])
-      await hit(fleet, battle, ['dan', 'eve'], node)
+      await expect
+        .poll(listed)
+        .toMatchObject([{ id: battle, status: 'active', hp: 300 - 100 * early.length }])
+      await hit(fleet, battle, ['fay', 'dan', 'eve'].slice(early.length), node)
       await untilSettled(fleet, battle)
       expect((await fleet.battle(battle, node)).outcome.winner).toBe('eve')
     })
   }
+})
+
+test('recover does not take a pruned log for a lost one, and a parked battle whose log it cuts stays parked', async (context) => {
+  const fleet = await setUp(context)
+  const [pruned, parked] = [await fleet.create(RAID), await fleet.create(RAID)]
+  await hit(fleet, pruned, ['ann', 'bob', 'cat'])
+  await untilSettled(fleet, pruned)
+  await fleet.nodes[0].close()
+  await fleet.tables.retireLog(pruned)
+  await fleet.tables.markParked(parked)
+  await fleet.tables.damage('DELETE FROM lasthit_segments')
+  await fleet.tables.damage('UPDATE lasthit_battles SET position = 6')
+
+  const { losses } = await recovered(fleet)
+  context.expect(losses.flatMap(({ battle }) => battle ?? [])).toEqual([parked])
+  context.expect(await fleet.tables.openBattles()).toMatchObject([{ id: parked, status: 'parked' }])
+})
+
+test.for([
+  ['0.1.0', RELEASED_DUMP.replaceAll(/CREATE TABLE (\S+)/g, 'DROP TABLE IF EXISTS $1; $&')],
+  ['the counter’s former table', 'CREATE TABLE lasthit_pulse LIKE lasthit_0_pulse'],
+])('migrate refuses a dump of %s that was loaded over newer tables', async ([, sql], context) => {
+  const { settings } = await setUp(context, { nodes: 0 })
+  await load(settings.mysqlUrls[0], sql)
+  await context.expect(migrate(settings)).rejects.toThrow('Load it into an empty database')
 })

@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest'
+import { scheduled } from '../../src/store/migrations/017-scheduled.js'
 import { MIGRATIONS } from '../../src/store/migrations/index.js'
 import { Shard } from '../../src/store/mysql/shard.js'
-import { startFleet } from '../support/fleet.js'
+import { flatRaid, startFleet } from '../support/fleet.js'
 import { freshStores } from '../support/stores.js'
 
 /** These name players, but live on a guild's or a battle's shard. */
@@ -41,4 +42,15 @@ test('each migration can run again, as after a crash before it was recorded', as
     await shard.use(up, 60_000)
     await expect(shard.use(up, 60_000), name).resolves.toBeUndefined()
   }
+})
+
+test('a raid that was scheduled before lists kept such battles apart gets a job at its start', async () => {
+  const fleet = await startFleet({ stores: await freshStores({ shards: 1 }) })
+  const shard = new Shard({ url: fleet.settings.mysqlUrls[0], index: 0 })
+  onTestFinished(() => fleet.stop().then(() => shard.close()))
+  const start = Date.UTC(2200, 0, 1)
+  const raid = await fleet.create({ ...flatRaid(), startsAt: new Date(start).toISOString() })
+  await fleet.tables.damage('UPDATE lasthit_jobs SET due_at = due_at + 1000, run_at = run_at + 1000')
+  await shard.use(scheduled.up)
+  expect(await fleet.tables.jobs(['timer'], raid)).toMatchObject([{ due_at: start, run_at: start }])
 })

@@ -5,6 +5,7 @@ import { isOutOfSpace } from '../../store/mysql/errors.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import { type Db, NOW_MS } from '../../store/mysql/tables.js'
 import { probeRedis, type RedisClient } from '../../store/redis/connection.js'
+import { beatUpdate } from '../../store/timeline/pulse-row.js'
 import type { ErasureNews } from '../erasure/erasure-news.js'
 import { checkSpace } from './space-check.js'
 
@@ -76,8 +77,7 @@ export class OutageWatch {
     const startedAt = performance.now()
     await this.#shard.use(async (db) => {
       const { timeline } = this.#shard
-      const pulse = db
-        .updateTable('lasthit_0_pulse')
+      const pulse = beatUpdate(db)
         .set({ pulse_at: NOW_MS })
         .where('pulse_at', '>=', sql<number>`${NOW_MS} - ${OUTAGE_MS}`)
         .where('outage_end', '=', this.#known[0]?.[1] ?? 0)

@@ -2,11 +2,13 @@ import { randomBytes } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { sql } from 'kysely'
 import { PULSE_MS } from '../../battle/log/outage-watch.js'
+import { LasthitError } from '../../protocol/errors.js'
 import { checkShard, notMigrated } from '../../store/mysql/identity.js'
 import type { Shard } from '../../store/mysql/shard.js'
 import type { Shards } from '../../store/mysql/shards.js'
 import { NOW_MS } from '../../store/mysql/tables.js'
 import {
+  isWhole,
   lossIn,
   markBehind,
   namespaceOf,
@@ -20,6 +22,10 @@ import { SCAN_TIMEOUT_MS } from '../audit/report.js'
 /** More than a shard can count, so that a counter set by the clock is beyond any that a node may remember. */
 const BEATS_PER_MS = 100
 
+const HALF_LOADED =
+  'has loaded only part of a dump. Wait for the rest, or load it again. ' +
+  'If the dump was not made from one snapshot, `UPDATE lasthit_z_pulse SET earlier_beat = 0` accepts it.'
+
 /** Every shard's pulse, with `behind` as a node would find it. It writes nothing. */
 export async function examineShards(shards: Shards): Promise<Map<Shard, Pulse>> {
   const read = async (shard: Shard): Promise<Pulse> => {
@@ -31,6 +37,8 @@ export async function examineShards(shards: Shards): Promise<Map<Shard, Pulse>> 
   for (const shard of shards.all) {
     await shard.use((db) => checkShard(db, shard.name, shard.index, map))
     await witnesses.ask(shard.index, namespaceOf(await read(shard), await shard.use(readPlace)))
+    // If it were opened now, its other tables would go back unnoticed.
+    if (!(await shard.use(isWhole))) throw new LasthitError('unavailable', `${shard.name} ${HALF_LOADED}`)
   }
   const pulses = new Map<Shard, Pulse>()
   for (const shard of shards.all) {

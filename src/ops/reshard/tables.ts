@@ -30,6 +30,7 @@ const LOCAL_TABLES = [
   'lasthit_staff_keys',
   'lasthit_staff_log',
   'lasthit_xa_decisions',
+  'lasthit_z_pulse',
 ]
 
 /**

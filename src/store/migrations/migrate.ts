@@ -5,6 +5,7 @@ import type { Shard } from '../mysql/shard.js'
 import type { ShardOf } from '../mysql/shard-map.js'
 import { type MysqlSettings, Shards } from '../mysql/shards.js'
 import type { Db } from '../mysql/tables.js'
+import { hasColumn } from './ddl.js'
 import { MIGRATION_TABLE, MIGRATIONS } from './index.js'
 import { shutOutOldNodes } from './old-nodes.js'
 
@@ -52,6 +53,10 @@ async function checkBeforeTouching(shards: Shards): Promise<void> {
   let blank: Shard | undefined
   let inUse = false
   for (const shard of shards.all) {
+    if (await shard.use(mixesVersions)) {
+      const why = 'holds an older version’s dump beside newer tables. Load it into an empty database.'
+      throw new LasthitError('shard_mismatch', `${shard.name} ${why}`)
+    }
     const identity = await shard.use(readIdentity)
     if (identity) checkIdentity(shard.name, identity, shard.index, shards.map)
     if (identity) inUse ||= await shard.use(holdsData)
@@ -62,6 +67,12 @@ async function checkBeforeTouching(shards: Shards): Promise<void> {
       'is empty while other shards hold data, so its players would start from nothing. Is its URL right?'
     throw new LasthitError('shard_mismatch', `${blank.name} ${why}`)
   }
+}
+
+/** An older dump does not replace today's counter, which would then hide that the shard went back in time. */
+async function mixesVersions(db: Db): Promise<boolean> {
+  if (!(await hasColumn(db, 'lasthit_0_pulse', 'id'))) return false
+  return (await hasColumn(db, 'lasthit_battles', 'sweep_at')) || hasColumn(db, 'lasthit_pulse', 'id')
 }
 
 async function holdsData(db: Db): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto'
-import { type RawBuilder, sql } from 'kysely'
+import { type RawBuilder, sql, type UpdateQueryBuilder, type UpdateResult } from 'kysely'
 import { isMissingTable } from '../mysql/errors.js'
 import { run } from '../mysql/plain-sql.js'
 import type { Db, Tables } from '../mysql/tables.js'
@@ -7,8 +7,8 @@ import type { Db, Tables } from '../mysql/tables.js'
 declare module '../mysql/tables.js' {
   interface Tables {
     /**
-     * One row, which every node writes every second. A dump replaces tables in the order of their names, so this
-     * one shows a restore before any other has gone back.
+     * One row, which every node writes every second. `mysqldump` replaces tables in the order of their names, so
+     * this one shows a restore before any other has gone back.
      */
     lasthit_0_pulse: {
       id: number
@@ -34,10 +34,25 @@ declare module '../mysql/tables.js' {
       /** Counts the announcements of erasures. */
       erasures: number
     }
+    /** One row, which every beat writes too. It sorts last, so until a dump has loaded it is ahead of `beat`. */
+    lasthit_z_pulse: { slot: number; earlier_beat: number }
   }
 }
 
 export type Pulse = Tables['lasthit_0_pulse']
+
+type PulseTable = 'lasthit_0_pulse' | 'lasthit_z_pulse'
+export type BeatUpdate = UpdateQueryBuilder<Tables, PulseTable, PulseTable, UpdateResult>
+
+export function beatUpdate(db: Db): BeatUpdate {
+  return db.updateTable<PulseTable[]>(['lasthit_0_pulse', 'lasthit_z_pulse'])
+}
+
+/** False while a dump is loading, and after a load that stopped halfway. */
+export async function isWhole(db: Db): Promise<boolean> {
+  const { rows } = await run(db, 'select 1 from lasthit_0_pulse, lasthit_z_pulse where earlier_beat <= beat')
+  return rows.length > 0
+}
 
 /** Undefined in the middle of a restore. */
 export async function readPulse(db: Db): Promise<Pulse | undefined> {

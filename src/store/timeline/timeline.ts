@@ -1,10 +1,12 @@
-import { sql, type UpdateQueryBuilder, type UpdateResult } from 'kysely'
+import { sql } from 'kysely'
 import { LasthitError } from '../../protocol/errors.js'
 import { sharedRuns } from '../../runtime/shared-runs.js'
 import { run } from '../mysql/plain-sql.js'
 import type { Shard } from '../mysql/shard.js'
-import type { Db, Tables } from '../mysql/tables.js'
+import type { Db } from '../mysql/tables.js'
 import {
+  type BeatUpdate,
+  beatUpdate,
   lossIn,
   markBehind,
   namespaceOf,
@@ -18,8 +20,6 @@ import type { Witnesses } from './witnesses.js'
 /** No dump loads this quickly, so what the same server held so lately it still holds. */
 export const TRUST_MS = 100
 const RECOVERED_YET_MS = 500
-
-type PulseUpdate = UpdateQueryBuilder<Tables, 'lasthit_0_pulse', 'lasthit_0_pulse', UpdateResult>
 
 /**
  * Follows one shard through restarts, failovers and restores. The shard counts beats, and one that shows fewer than
@@ -98,7 +98,7 @@ export class Timeline {
   }
 
   /** Counts a beat within a node's own update of the pulse. False means that nothing was written. */
-  async beatWithin(db: Db, update: PulseUpdate): Promise<boolean> {
+  async beatWithin(db: Db, update: BeatUpdate): Promise<boolean> {
     const beats = this.#toCarry
     this.#toCarry = this.#witnesses.highest
     return this.#beat(db, update, beats)
@@ -108,10 +108,11 @@ export class Timeline {
   readonly secure = sharedRuns(() => this.#shard.use((db) => this.secureOn(db)))
 
   async secureOn(db: Db, beats: readonly number[] = this.#witnesses.highest): Promise<void> {
-    const update = db.updateTable('lasthit_0_pulse')
+    const update = beatUpdate(db)
     if (await this.#beat(db, update, beats)) return
     await this.check(db)
-    await update
+    await db
+      .updateTable('lasthit_0_pulse')
       .set({ former_beat: sql`beat`, former_namespace: sql`namespace`, namespace: this.namespace })
       .where('namespace', '!=', this.namespace)
       .where('behind', 'is', null)
@@ -124,16 +125,17 @@ export class Timeline {
     return this.#close(db, this.#pulse?.name ?? '', why)
   }
 
-  async #beat(db: Db, update: PulseUpdate, beats: readonly number[]): Promise<boolean> {
+  async #beat(db: Db, update: BeatUpdate, beats: readonly number[]): Promise<boolean> {
     const { namespace } = this
     const { index } = this.#shard
+    const known = this.#witnesses.highestOf(index)
     const { insertId } = await db.executeQuery(
       update
         // The function hands the new value back in the statement's reply.
-        .set({ beat: sql`LAST_INSERT_ID(beat + 1)`, seen: seenRaisedTo(beats) })
+        .set({ beat: sql`LAST_INSERT_ID(beat + 1)`, seen: seenRaisedTo(beats), earlier_beat: known })
         .where((eb) => eb.and({ name: this.#pulse?.name ?? '', namespace }))
         .where('behind', 'is', null)
-        .where('beat', '>=', this.#witnesses.highestOf(index)),
+        .where('beat', '>=', known),
     )
     if (insertId === undefined) return false
     const beat = Number(insertId)
