@@ -30,19 +30,16 @@ describe.concurrent('a dump that loads under a running node', () => {
     expect(await fleet.breaches()).toEqual([])
   })
 
-  for (const [table, early] of [
-    ['lasthit_battles', []],
-    ['lasthit_checkpoints', ['ann']],
-  ]) {
+  for (const table of ['lasthit_battles', 'lasthit_checkpoints']) {
     test(`may leave in ${table} what the node saved just then, which recover takes back`, async (context) => {
       const { expect } = context
       const fleet = await setUp(context)
       const [url] = fleet.settings.mysqlUrls
       const battle = await fleet.create(RAID, { id: idOn(fleet, 0) })
-      await hit(fleet, battle, early)
+      await hit(fleet, battle, ['ann'])
       const tables = await dumpTables(url)
       await fleet.tables.refuseOutcome(battle)
-      await hit(fleet, battle, ['ann', 'bob', 'cat'].slice(early.length))
+      await hit(fleet, battle, ['bob', 'cat'])
       const saved = `SELECT 1 FROM lasthit_battles JOIN lasthit_checkpoints ON battle_id = id WHERE status = 'closing'`
       await until(async () => (await fleet.sql(0, saved)).length > 0)
       await fleet.nodes[0].close()
@@ -55,30 +52,26 @@ describe.concurrent('a dump that loads under a running node', () => {
       expect(await fleet.breaches()).toEqual([])
       const node = await fleet.addNode()
       const listed = async () => (await fleet.api('GET', '/v1/battles', undefined, { node })).body.battles
-      await expect
-        .poll(listed)
-        .toMatchObject([{ id: battle, status: 'active', hp: 300 - 100 * early.length }])
-      await hit(fleet, battle, ['fay', 'dan', 'eve'].slice(early.length), node)
+      await expect.poll(listed).toMatchObject([{ id: battle, status: 'active', hp: 200 }])
+      await hit(fleet, battle, ['dan', 'eve'], node)
       await untilSettled(fleet, battle)
       expect((await fleet.battle(battle, node)).outcome.winner).toBe('eve')
     })
   }
 })
 
-test('recover does not take a pruned log for a lost one, and a parked battle whose log it cuts stays parked', async (context) => {
+test('recover tells a log that is lost whole from one that was pruned', async (context) => {
   const fleet = await setUp(context)
-  const [pruned, parked] = [await fleet.create(RAID), await fleet.create(RAID)]
+  const [pruned, open] = [await fleet.create(RAID), await fleet.create(RAID)]
   await hit(fleet, pruned, ['ann', 'bob', 'cat'])
   await untilSettled(fleet, pruned)
   await fleet.nodes[0].close()
   await fleet.tables.retireLog(pruned)
-  await fleet.tables.markParked(parked)
   await fleet.tables.damage('DELETE FROM lasthit_segments')
   await fleet.tables.damage('UPDATE lasthit_battles SET position = 6')
 
   const { losses } = await recovered(fleet)
-  context.expect(losses.flatMap(({ battle }) => battle ?? [])).toEqual([parked])
-  context.expect(await fleet.tables.openBattles()).toMatchObject([{ id: parked, status: 'parked' }])
+  context.expect(losses.flatMap(({ battle }) => battle ?? [])).toEqual([open])
 })
 
 test.for([

@@ -69,11 +69,7 @@ function cutAfter(shard: Shard, battle: Holed, last: number): Promise<void> {
   return shard.transaction(async (db) => {
     for (const table of ['lasthit_segments', 'lasthit_checkpoints'] as const)
       await db.deleteFrom(table).where('battle_id', '=', id).where('position', '>', last).execute()
-    await db
-      .updateTable('lasthit_battles')
-      .set({ position: 0, status: sql`IF(status = 'closing', 'open', status)` })
-      .where('id', '=', id)
-      .execute()
+    await db.updateTable('lasthit_battles').set({ position: 0 }).where('id', '=', id).execute()
     await updateListings(db, id)
     // It brings a node, which saves the battle's progress anew.
     await enqueue(db, [{ owner: id, kind: JOBS.takeover, key: 'recover', needs: needsOf(battle) }])
